@@ -1,0 +1,11 @@
+"""Where the folders that travel with the package are: in the wheel, or in the checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_BUNDLED = _PACKAGE / "bundled"
+
+ROOT = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parent
+BACKENDS = ROOT / "backends"
+CHECKS = ROOT / "reframe"
+DATA = ROOT / "data"
