@@ -24,6 +24,7 @@ Input = Literal[
     "halos",
     "ragged",
 ]
+Binding = Literal["cores", "none"]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
@@ -45,6 +46,9 @@ class Point(BaseModel):
     key_bytes: int = Field(default=8, ge=1)
     input: Input = "uniform"
     seed: int = Field(default=1, ge=0)
+    # Set only where a sweep asks for a placement. `environment` tells the one that was used.
+    ranks_per_node: int | None = Field(default=None, ge=1)
+    binding: Binding | None = None
 
     def label(self) -> str:
         """The point in one line, for messages."""
@@ -52,7 +56,7 @@ class Point(BaseModel):
             f"{self.backend} ranks={self.ranks} items={self.items_per_rank} "
             f"bytes={self.item_bytes}/{self.key_bytes} input={self.input}"
         )
-        for name in ("levels", "threads", "seed"):
+        for name in ("levels", "threads", "seed", "ranks_per_node", "binding"):
             if getattr(self, name) != Point.model_fields[name].default:
                 text += f" {name}={getattr(self, name)}"
         return text
@@ -68,6 +72,7 @@ class Record(Point):
     origin: Origin
     status: Status
     reason: str | None = None
+    log: str | None = None  # Of a wrong or failed point, relative to the results folder.
     machine: str
     launch: str
     nodes: int | None = None

@@ -1,0 +1,163 @@
+"""Reading a user's YAML file into a pydantic model, or saying what is wrong with it."""
+
+import re
+from difflib import get_close_matches
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from tidesort.errors import InputError
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 16
+MAX_VALUES = 100_000  # With aliases expanded.
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class FileModel(BaseModel):
+    """A section of a user's file. Field names ignore case, and an unknown one is an error."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        valid = [field.alias or name for name, field in cls.model_fields.items()]
+        fields = {}
+        for key, value in data.items():
+            name = key if key in valid else re.sub(r"[- ]", "_", str(key).lower())
+            if name not in valid:
+                close = get_close_matches(name, valid, n=1)
+                guess = f" Did you mean {close[0]!r}?" if close else ""
+                raise ValueError(f"unknown field {key!r}.{guess} Valid fields: {', '.join(valid)}")
+            if name in fields:
+                raise ValueError(f"{name!r} is given twice. Keep one")
+            fields[name] = value
+        return fields
+
+
+def builtin_names(folder: Path) -> list[str]:
+    return sorted(file.stem for file in folder.glob("*.yaml"))
+
+
+def find(name: str, folder: Path, what: str) -> Path:
+    """The file that `name` stands for: a built-in one in `folder`, or else a path."""
+    names = builtin_names(folder)
+    if name.lower() in names:
+        return folder / f"{name.lower()}.yaml"
+    if not Path(name).exists():
+        raise InputError(f"no {what} {name!r}. Name a YAML file, or one of: {', '.join(names)}")
+    return Path(name)
+
+
+def load(path: Path, model: type[Model]) -> Model:
+    """The file as a `model`. Raises `InputError` with the file, the field and the fix.
+
+    Only plain decimal integers and nulls are typed here. All else reaches the model as text, so
+    YAML's guesses (`010` as 8, `1:30` as 90, `no` as false) never apply. A null field is unset.
+    """
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 1024} KiB. Is it the right file?")
+    try:
+        _check_depth(content)
+        root = yaml.compose(content, Loader=yaml.BaseLoader)
+        data = None if root is None else _Reader().value(root, 0)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        tabs = ". Indent with spaces" if "'\\t'" in cause else ""
+        raise InputError(f"{path}{line}: {cause}{tabs}") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not YAML text. Save it as UTF-8") from error
+    if not isinstance(data, dict):
+        raise InputError(f"{path} holds no fields. Write one 'name: value' on each line")
+    return validate(data, model, str(path))
+
+
+def validate(data: dict[str, Any], model: type[Model], source: str) -> Model:
+    """`data` as a `model`. Raises `InputError`, with one line for each wrong field."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        lines = []
+        for problem in error.errors()[:10]:
+            field = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
+            text = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] not in ("value_error", "missing"):
+                text += f", not {repr(problem['input'])[:60]}"
+            lines.append(": ".join(filter(None, [source, field.lstrip("."), text])))
+        raise InputError("\n".join(lines)) from error
+
+
+def _refusal(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
+def _check_depth(content: bytes) -> None:
+    """Refuses deep nesting before the composer, which recurses, meets it."""
+    depth = 0
+    for event in yaml.parse(content, Loader=yaml.BaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise _refusal(f"nested more than {MAX_DEPTH} deep", event.start_mark)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.values = 0
+
+    def value(self, node: yaml.Node, depth: int) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES or depth > MAX_DEPTH:
+            limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
+            raise _refusal(f"with its aliases expanded, it passes {limits}", node.start_mark)
+        if isinstance(node, yaml.MappingNode):
+            return self.mapping(node, depth)
+        if isinstance(node, yaml.SequenceNode):
+            _check_thousands(node)
+            return [self.value(child, depth + 1) for child in node.value]
+        if isinstance(node, yaml.ScalarNode) and node.style is None:
+            if node.value in ("", "~", "null"):
+                return None
+            if re.fullmatch(r"0|-?[1-9][0-9]{0,19}", node.value):
+                return int(node.value)
+        return node.value
+
+    def mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
+        fields = {}
+        for key, child in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _refusal("a field's name must be plain text", key.start_mark)
+            if key.value in fields:
+                raise _refusal(f"{key.value!r} is given twice. Keep one", key.start_mark)
+            fields[key.value] = self.value(child, depth + 1)
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+def _check_thousands(node: yaml.SequenceNode) -> None:
+    """YAML reads `[16,384]` as two numbers, which its writer may not have meant."""
+    for left, right in pairwise(node.value):
+        if right.start_mark.index != left.end_mark.index + 1:
+            continue
+        if all(isinstance(side, yaml.ScalarNode) for side in (left, right)):
+            text = f"{left.value},{right.value}"
+            if re.fullmatch(r"\d{1,3},\d{3}", text):
+                raise _refusal(
+                    f"{text} could be one number or two. "
+                    f"Write {text.replace(',', '')}, or {text.replace(',', ', ')}",
+                    left.start_mark,
+                )
