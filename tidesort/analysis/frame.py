@@ -1,0 +1,112 @@
+"""Records as data frames: one row for each record, and one row for each point."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+from typing import Any, get_args
+
+import pandas as pd
+
+from tidesort.analysis.runs import Run
+from tidesort.records import BACKENDS, PHASES, Origin, Point, Record
+
+PHASE_COLUMNS = [f"{phase}_s" for phase in PHASES]
+TIMES = ["total_s", *PHASE_COLUMNS]
+FIRST_TIMES = ["first_s", *(f"first_{column}" for column in PHASE_COLUMNS)]
+COUNTS = ["messages", "data_messages", "bytes_sent", "splitter_rounds", "extra_bytes"]
+
+# Whose numbers these are. Nothing is ever pooled or joined across sources.
+SOURCE = ["origin", "machine"]
+# What is sorted.
+WORKLOAD = ["input", "item_bytes", "key_bytes"]
+CASE = ["items_per_rank", *WORKLOAD]
+# How it is sorted: `sorter` is the backend with its settings, or another program's name.
+SORTER = ["backend", "sorter"]
+# One point. Seeds are pooled, since they draw the same kind of input.
+POINT = [*SOURCE, *CASE, "ranks", *SORTER]
+
+_SETTINGS = [name for name in Point.model_fields if name not in (*POINT, "seed")]
+_COLUMNS = [
+    *("run", *SOURCE, "status", "timed", "sorter", *Point.model_fields),
+    *("nodes", "oversubscribed", "launch", "started", "repeats"),
+    *(*TIMES, *FIRST_TIMES, *COUNTS, "reason"),
+]
+
+
+def timings(runs: Sequence[Run]) -> pd.DataFrame:
+    """One row for each record. A time is the median over the launch's repetitions."""
+    rows = [_row(run.name, record) for run in runs for record in run.records]
+    types = dict.fromkeys([*TIMES, *FIRST_TIMES], "float64") | {"timed": "bool"}
+    types |= dict.fromkeys([*COUNTS, "nodes"], "Int64")
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(types)
+
+
+def summary(frame: pd.DataFrame) -> pd.DataFrame:
+    """One row for each timed point of each run, with medians over its launches."""
+    timed = frame[frame["timed"]].astype(dict.fromkeys([*COUNTS, "nodes"], "float64"))
+    points = timed.groupby(["run", *POINT], sort=False)
+    table = points[[*TIMES, *FIRST_TIMES, *COUNTS, "nodes"]].median()
+    table["launches"] = points.size()
+    table["fastest_s"] = points["total_s"].min()
+    table["slowest_s"] = points["total_s"].max()
+    return table.reset_index()
+
+
+def latest(runs: Sequence[Run]) -> pd.DataFrame:
+    """The summary to draw: each point from the last of `runs` that timed it."""
+    return in_order(summary(timings(runs)).drop_duplicates(POINT, keep="last"))
+
+
+def in_order(points: pd.DataFrame) -> pd.DataFrame:
+    """Sorted as tables show them: measured before the rest, small before large."""
+    places = {"origin": get_args(Origin), "backend": BACKENDS}
+
+    def key(column: "pd.Series[Any]") -> "pd.Series[Any]":
+        order = places.get(str(column.name))
+        return column.map(order.index) if order else column
+
+    columns = [*SOURCE, *WORKLOAD, "items_per_rank", "ranks", *SORTER]
+    return points.sort_values(columns, key=key, kind="stable", ignore_index=True)
+
+
+def groups(points: pd.DataFrame, columns: Iterable[str]) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """Each group's first row, which names it, and its rows; in order of appearance."""
+    for _, group in points.groupby(list(columns), sort=False):
+        yield next(group.itertuples()), group
+
+
+def rows(points: pd.DataFrame) -> Iterator[Any]:
+    """The rows, with the columns as attributes."""
+    return points.itertuples()
+
+
+def _row(run: str, record: Record) -> dict[str, Any]:
+    row = {name: getattr(record, name) for name in Record.model_fields if name in _COLUMNS}
+    row |= {name: record.counts.get(name) for name in COUNTS}
+    row |= {
+        "run": run,
+        "timed": record.is_timing,
+        "sorter": _sorter(record),
+        "started": record.environment.get("started"),
+        "repeats": len(record.total_s),
+        "total_s": _median(record.total_s),
+    }
+    only_sort = record.total_s == [record.first_s]
+    for phase in PHASES:
+        time = row[f"{phase}_s"] = _median(record.phases_s.get(phase, []))
+        row[f"first_{phase}_s"] = record.first_phases_s.get(phase, time if only_sort else None)
+    return row
+
+
+def _sorter(record: Record) -> str:
+    words = [str(record.environment.get("program", record.backend))]
+    for name in _SETTINGS:
+        if getattr(record, name) != Point.model_fields[name].default:
+            words.append(f"{name}={getattr(record, name)}")
+    if fault := getattr(record, "inject", None):
+        words.append(f"inject={fault}")
+    return " ".join(words)
+
+
+def _median(times: list[float]) -> float:
+    return median(times) if times else math.nan

@@ -1,0 +1,1 @@
+"""Sections of text, tables and charts, and their forms: terminal, files, page, notebook, PDF."""

@@ -1,0 +1,40 @@
+"""Weak scaling: time against ranks, with the items a rank held fixed."""
+
+import pandas as pd
+
+from tidesort.analysis import labels
+from tidesort.analysis.frame import CASE, SORTER, SOURCE, groups
+from tidesort.document.blocks import Chart
+from tidesort.plots.canvas import (
+    fullest,
+    legend,
+    line_key,
+    line_styles,
+    log_x,
+    log_y,
+    panels,
+    plain,
+)
+from tidesort.plots.style import house_style
+
+
+@house_style()
+def weak_scaling(points: pd.DataFrame) -> Chart:
+    """A panel for each case, and a line for each backend of each source."""
+    cases, note = fullest(points, CASE)
+    styles = line_styles(points)
+    figure, axes = panels(len(cases))
+    for panel, (first, case) in zip(axes, cases, strict=True):
+        for row, line in groups(case, [*SOURCE, *SORTER]):
+            style = styles[line_key(row)]
+            panel.plot(line["ranks"], line["total_s"], **style)
+            panel.vlines(line["ranks"], line["fastest_s"], line["slowest_s"], color=style["color"])
+        log_x(panel, case["ranks"], plain)
+        log_y(panel, "Time (s)")
+        panel.set(title=labels.case(first), xlabel="Ranks")
+    legend(figure)
+    caption = (
+        "Weak scaling: time against ranks, at a fixed load on each rank. Level is ideal. "
+        f"Where a point had several launches, a stroke spans them.{note}"
+    )
+    return Chart("weak-scaling", caption, figure)
