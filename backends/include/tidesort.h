@@ -1,0 +1,59 @@
+/* tidesort: an exact, stable sort for distributed arrays.
+ *
+ * Exact: each rank ends with the number of items that it asked for.
+ * Stable: equal keys keep their order by rank, then by position.
+ * Memory: one block of max(count, out_count) * item_bytes, where an item of under 16 bytes that is
+ * more than one bare number counts as 16; and some kilobytes of tables from the C++ heap.
+ *
+ * A collective call returns the same status on every rank, and an error leaves the input whole.
+ * If MPI itself fails in the middle of a sort, the job is aborted with the cause, since the other
+ * ranks could not be told. There is no global state; one context serves one thread at a time. */
+#ifndef TIDESORT_H
+#define TIDESORT_H
+
+#include <mpi.h>
+
+#include "tidesort_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tidesort_context tidesort_context;
+
+/* Collective. `options` may be NULL; wrong ones are reported by the first sort. */
+tidesort_status tidesort_create(MPI_Comm comm, const tidesort_options* options,
+                                tidesort_context** context);
+
+/* The same for bindings: `comm` is a Fortran handle, as from mpi4py's Comm.py2f(). */
+tidesort_status tidesort_create_fortran(int comm, const tidesort_options* options,
+                                        tidesort_context** context);
+
+/* Collective. Takes NULL too. */
+void tidesort_destroy(tidesort_context* context);
+
+/* Collective. Sorts in place: each rank keeps its number of items. A NULL `key` is the unsigned
+ * 64-bit integer at the start of the item. */
+tidesort_status tidesort_sort(tidesort_context* context, void* items, size_t count,
+                              size_t item_bytes, const tidesort_key* key);
+
+/* Collective. Sorts into another distribution with the same total. `out` may overlap `items`;
+ * where it does not, `items` is left as it was. */
+tidesort_status tidesort_sort_into(tidesort_context* context, const void* items, size_t count,
+                                   void* out, size_t out_count, size_t item_bytes,
+                                   const tidesort_key* key);
+
+/* Local. The cause of the last sort's error, with the offending values; "" after a success. */
+const char* tidesort_message(const tidesort_context* context);
+
+/* Local. What this rank did in the last sort. */
+tidesort_stats tidesort_last_stats(const tidesort_context* context);
+
+/* Local. The MPI whose header the library was built with, such as "Open MPI 4.1.4". */
+const char* tidesort_built_with(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

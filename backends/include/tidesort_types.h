@@ -1,0 +1,87 @@
+/* The types of tidesort's C interface. They need no MPI. Zero is the default of every field. */
+#ifndef TIDESORT_TYPES_H
+#define TIDESORT_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TIDESORT_MAX_ITEM_BYTES 1048576
+#define TIDESORT_MAX_KEY_BYTES 256
+#define TIDESORT_MAX_KEY_COLUMNS 32
+#define TIDESORT_MAX_LEVELS 8
+#define TIDESORT_MAX_THREADS 256
+#define TIDESORT_MESSAGE_BYTES 256
+
+typedef enum tidesort_status {
+  TIDESORT_OK = 0,
+  TIDESORT_BAD_ARGUMENT = 1, /* An argument is wrong on some rank. */
+  TIDESORT_MISMATCH = 2,     /* Ranks disagree on sizes, key or levels, or the totals differ. */
+  TIDESORT_NO_MEMORY = 3,    /* Some rank could not get its scratch memory. */
+  TIDESORT_MPI_ERROR = 4,    /* MPI is not running, or refused the communicator. */
+  TIDESORT_WRONG = 5         /* The verifier found that the output is not the sorted input. */
+} tidesort_status;
+
+enum { TIDESORT_UNSIGNED = 0, TIDESORT_SIGNED = 1, TIDESORT_FLOAT = 2 };
+
+/* A key is `columns` adjacent numbers of one type, at any alignment; the last column is the most
+ * significant. Floats order as in numpy.sort: -0.0 equals 0.0, and NaNs are equal and go last. */
+typedef struct tidesort_key {
+  int type;            /* TIDESORT_UNSIGNED, TIDESORT_SIGNED or TIDESORT_FLOAT. */
+  int big_endian;      /* Nonzero if each column has its most significant byte first. */
+  size_t column_bytes; /* 1, 2, 4 or 8 (floats: 2, 4 or 8); 0 means 8. */
+  size_t columns;      /* Up to 32; unsigned little-endian ones, up to 256 bytes; 0 means 1. */
+  size_t offset;       /* Where the key starts in the item. Ignored with `extract`. */
+  /* Optional: writes the item's key to `key`, which is aligned for any column type. It runs on
+   * the calling thread only, several times an item, and also on copies of items from other
+   * ranks, so the key must depend on the item's bytes alone. */
+  void (*extract)(const void* item, void* key, void* arg);
+  void* arg;
+} tidesort_key;
+
+/* A sort makes at most one call to `allocate`, and releases the block before it returns, so a
+ * stack allocator will do. `allocate` returns NULL to refuse; any alignment is fine. */
+typedef struct tidesort_allocator {
+  void* (*allocate)(size_t bytes, void* arg);
+  void (*release)(void* block, size_t bytes, void* arg);
+  void* arg;
+} tidesort_allocator;
+
+typedef struct tidesort_options {
+  int levels;  /* 1 to 8, the same on every rank; 0 chooses from the ranks and the message size. */
+  int threads; /* For the local work, up to 256; 0 means 1. Only the caller's thread calls MPI. */
+  /* Nonzero uses the communicator as it is, without duplicating it. No other message may then be
+   * under way on it during a sort. */
+  int borrow_communicator;
+  tidesort_allocator allocator; /* By default, scratch memory comes from the system. */
+} tidesort_options;
+
+/* What this rank did in one sort. */
+typedef struct tidesort_stats {
+  double phase_seconds[5]; /* local_sort, splitters, layout, exchange, finish */
+  uint64_t levels;
+  uint64_t splitter_rounds;
+  uint64_t messages;
+  uint64_t messages_received;
+  uint64_t data_messages; /* Those of `messages` that carried items. */
+  uint64_t data_messages_received;
+  uint64_t bytes_sent;
+  uint64_t extra_bytes; /* The peak held beyond the caller's arrays. */
+} tidesort_stats;
+
+/* The items that one rank held before a sort, whatever their order. */
+typedef struct tidesort_digest {
+  uint64_t count;
+  uint64_t hash[2];
+} tidesort_digest;
+
+/* What the verifier holds a sort to. */
+typedef struct tidesort_expectation {
+  tidesort_digest before; /* tidesort_digest_items() of this rank's input. */
+  size_t count;           /* The number of items that this rank asked for. */
+  /* To check stability, name an unsigned little-endian field of 1 to 8 bytes that rose through the
+   * input, by rank and then by position. With `origin_bytes` 0, equal keys may be in any order. */
+  size_t origin_offset;
+  size_t origin_bytes;
+} tidesort_expectation;
+
+#endif

@@ -1,0 +1,37 @@
+/* A verifier for any distributed sort. It shares no code with tidesort's own sort.
+ *
+ *   tidesort_expectation expected = {tidesort_digest_items(items, n, size), n};
+ *   my_sort(items, n);
+ *   status = tidesort_verify(comm, items, n, size, &key, &expected, message);
+ */
+#ifndef TIDESORT_VERIFY_H
+#define TIDESORT_VERIFY_H
+
+#include <mpi.h>
+
+#include "tidesort_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Local. It hashes every byte of each item, padding too. */
+tidesort_digest tidesort_digest_items(const void* items, size_t count, size_t item_bytes);
+
+/* Collective. Checks each rank's count, the order within and across ranks, that the items are
+ * those that went in, and stability on request. Returns the same on every rank: TIDESORT_OK,
+ * TIDESORT_WRONG or an error. `message` is NULL, or has TIDESORT_MESSAGE_BYTES for the cause. */
+tidesort_status tidesort_verify(MPI_Comm comm, const void* items, size_t count, size_t item_bytes,
+                                const tidesort_key* key, const tidesort_expectation* expected,
+                                char* message);
+
+/* The same for bindings: `comm` is a Fortran handle. */
+tidesort_status tidesort_verify_fortran(int comm, const void* items, size_t count,
+                                        size_t item_bytes, const tidesort_key* key,
+                                        const tidesort_expectation* expected, char* message);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
