@@ -1,0 +1,14 @@
+# The CPU partition of LUMI. An example: not run there. Check it against the user guide; give
+# --account.
+scheduler: slurm
+partition: standard
+scheduler_options: [--mem=0]
+modules: [PrgEnv-gnu]
+compiler: CC
+mpi_compiler: CC
+shmem:
+  modules: [cray-dsmml, cray-openshmemx]
+cores_per_node: 128
+memory_per_node: 224GiB
+max_nodes: 512
+max_time: 48h

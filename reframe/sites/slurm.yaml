@@ -1,0 +1,17 @@
+# A template for a Slurm cluster. Copy it, and put in your own values.
+scheduler: slurm
+launcher: srun
+# launcher_options: --mpi=pmix    # Open MPI needs pmix, and MPICH pmi2: see srun --mpi=list
+# account: my-project
+# partition: standard
+# qos: normal
+# reservation: acceptance
+# nodelist: nid[0001-0064]
+# exclude: nid0013
+scheduler_options: [--mem=0]      # All of a node's memory
+# modules: [gcc, openmpi, cmake]
+# environment: {UCX_TLS: "rc,sm,self"}
+cores_per_node: 128
+memory_per_node: 256GiB
+max_nodes: 64
+max_time: 2h

@@ -1,0 +1,177 @@
+"""The sort's checks: one for each job, which is one backend at one rank count.
+
+`tidesort run` orders the jobs. Under plain ReFrame they are those of the sweep TIDESORT_SWEEP on
+the site TIDESORT_SITE, both `local` by default.
+"""
+
+import os
+import shlex
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import reframe as rfm
+import reframe.utility.sanity as sn
+from reframe.core.builtins import (
+    fixture,
+    parameter,
+    run_after,
+    run_before,
+    sanity_function,
+    variable,
+)
+from reframe.core.launchers import JobLauncher
+
+from tidesort.harness import launchers, quoting, schedulers, scripts
+from tidesort.harness.jobs import HANDLE, OUTPUT, SCRIPT, Job
+from tidesort.harness.outputs import JobOutput, skip_line
+from tidesort.harness.plans import Planner
+from tidesort.harness.sessions import Order
+from tidesort.harness.sites import load_site
+from tidesort.harness.sweeps import load_sweep
+
+quoting.keep_paths_whole()
+
+if ORDER := Order.from_environment():
+    SITE = ORDER.site
+    JOBS = [Job.read(folder) for folder in ORDER.folders]
+else:
+    SITE = load_site(os.environ.get("TIDESORT_SITE", "local"))
+    planner = Planner(load_sweep(os.environ.get("TIDESORT_SWEEP", "local")), SITE)
+    plan = planner.plan(planner.every_request(planner.sweep.points(SITE)), planner.sweep.budget)
+    JOBS = plan.jobs
+    for point, reason in plan.set_aside.items():
+        print(f"Set aside {point.label()}: {reason}", file=sys.stderr)
+    if not JOBS:
+        raise ValueError("every point of the sweep was set aside")
+
+
+class FixedLauncher(JobLauncher):
+    def __init__(self, words):
+        super().__init__()
+        self._words = [shlex.quote(word) for word in words]
+
+    def command(self, job):
+        return self._words
+
+
+class Build(rfm.CompileOnlyRegressionTest):
+    """Builds on the login node, and leaves the link `prefix` in its stage folder."""
+
+    #: The transports whose software is built. They differ only where the site has a `shmem` section.
+    transports = variable(list, value=sorted({job.transport for job in JOBS}))
+
+    descr = "build"
+    sourcesdir = None
+    build_locally = True
+    build_system = "CustomBuild"
+    build_time_limit = "2h"
+
+    def prefix_of(self, transport):
+        return Path(self.stagedir) / (transport if SITE.shmem else "prefix")
+
+    @run_before("compile")
+    def use_the_cached_build(self):
+        commands = {}
+        for transport in self.transports:
+            software = SITE.software(transport)
+            if SITE.reframe and not software.compiler:
+                software = software.model_copy(update={"compiler": self.current_environ.cxx or None})
+            link = self.prefix_of(transport)
+            link.with_suffix(".json").write_text(software.model_dump_json(exclude_none=True))
+            flags = ["--software", f"{link.name}.json", "--link", link.name]
+            commands[link] = shlex.join([sys.executable, "-m", "tidesort", "build", *flags])
+        self.build_system.commands = list(commands.values())
+
+    @sanity_function
+    def has_the_driver(self):
+        drivers = (self.prefix_of(each) / "bin/tidesort-bench-mpi" for each in self.transports)
+        return sn.assert_true(all(map(Path.exists, drivers)), "the build made no driver")
+
+
+@rfm.simple_test
+class Sort(rfm.RunOnlyRegressionTest, special=True):
+    #: An index into JOBS.
+    number = parameter(range(len(JOBS)), fmt=lambda index: f"{index + 1:04}-{JOBS[index].name}")
+    build = fixture(Build, scope="environment")
+
+    valid_systems = ("*",)
+    valid_prog_environs = ("*",)
+    sourcesdir = None
+
+    @run_after("init")
+    def ask_for_nodes(self):
+        job = JOBS[self.number]
+        self.descr = ORDER.folders[self.number].name if ORDER else job.name
+        self.tags = {"tidesort", job.trials[0].point.backend}
+        self.num_tasks = job.placement.ranks
+        self.num_tasks_per_node = job.placement.ranks_per_node
+        self.num_cpus_per_task = job.placement.threads * SITE.cpus_per_core
+        self.time_limit = int(job.time_limit_s)
+        self.local = SITE.scheduler != "local" and not SITE.queues
+
+    def folder(self):
+        return ORDER.folders[self.number] if ORDER else Path(self.stagedir)
+
+    @run_before("run")
+    def write_the_script(self):
+        job, folder = JOBS[self.number], self.folder()
+        prefix = self.build.prefix_of(job.transport)
+        if not self.is_dry_run() and (skip := skip_line(job, prefix)):
+            (folder / OUTPUT).write_text(skip)
+            self.skip(skip.partition(" ")[2])
+        if not ORDER:
+            job.write(folder)
+            self.keep_files = ["job.*", "points.json"]
+        launcher = self.launcher_words(job)
+        self.job.launcher = FixedLauncher(launcher)
+        self.job.options = schedulers.options(job, SITE)
+        if SITE.scheduler in ("pbs", "torque"):
+            # ReFrame rounds the nodes down, so ask for full ones. The launcher has the true count.
+            self.num_tasks = job.placement.nodes * job.placement.ranks_per_node
+        self.prerun_cmds = scripts.before_launch(job, SITE, folder, launcher)
+        self.executable = shlex.quote(str(prefix / job.program))
+        self.executable_opts = scripts.arguments()
+        self.postrun_cmds = scripts.after_launch(SITE)
+
+    def launcher_words(self, job):
+        software = SITE.software(job.transport)
+        if not SITE.reframe or software.launcher or self.local:
+            return launchers.command(job, SITE)
+        for name in ("num_tasks", "num_tasks_per_node", "num_cpus_per_task"):
+            setattr(self.job, name, getattr(self, name))
+        return [*shlex.split(self.job.launcher.run_command(self.job)), *software.launcher_options]
+
+    def run(self):
+        super().run()
+        if ORDER:
+            shutil.copy(Path(self.stagedir) / self.job.script_filename, self.folder() / SCRIPT)
+        if ORDER and not self.is_dry_run():
+            handle = schedulers.Handle(
+                scheduler=self.job.scheduler.registered_name,
+                id=str(self.job.jobid),
+                name=self.job.name,
+                workdir=self.stagedir,
+            )
+            (self.folder() / HANDLE).write_text(handle.model_dump_json())
+
+    @sanity_function
+    def every_point_is_verified(self):
+        output = JobOutput(JOBS[self.number], self.folder())
+        records = output.new_records()
+        faults = [f"{r.label()}: {r.reason}" for r in records if r.status != "verified"]
+        faults += [f"{trial.point.label()}: no result" for trial in output.unfinished]
+        # ReFrame formats the message, so braces are doubled.
+        return sn.assert_false(faults, "; ".join(faults[:5]).replace("{", "{{").replace("}", "}}"))
+
+    @run_before("performance")
+    def report_each_phase(self):
+        for record in JobOutput(JOBS[self.number], self.folder()).new_records():
+            if record.is_timing:
+                # The backend and the ranks are the check's; the rest tells its points apart.
+                point = " ".join(record.label().split()[2:])
+                for phase, seconds in {**record.phases_s, "total": record.total_s}.items():
+                    value = sn.make_performance_function(partial(median, seconds), "s")
+                    self.perf_variables[f"{phase} {point}"] = value

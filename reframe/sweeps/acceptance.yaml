@@ -1,0 +1,14 @@
+# From one full node to the whole site, as far as the budget goes. --budget changes it.
+backends: [mpi, shmem]
+nodes: auto
+groups:
+  - items: [100K, 10M]
+  - items: 1M
+    shapes: 40/16
+    inputs: halos
+  # One level is a dense all-to-all, which is the hardest test of the network.
+  - items: 1M
+    levels: 1
+launches: 3
+budget: 100
+stop_at_wrong: true

@@ -1,0 +1,114 @@
+"""`tidesort bench`."""
+
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from tidesort import yamlfile
+from tidesort.errors import InputError, TidesortError
+from tidesort.harness import direct, faults, limits, options
+from tidesort.harness.plans import Planner
+from tidesort.harness.sites import load_site
+from tidesort.harness.sweeps import Sweep
+from tidesort.harness.terminal import describe, stop_on_signals
+from tidesort.records import BACKENDS, INPUTS, Record
+
+# The sweep's field behind each flag whose name differs.
+_FLAGS = {"backends": "backend", "inputs": "input", "seeds": "seed", "shapes": "item-bytes/--key-bytes"}
+
+
+def command(
+    backend: Annotated[str, typer.Option(help=f"One of {', '.join(BACKENDS)}.")] = "mpi",
+    ranks: Annotated[str, typer.Option(metavar="P", help="How many ranks.")] = "2",
+    items: Annotated[str, typer.Option(metavar="N", help="Items a rank, as 100K or 1e7.")] = "1M",
+    input_: Annotated[str, typer.Option("--input", help=f"One of {', '.join(INPUTS)}.")] = "uniform",
+    item_bytes: Annotated[int | None, typer.Option(show_default="the key's")] = None,
+    key_bytes: Annotated[int, typer.Option(help="8 to 256, in steps of 8.")] = 8,
+    repeats: Annotated[str, typer.Option(help="Sorts in all; the first is the cold one.")] = "5",
+    seed: Annotated[str, typer.Option(help="The input depends on this and the rank.")] = "1",
+    levels: Annotated[str, typer.Option(help="auto, or 1 to 8.")] = "auto",
+    threads: Annotated[str, typer.Option(help="Threads a rank, for the local work.")] = "1",
+    ranks_per_node: Annotated[str | None, typer.Option(show_default="fill each node")] = None,
+    binding: Annotated[str | None, typer.Option(help="cores or none.")] = None,
+    site: options.SiteName = None,
+    timeout: options.Timeout = None,
+    save_data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep raw items.")] = None,
+    message_sizes: Annotated[bool, typer.Option("--message-sizes", help="For paper.")] = False,
+    inject: options.Inject = None,
+    as_json: options.Json = False,
+) -> None:
+    """Time and verify one point, in one launch on this machine."""
+    sweep = _one_point_sweep(
+        backends=[backend],
+        ranks=[options.count("--ranks", ranks)],
+        items=[items],
+        inputs=[input_],
+        shapes=[f"{key_bytes if item_bytes is None else item_bytes}/{key_bytes}"],
+        seeds=[seed],
+        levels=[levels],
+        threads=[threads],
+        ranks_per_node=ranks_per_node and [ranks_per_node],
+        binding=binding and [binding],
+        repeats=repeats,
+        timeout=timeout,
+        message_sizes=message_sizes,
+    )
+    where = load_site(site or "local")
+    if where.queues or where.reframe:
+        raise InputError("bench launches at once: use it inside an allocation, or use tidesort run")
+    (point,) = sweep.points(where)
+    if point.backend in limits.BASELINES and (sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]):
+        raise InputError(f"{point.backend} takes --levels auto or 1, and --threads 1")
+    if message_sizes and point.backend != "paper":
+        raise InputError("--message-sizes needs --backend paper")
+    fault = faults.parse_fault(inject)
+    if fault and (obstacle := faults.obstacle(fault, point)):
+        raise InputError(f"cannot inject {fault} into {point.label()}: {obstacle}")
+    planner = Planner(sweep, where, fault)
+    trial = planner.trial(point, sweep.repeats)
+    if refusal := planner.refusal(trial):
+        raise InputError(f"{point.label()} {refusal}")
+    trial.save_data = _prepared(save_data) if save_data else None
+
+    stop_on_signals()
+    # Ranks on other nodes never read this folder, but rank 0 may be on one.
+    with TemporaryDirectory(prefix=".tidesort-", dir="." if where.allocation() else None) as folder:
+        (record,) = direct.launch(planner.single(trial), where, Path(folder).absolute())
+    if faults.was_harmless(record):
+        raise InputError(f"{point.label()}: {record.reason}")
+    if as_json:
+        print(record.line())
+    if record.status != "verified":
+        raise TidesortError(" ".join(describe(record).split()))
+    if not as_json:
+        _print_table(record)
+
+
+def _one_point_sweep(**fields: object) -> Sweep:
+    given = {name: value for name, value in fields.items() if value is not None}
+    try:
+        return yamlfile.validate(given, Sweep, "")
+    except InputError as error:
+        field, _, cause = str(error).splitlines()[0].partition(": ")
+        name = field.removesuffix("[0]")
+        raise InputError(f"--{_FLAGS.get(name, name).replace('_', '-')}: {cause}") from error
+
+
+def _prepared(folder: Path) -> str:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"--save-data: cannot make {folder}: {error.strerror}") from error
+    return str(folder.absolute())
+
+
+def _print_table(record: Record) -> None:
+    print(describe(record))
+    print(f"\n{'ms, ' + record.origin:<14}{'cold':>12}{f'median of {len(record.total_s)}':>16}")
+    rows = [(phase, record.first_phases_s.get(phase), s) for phase, s in record.phases_s.items()]
+    for name, cold, warm in [*rows, ("total", record.first_s, record.total_s)]:
+        print(f"{name:<14}{(cold or 0) * 1e3:>12,.3f}{median(warm) * 1e3:>16,.3f}")
+    print("\nOn the busiest rank: " + ", ".join(f"{k} {n:,}" for k, n in record.counts.items()))

@@ -1,0 +1,29 @@
+"""`tidesort build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.builds import build
+from tidesort.harness.options import SiteName
+from tidesort.harness.sites import Software, load_site
+from tidesort.harness.terminal import say
+
+
+def command(
+    site: SiteName = None,
+    software: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    link: Annotated[Path | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Build the backends, unless they are cached, and print the build's prefix."""
+    # The hidden flags serve the checks' build fixture.
+    if software and link:
+        link.symlink_to(build(Software.model_validate_json(software.read_bytes()).variant()))
+        return
+    where = load_site(site or "local")
+    prefix = build(where.software("mpi").variant())
+    shmem = build(where.software("shmem").variant())
+    if not (shmem / "bin/tidesort-bench-shmem").exists():
+        say("No OpenSHMEM was found, so the shmem backend is left out.")
+    print(prefix)

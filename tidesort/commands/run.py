@@ -1,0 +1,100 @@
+"""`tidesort run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort import results
+from tidesort.errors import InputError, TidesortError
+from tidesort.harness import faults, folders, options, terminal
+from tidesort.harness.dryruns import write_scripts
+from tidesort.harness.folders import Manifest
+from tidesort.harness.plans import Planner
+from tidesort.harness.plantable import plan_text
+from tidesort.harness.sites import load_site
+from tidesort.harness.sweeps import load_sweep
+
+# A run that is estimated above this many node-hours needs a budget.
+UNASKED_NODE_HOURS = 100
+
+
+def command(
+    sweep: options.SweepName = None,
+    site: options.SiteName = None,
+    out: options.Out = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only write the scripts.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Run what the folder lacks.")] = False,
+    budget: options.Budget = None,
+    account: options.Account = None,
+    launches: options.Launches = None,
+    backends: options.Backends = None,
+    max_ranks: options.MaxRanks = None,
+    timeout: options.Timeout = None,
+    inject: options.Inject = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a sweep through ReFrame, verify every point, and keep the records."""
+    if resume and not out:
+        out = _latest_folder(sweep)
+    stored = Manifest.read(out) if out and resume and (out / results.SWEEP).exists() else None
+    what = stored.sweep if stored and not sweep else load_sweep(sweep or "local")
+    if stored:
+        # Flags of the first run hold until they are given again.
+        what = options.amended(what, budget=stored.sweep.budget, launches=stored.sweep.launches)
+    what = options.amended(what, budget=budget, launches=launches, timeout=timeout)
+    where = (stored.site if stored and not site else load_site(site or "local")).charging(account)
+    fault = faults.parse_fault(inject) or (stored.inject if stored else None)
+    points = stored.points if stored and not sweep else what.points(where)
+    points = options.selected(points, backends, max_ranks)
+    manifest = Manifest(sweep=what, site=where, inject=fault, points=points)
+    if stored:
+        _check_same(stored, manifest)
+    elif resume and not sweep:
+        raise InputError(f"{out} holds no run to resume. Name the sweep to start one")
+
+    planner = Planner(what, where, fault)
+    if fault and not any(map(planner.takes_fault, points)):
+        obstacle = faults.obstacle(fault, points[0])
+        raise InputError(f"--inject {fault} can change no point of this sweep: {obstacle}")
+    plan = planner.plan(planner.every_request(points), what.budget)
+    if not dry_run and what.budget is None and plan.node_hours > UNASKED_NODE_HOURS:
+        raise InputError(
+            f"this sweep would use about {plan.node_hours:,.0f} node-hours. "
+            "Look at tidesort plan, then give --budget NODE_HOURS"
+        )
+    out = out or options.new_folder(what.name)
+    with folders.writing(out) as folder:
+        if dry_run:
+            terminal.say(plan_text(plan, planner))
+            if not plan.jobs:
+                raise TidesortError("every point was set aside, so there is no script to write")
+            scripts = write_scripts(plan, where, folder.path)
+            terminal.say(f"Wrote {len(scripts)} job scripts under {out / 'dry-run'}")
+            return
+        if not stored and (folder.records or (out / results.SWEEP).exists()):
+            raise InputError(f"{out} already holds a run. Add --resume, or change --out")
+        terminal.say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
+        outcomes = terminal.conduct(manifest, folder, as_json)
+    terminal.conclude(manifest, outcomes, out, site)
+
+
+def _latest_folder(sweep: str | None) -> Path:
+    stem = options.folder_stem(load_sweep(sweep).name) if sweep else "*"
+    found = list(options.RESULTS.glob(f"{stem}-*/{results.SWEEP}"))
+    if not found:
+        raise InputError(f"no run to resume under {options.RESULTS}/. Name its folder with --out")
+    return max(found, key=lambda file: file.stat().st_mtime).parent
+
+
+def _check_same(stored: Manifest, asked: Manifest) -> None:
+    for name, before, now in (
+        ("other points", set(stored.points), set(asked.points)),
+        (f"the site {stored.site.name!r}", stored.site.name, asked.site.name),
+        ("another --inject", stored.inject, asked.inject),
+    ):
+        if before != now:
+            raise InputError(
+                f"the run in this folder has {name}. "
+                "Resume it with --resume and --out alone, or change --out"
+            )

@@ -1,0 +1,134 @@
+"""A job: one launch of the driver, and the points that it runs."""
+
+import json
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tidesort.harness.sites import Site, Transport
+from tidesort.records import Binding, Origin, Point, Record, Status
+
+# The files in a job's folder.
+SPEC = "job.json"
+POINTS = "points.json"
+OUTPUT = "job.out"
+LOG = "job.log"
+HANDLE = "job.id"
+SCRIPT = "job.sh"
+
+_PLACEMENT_FIELDS = {"ranks_per_node", "binding"}
+
+
+class Placement(BaseModel):
+    """Where a point's ranks go. Points of one backend and placement can share a job."""
+
+    model_config = ConfigDict(frozen=True)
+
+    ranks: int
+    threads: int
+    nodes: int
+    ranks_per_node: int
+    binding: Binding
+    oversubscribed: bool
+
+
+def place(point: Point, site: Site) -> Placement:
+    filling = max(1, site.cores_per_node // point.threads)
+    per_node = point.ranks_per_node or (point.ranks if site.oversubscribes else filling)
+    per_node = min(per_node, point.ranks)
+    oversubscribed = per_node * point.threads > site.cores_per_node
+    return Placement(
+        ranks=point.ranks,
+        threads=point.threads,
+        nodes=-(-point.ranks // per_node),
+        ranks_per_node=per_node,
+        binding="none" if oversubscribed else point.binding or site.binding,
+        oversubscribed=oversubscribed,
+    )
+
+
+class Trial(BaseModel):
+    """A point, and how the driver is to run it."""
+
+    point: Point
+    repeats: int
+    timeout_s: float
+    estimate_s: float
+    inject: str | None = None
+    save_data: str | None = None
+    message_sizes: bool = False
+
+
+class Job(BaseModel):
+    trials: list[Trial]
+    placement: Placement
+    machine: str
+    origin: Origin = "measured"
+    launch: str = Field(default_factory=lambda: uuid4().hex[:16])
+    launch_index: int = 0  # Which of a sweep's separate launches this is.
+    hosts: list[str] = []  # The nodes to ask for; none leaves them to the scheduler.
+    estimate_s: float = 0
+    time_limit_s: float = 0
+
+    @property
+    def transport(self) -> Transport:
+        return "shmem" if self.trials[0].point.backend == "shmem" else "mpi"
+
+    @property
+    def program(self) -> str:
+        """The program to launch, relative to a build's prefix."""
+        return f"bin/tidesort-bench-{self.transport}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.trials[0].point.backend}-{self.placement.ranks}"
+
+    def node_hours(self, seconds: float) -> float:
+        return self.placement.nodes * seconds / 3600
+
+    def write(self, folder: Path) -> None:
+        points = [
+            trial.point.model_dump(exclude=_PLACEMENT_FIELDS)
+            | trial.model_dump(exclude={"point", "estimate_s"}, exclude_none=True)
+            for trial in self.trials
+        ]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / POINTS).write_text(json.dumps(points, indent=1))
+        # The spec appears last and whole, so a folder that has one is complete.
+        draft = folder / f"{SPEC}.part"
+        draft.write_text(self.model_dump_json(exclude_none=True))
+        draft.replace(folder / SPEC)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Job":
+        return cls.model_validate_json((folder / SPEC).read_bytes())
+
+    def record(self, trial: Trial, printed: dict[str, Any], **environment: object) -> Record:
+        """What the driver printed for a trial, with all that only the harness knows."""
+        placed = self.placement.model_dump(include=_PLACEMENT_FIELDS)
+        known = {
+            "origin": self.origin,
+            "machine": self.machine,
+            "launch": self.launch,
+            "oversubscribed": self.placement.oversubscribed,
+            "repeats": trial.repeats,
+            "environment": printed.get("environment", {}) | placed | environment,
+        }
+        fault = {"inject": trial.inject} if trial.inject else {}
+        # Nodes that the driver counted stand above the plan; the point's fields stand above both.
+        nodes = {"nodes": self.placement.nodes}
+        return Record.model_validate(nodes | printed | trial.point.model_dump() | known | fault)
+
+
+def unlaunched(point: Point, site: Site, status: Status, reason: str) -> Record:
+    """The record of a point that no job ran."""
+    return Record(
+        **point.model_dump(),
+        origin="measured",
+        status=status,
+        reason=reason,
+        machine=site.name,
+        launch=uuid4().hex[:16],
+    )

@@ -1,0 +1,73 @@
+"""The flags that several commands share, and what they select."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort import yamlfile
+from tidesort.counts import parse_count
+from tidesort.errors import InputError
+from tidesort.harness import faults, sites, sweeps
+from tidesort.harness.sweeps import Sweep
+from tidesort.records import BACKENDS, Point
+
+RESULTS = Path("results")
+
+
+def _one_of(folder: Path) -> str:
+    return f"A YAML file, or one of: {', '.join(yamlfile.builtin_names(folder))}."
+
+
+SweepName = Annotated[
+    str | None, typer.Argument(metavar="[SWEEP]", help=_one_of(sweeps.BUILTIN), show_default="local")
+]
+SiteName = Annotated[
+    str | None, typer.Option("--site", metavar="SITE", help=_one_of(sites.BUILTIN), show_default="local")
+]
+Account = Annotated[str | None, typer.Option(help="The account to charge, in place of the site's.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder.")]
+Budget = Annotated[float | None, typer.Option(help="The most node-hours to use.")]
+Launches = Annotated[int | None, typer.Option(help="Separate launches of each point.")]
+Backends = Annotated[list[str] | None, typer.Option("--backend", help="Keep only this backend.")]
+MaxRanks = Annotated[str | None, typer.Option(metavar="P", help="Keep only points up to P ranks.")]
+Timeout = Annotated[str | None, typer.Option(help="The time after which a point fails, as 90s.")]
+Inject = Annotated[str | None, typer.Option(metavar="FAULT", help=f"Plant {faults.VALID}.")]
+Json = Annotated[bool, typer.Option("--json", help="Print records alone on standard output.")]
+
+
+def count(flag: str, text: str) -> int:
+    try:
+        return parse_count(text)
+    except ValueError as error:
+        raise InputError(f"{flag}: {error}") from error
+
+
+def amended(sweep: Sweep, **flags: object) -> Sweep:
+    """The sweep, with the flags that were given in place of its fields."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    return yamlfile.validate(sweep.model_dump(exclude_unset=True) | given, Sweep, "flags")
+
+
+def selected(points: list[Point], backends: list[str] | None, max_ranks: str | None) -> list[Point]:
+    names = [name.strip().lower() for text in backends or [] for name in text.split(",")]
+    if unknown := set(names) - set(BACKENDS):
+        raise InputError(f"--backend must be one of {', '.join(BACKENDS)}, not {min(unknown)!r}")
+    most = None if max_ranks is None else count("--max-ranks", max_ranks)
+    kept = [p for p in points if p.backend in (names or BACKENDS) and (most is None or p.ranks <= most)]
+    if not kept:
+        has = ", ".join(sorted({point.backend for point in points}))
+        fewest = min(point.ranks for point in points)
+        raise InputError(f"the filter matches no point: the sweep has {has}, from {fewest} ranks up")
+    return kept
+
+
+def folder_stem(name: str) -> str:
+    return "".join(letter if letter.isalnum() else "_" for letter in name[:64])
+
+
+def new_folder(name: str) -> Path:
+    stem = f"{folder_stem(name)}-{datetime.now():%Y%m%d-%H%M%S}"
+    taken = len(list(RESULTS.glob(f"{stem}*")))
+    return RESULTS / (f"{stem}.{taken}" if taken else stem)

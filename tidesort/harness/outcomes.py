@@ -1,0 +1,94 @@
+"""How each expected point of a run came out, and the same as a JUnit file."""
+
+import re
+import shlex
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from xml.etree import ElementTree
+
+from tidesort.harness.folders import Manifest
+from tidesort.records import Point, Record
+
+JUNIT = "junit.xml"
+
+Verdict = Literal["verified", "wrong", "failed", "missing", "skipped"]
+BAD: tuple[Verdict, ...] = ("wrong", "failed", "missing")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    point: Point
+    verdict: Verdict
+    reason: str = ""
+    record: Record | None = None
+
+
+def outcomes(manifest: Manifest, records: list[Record], missing: dict[Point, str]) -> list[Outcome]:
+    """A point is as bad as its worst launch."""
+    by_point = defaultdict(list)
+    for record in records:
+        by_point[record.point].append(record)
+    launches = manifest.sweep.launches
+    return [_outcome(p, by_point[p], launches, missing.get(p)) for p in manifest.points]
+
+
+def _outcome(point: Point, records: list[Record], launches: int, missing: str | None) -> Outcome:
+    latest = {record.status: record for record in records}
+    for verdict in ("wrong", "failed"):
+        if record := latest.get(verdict):
+            return Outcome(point, verdict, record.reason or "", record)
+    done = sum(record.status == "verified" for record in records)
+    if done >= launches:
+        return Outcome(point, "verified", record=latest["verified"])
+    if missing or "skipped" not in latest:
+        return Outcome(point, "missing", missing or "the run was interrupted")
+    reason = latest["skipped"].reason or ""
+    if done:
+        return Outcome(point, "verified", f"{done} of {launches} launches: {reason}", latest["verified"])
+    return Outcome(point, "skipped", reason)
+
+
+def replay(record: Record, site: str | None = None) -> str:
+    """The `bench` command that runs a record's point again."""
+    extra = record.model_extra or {}
+    flags = record.point.model_dump(exclude_none=True) | {"site": site}
+    flags |= {name: extra.get(name) for name in ("repeats", "inject")}
+    names = {"items_per_rank": "items"}
+    words = (
+        word
+        for name, value in flags.items()
+        if value is not None
+        for word in (f"--{names.get(name, name).replace('_', '-')}", str(value))
+    )
+    return shlex.join(["tidesort", "bench", *words])
+
+
+def write_junit(name: str, results: list[Outcome], file: Path) -> None:
+    counts = Counter(outcome.verdict for outcome in results)
+    totals = {
+        "tests": len(results),
+        "failures": counts["wrong"],
+        "errors": counts["failed"] + counts["missing"],
+        "skipped": counts["skipped"],
+    }
+    root = ElementTree.Element("testsuites")
+    attributes = {"name": _xml_text(name)} | {key: str(n) for key, n in totals.items()}
+    suite = ElementTree.SubElement(root, "testsuite", attributes)
+    for outcome in results:
+        record = outcome.record
+        seconds = f"{sum(record.total_s) if record else 0:.6f}"
+        names = {"classname": f"tidesort.{outcome.point.backend}", "name": outcome.point.label()}
+        case = ElementTree.SubElement(suite, "testcase", names, time=seconds)
+        if outcome.verdict != "verified":
+            tag = {"wrong": "failure", "skipped": "skipped"}.get(outcome.verdict, "error")
+            detail = ElementTree.SubElement(case, tag, message=_xml_text(outcome.reason))
+            detail.text = f"Log: {record.log}\nReplay: {replay(record)}" if record else None
+    ElementTree.indent(root)
+    ElementTree.ElementTree(root).write(file, encoding="utf-8", xml_declaration=True)
+
+
+def _xml_text(text: str) -> str:
+    """XML cannot hold the control characters that coloured logs do."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f]", " ", text)

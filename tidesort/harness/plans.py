@@ -1,0 +1,155 @@
+"""A plan: points packed into jobs, and the points set aside with their reasons."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+from math import ceil, inf
+
+from tidesort.harness import faults, limits
+from tidesort.harness.estimates import CautiousEstimator, Estimator
+from tidesort.harness.jobs import Job, Placement, Trial, place
+from tidesort.harness.sites import MAX_OVERSUBSCRIBED_RANKS, Site
+from tidesort.harness.sweeps import Sweep
+from tidesort.harness.units import format_duration, format_size
+from tidesort.records import Point
+
+USABLE_MEMORY = 0.9  # The rest is the operating system's.
+POINT_S = 120  # Repetitions are cut to fit this.
+# A point times out at its estimate times SLACK, plus GRACE_S.
+SLACK = 3
+GRACE_S = 60
+PLANTED_HANG_S = 3  # A planted hang never ends, so waiting longer proves nothing more.
+
+Request = tuple[Point, int]  # A point, and which of its launches.
+
+
+@dataclass
+class Plan:
+    jobs: list[Job] = field(default_factory=list)
+    set_aside: dict[Point, str] = field(default_factory=dict)
+
+    @property
+    def node_hours(self) -> float:
+        return sum(job.node_hours(job.estimate_s) for job in self.jobs)
+
+
+def node_bytes(point: Point, placement: Placement) -> int:
+    return limits.rank_bytes(point) * placement.ranks_per_node
+
+
+@dataclass
+class Planner:
+    sweep: Sweep
+    site: Site
+    fault: str | None = None
+    estimator: Estimator = field(default_factory=CautiousEstimator)
+    unharmed: set[Point] = field(default_factory=set)  # The driver found the fault harmless.
+
+    def every_request(self, points: list[Point]) -> list[Request]:
+        return [(point, index) for point in points for index in range(self.sweep.launches)]
+
+    def takes_fault(self, point: Point) -> bool:
+        if self.fault is None or point in self.unharmed:
+            return False
+        return not faults.obstacle(self.fault, point)
+
+    def trial(self, point: Point, repeats: int | None = None) -> Trial:
+        """Without `repeats`, a large point gets fewer than the sweep asks for."""
+        placement = place(point, self.site)
+        crowding = placement.ranks_per_node * point.threads / self.site.cores_per_node
+        once = self.estimator.sort_s(point, placement) * max(1, crowding)
+        repeats = repeats or max(1, min(self.sweep.repeats, int(POINT_S / max(once, 1e-6))))
+        fault = self.fault if self.takes_fault(point) else None
+        # Ranks that share a core spin while they wait, in some MPIs for seconds a sort.
+        grace = GRACE_S + (placement.ranks * repeats * 2 if placement.oversubscribed else 0)
+        timeout = grace + SLACK * faults.slowdown(fault) * once * repeats
+        return Trial(
+            point=point,
+            repeats=repeats,
+            timeout_s=self.sweep.timeout or (PLANTED_HANG_S if fault == "hang" else ceil(timeout)),
+            estimate_s=once * repeats,
+            inject=fault,
+            message_sizes=self.sweep.message_sizes and point.backend == "paper",
+        )
+
+    def refusal(self, trial: Trial) -> str | None:
+        """Why the site cannot run this, whatever the budget."""
+        site, placement = self.site, place(trial.point, self.site)
+        cores = placement.ranks_per_node * placement.threads
+        if placement.nodes > site.usable_nodes:
+            return f"needs {placement.nodes:,} nodes, and the site allows {site.usable_nodes:,}"
+        crowded = site.oversubscribes and placement.ranks <= MAX_OVERSUBSCRIBED_RANKS
+        if placement.oversubscribed and not crowded:
+            return f"needs {cores:,} cores on a node that has {site.cores_per_node:,}"
+        needed, usable = node_bytes(trial.point, placement), site.memory_per_node * USABLE_MEMORY
+        if needed > usable:
+            return f"needs {format_size(needed)} of memory a node; {format_size(usable)} is usable"
+        seconds = self.estimator.start_s(placement) + trial.estimate_s
+        if site.max_time and seconds > site.max_time:
+            needs, allowed = format_duration(seconds), format_duration(site.max_time)
+            return f"needs about {needs}, and the site's max_time is {allowed}"
+        if (cost := placement.nodes * seconds / 3600) > site.max_point_node_hours:
+            return (
+                f"needs about {cost:,.0f} node-hours, and the site's max_point_node_hours is "
+                f"{site.max_point_node_hours:,g}"
+            )
+        return None
+
+    def plan(self, requests: Iterable[Request], budget: float | None = None) -> Plan:
+        """The budget goes first to one launch of every point, and to cheap points before dear."""
+        plan = Plan()
+        wanted = []
+        for point, index in requests:
+            trial, placement = self.trial(point), place(point, self.site)
+            if reason := self.refusal(trial):
+                plan.set_aside[point] = reason
+            else:
+                wanted.append((index, placement.nodes * trial.estimate_s, trial, placement))
+        left = inf if budget is None else budget
+        filling: dict[tuple[int, str, Placement], Job] = {}
+        for index, _, trial, placement in sorted(wanted, key=lambda each: each[:2]):
+            key = (index, trial.point.backend, placement)
+            job = filling.get(key)
+            # A job that would be cut off at a third of its slack is full.
+            if job and SLACK * (job.estimate_s + trial.estimate_s) > (self.site.max_time or inf):
+                job = None
+            seconds = trial.estimate_s + (0 if job else self.estimator.start_s(placement))
+            if (cost := placement.nodes * seconds / 3600) > left:
+                reason = f"over the budget: needs about {cost:,.3g} node-hours"
+                plan.set_aside.setdefault(trial.point, reason + (" a launch" if index else ""))
+                continue
+            left -= cost
+            if not job:
+                job = filling[key] = self._empty_job(placement, index)
+                plan.jobs.append(job)
+            job.trials.append(trial)
+            job.estimate_s += seconds
+        # One launch of every job comes before any job's next, which spreads them over the run.
+        plan.jobs.sort(key=lambda job: (job.launch_index, job.placement.ranks))
+        self._finish(plan.jobs)
+        return plan
+
+    def single(self, trial: Trial) -> Job:
+        job = self._empty_job(place(trial.point, self.site), 0)
+        job.trials.append(trial)
+        self._finish([job])
+        return job
+
+    def _empty_job(self, placement: Placement, index: int) -> Job:
+        return Job(trials=[], placement=placement, machine=self.site.name, launch_index=index)
+
+    def _finish(self, jobs: list[Job]) -> None:
+        # Before Slurm 23.02 a job gets every node that it lists, so jobs take the nodes in turn.
+        hosts: Iterator[str] = cycle(self.site.hosts() if self.site.queues else [])
+        for job in jobs:
+            job.hosts = list(islice(hosts, job.placement.nodes))
+            job.time_limit_s = self._time_limit(job)
+
+    def _time_limit(self, job: Job) -> float:
+        start = GRACE_S + SLACK * self.estimator.start_s(job.placement)
+        seconds = start + sum(trial.timeout_s for trial in job.trials)
+        if self.site.queues and not self.fault:
+            # A hang ends the job, so only one point can use all its time. Short jobs start sooner.
+            spare = max(trial.timeout_s - SLACK * trial.estimate_s for trial in job.trials)
+            seconds = start + spare + sum(SLACK * trial.estimate_s + 1 for trial in job.trials)
+        return min(ceil(seconds / 60) * 60, self.site.max_time or inf)

@@ -1,0 +1,56 @@
+"""The shell lines around a job's launch. They leave in `job.out` all that `JobOutput` reads."""
+
+import shlex
+from pathlib import Path
+
+from tidesort.harness import launchers
+from tidesort.harness.jobs import LOG, OUTPUT, POINTS, Job
+from tidesort.harness.sites import Site
+
+# The variables that steer MPI or name the job. Nothing else of the environment is recorded.
+_SETTINGS = (
+    "(OMPI_MCA|MPICH|MPIR_CVAR|I_MPI|MV2|UCX|FI|SHMEM|XT_SYMMETRIC)_[A-Za-z0-9_]+"
+    "|LOADEDMODULES|SLURM_JOB_ID|SLURM_JOB_NODELIST|SLURM_MPI_TYPE|PBS_JOBID"
+)
+_SECRETS = "^[^=]*(KEY|TOKEN|SECRET|PASS|AUTH|VNI|PRECONDITION)"
+
+
+def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> list[str]:
+    defaults = launchers.variables(job).items()
+    return [
+        # PBS holds a job's own output back until the end, and a killed node loses it.
+        f"job={shlex.quote(str(folder))}",
+        f'exec >>"$job/{OUTPUT}" 2>>"$job/{LOG}" || exit',
+        'echo "tidesort-begin $(date +%s.%N)"',
+        "trap 'echo; echo \"tidesort-end $(date +%s.%N)\"' EXIT",
+        *site.software(job.transport).shell(),
+        *(f'export {name}="${{{name}-{value}}}"' for name, value in defaults),
+        *(f"export {name}={size}" for name, size in launchers.heap_variables(job).items()),
+        f"env | grep -E '^({_SETTINGS})=' | grep -viE '{_SECRETS}' | sed 's/^/tidesort-setting /'",
+        "printf 'tidesort-launcher %s\\n' " + shlex.quote(shlex.join(launcher)),
+    ]
+
+
+def arguments() -> list[str]:
+    """The driver's arguments, as shell words."""
+    return [f'"$job/{POINTS}"']
+
+
+def after_launch(site: Site) -> list[str]:
+    # A scheduler signals the ranks, then this script. The pause lets the second signal arrive,
+    # so that a cancelled job leaves no exit status and is not taken for a crash.
+    pause = "sleep 2; " if site.scheduler != "local" else ""
+    return [
+        "status=$?",
+        f'[ "$status" = 0 ] || {{ {pause}grep -vE "^tidesort-(record|setting|begin)" '
+        f'"$job/{OUTPUT}" >&2; }}',
+        'echo; echo "tidesort-exit $status"',
+        'exit "$status"',
+    ]
+
+
+def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
+    """A script that launches at once, with no scheduler."""
+    launcher = launchers.command(job, site)
+    launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments()])
+    return "\n".join([*before_launch(job, site, folder, launcher), launch, *after_launch(site)])

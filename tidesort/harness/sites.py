@@ -1,0 +1,202 @@
+"""A site: how to build and launch somewhere, and its limits."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from tidesort import resources, yamlfile
+from tidesort.builds import Variant
+from tidesort.counts import Count
+from tidesort.errors import InputError
+from tidesort.harness import host, hostlists
+from tidesort.harness.units import Duration, Lowered, OneOrMore, Size
+from tidesort.records import Binding
+from tidesort.yamlfile import FileModel
+
+BUILTIN = resources.CHECKS / "sites"
+# Beyond the cores, a few hundred ranks stall a machine.
+MAX_OVERSUBSCRIBED_RANKS = 64
+
+Scheduler = Literal["local", "slurm", "pbs", "torque"]
+Launcher = Literal["mpirun", "openmpi", "hydra", "srun", "aprun", "pals"]
+Transport = Literal["mpi", "shmem"]
+
+# What each scheduler has no way to ask for.
+_UNSUPPORTED: dict[Scheduler, tuple[str, ...]] = {
+    "local": ("account", "partition", "qos", "reservation", "constraint", "nodelist", "exclude"),
+    "slurm": (),
+    "pbs": ("qos", "nodelist", "exclude"),
+    "torque": ("nodelist", "exclude"),
+}
+
+
+def _matching(pattern: str, advice: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text[:60]!r} {advice}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _hostlist(value: object) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = re.sub(r"\s*,\s*", ",", text)
+    hostlists.expand(text)
+    return text
+
+
+def _split(value: object) -> object:
+    return re.split(r"[\s,]+", value.strip()) if isinstance(value, str) else value
+
+
+def _arguments(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+Line = Annotated[str, _matching(r"[^\x00-\x1f\x7f]+", "must be one line of text")]
+Word = Annotated[str, _matching(r"[\w@.,:=+/&|-]+", "may hold letters, digits and @.,:=+/&|-_")]
+Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "is not a variable's name")]
+Directive = Annotated[Line, _matching(r"-.*", "must be an option, which starts with -")]
+Arguments = Annotated[tuple[Line, ...], BeforeValidator(_arguments)]
+Hostlist = Annotated[str, BeforeValidator(_hostlist)]
+Positive = Annotated[Count, Field(ge=1)]
+
+
+class Software(FileModel):
+    """The modules, variables and tools that a transport is built and launched with."""
+
+    modules: Annotated[tuple[Word, ...], BeforeValidator(_split)] = ()
+    environment: dict[Variable, str] = {}
+    setup: Annotated[tuple[str, ...], OneOrMore] = ()
+    compiler: Line | None = None
+    mpi_compiler: Line | None = None
+    shmem_compiler: Line | None = None
+    cmake_options: Arguments = ()
+    launcher: Annotated[Launcher, Lowered] | None = None
+    launcher_program: Line | None = None
+    launcher_options: Arguments = ()
+
+    def shell(self) -> list[str]:
+        """Shell lines that load it. Only `setup` is shell code: all else stays text."""
+        lines = [f"module load {shlex.quote(module)} || exit" for module in self.modules]
+        if lines:
+            lines.insert(0, "type module >/dev/null 2>&1 || . /etc/profile")
+        lines += [f"export {name}={shlex.quote(text)}" for name, text in self.environment.items()]
+        return [*lines, *self.setup]
+
+    def variant(self) -> Variant:
+        tools = (self.compiler, self.mpi_compiler, self.shmem_compiler)
+        return Variant(*tools, options=self.cmake_options, setup=tuple(self.shell()))
+
+
+class OwnReframe(FileModel):
+    """A partition and an environment in a ReFrame configuration that the user already has."""
+
+    config: Line
+    system: Annotated[str, _matching(r"[\w-]+:[\w-]+", "must be SYSTEM:PARTITION")]
+    environment: Word
+
+
+class Site(Software):
+    format: Literal[1] = 1
+    name: Line = "local"
+    scheduler: Annotated[Scheduler, Lowered] = "local"
+    account: Word | None = None
+    partition: Word | None = None
+    qos: Word | None = None
+    reservation: Word | None = None
+    constraint: Word | None = None
+    nodelist: Hostlist | None = None
+    exclude: Hostlist | None = None
+    exclusive: bool = True
+    scheduler_options: Annotated[tuple[Directive, ...], OneOrMore] = ()
+    reframe: OwnReframe | None = None
+    shmem: Software | None = None
+    binding: Annotated[Binding, Lowered] = "cores"
+    cores_per_node: Positive = Field(default_factory=host.cores)
+    cpus_per_core: Positive = 1
+    memory_per_node: Size = Field(default_factory=host.memory)
+    max_nodes: Positive = 1
+    max_time: Duration | None = None
+    max_jobs: Positive = 4
+    max_point_node_hours: float = Field(default=1000, gt=0)
+
+    @model_validator(mode="after")
+    def _fits_its_scheduler(self) -> "Site":
+        for name in _UNSUPPORTED[self.scheduler]:
+            if getattr(self, name):
+                raise ValueError(
+                    f"scheduler {self.scheduler!r} takes no {name!r}. "
+                    "Name the right scheduler, or use scheduler_options"
+                )
+        needed = ("cores_per_node", "memory_per_node", "max_nodes")
+        missing = [name for name in needed if name not in self.model_fields_set]
+        if self.scheduler != "local" and missing:
+            raise ValueError(f"a site with a scheduler needs {', '.join(missing)}")
+        if self.scheduler == "pbs" and self.partition and self.reservation:
+            raise ValueError("a PBS reservation is a queue. Give partition or reservation")
+        if self.nodelist and not self.hosts():
+            raise ValueError("exclude leaves none of the nodes in nodelist")
+        return self
+
+    def software(self, transport: Transport) -> Software:
+        """For SHMEM, the `shmem` section adds to the lists and replaces the rest."""
+        fields = {name: getattr(self, name) for name in Software.model_fields}
+        if transport == "shmem" and self.shmem:
+            for name, value in self.shmem:
+                if isinstance(value, dict):
+                    fields[name] = fields[name] | value
+                elif isinstance(value, tuple):
+                    fields[name] += value
+                elif value:
+                    fields[name] = value
+        return Software(**fields)
+
+    def charging(self, account: str | None) -> "Site":
+        fields = dict(self) | {"account": account or self.account}
+        return yamlfile.validate(fields, Site, "--account")
+
+    def hosts(self) -> list[str]:
+        """The nodes that jobs are confined to; none where the scheduler may choose."""
+        avoided = set(hostlists.expand(self.exclude)) if self.exclude else set()
+        named = hostlists.expand(self.nodelist) if self.nodelist else []
+        return [name for name in named if name not in avoided]
+
+    def allocation(self) -> list[str]:
+        """The nodes of the scheduler's job that we are already inside, if any."""
+        if self.scheduler == "slurm" and (nodes := os.environ.get("SLURM_JOB_NODELIST")):
+            return hostlists.expand(nodes)
+        if self.scheduler in ("pbs", "torque") and (file := os.environ.get("PBS_NODEFILE")):
+            return list(dict.fromkeys(Path(file).read_text().split()))
+        return []
+
+    @property
+    def queues(self) -> bool:
+        """Whether jobs wait in a queue, or else start at once from this process."""
+        return self.scheduler != "local" and not self.allocation()
+
+    @property
+    def usable_nodes(self) -> int:
+        return min(self.max_nodes, len(self.allocation() or self.hosts()) or self.max_nodes)
+
+    @property
+    def oversubscribes(self) -> bool:
+        return self.scheduler == "local" and self.max_nodes == 1
+
+
+def load_site(name: str) -> Site:
+    """A built-in site, or the one in a file. It is named after the file unless it has a name."""
+    path = yamlfile.find(name, BUILTIN, "site")
+    site = yamlfile.load(path, Site)
+    changes: dict[str, object] = {} if "name" in site.model_fields_set else {"name": path.stem}
+    if site.reframe:
+        config = (path.parent / Path(site.reframe.config).expanduser()).resolve()
+        if not config.is_file():
+            raise InputError(f"{path}: reframe.config: {config} does not exist")
+        changes["reframe"] = site.reframe.model_copy(update={"config": str(config)})
+    return yamlfile.validate(dict(site) | changes, Site, str(path))
