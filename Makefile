@@ -4,7 +4,43 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
-.PHONY: venv
+RESULTS_DIR ?= results/local-$(shell date +%Y%m%d-%H%M%S)
+RESULTS_DIR := $(RESULTS_DIR)
+
+.DEFAULT_GOAL := setup
+.NOTPARALLEL:
+.PHONY: setup packages venv run run-local
+.PHONY: test test-python test-large test-large-python lint lint-python
+
+setup: packages venv
+
+packages:
+	@PYTHON="$(PYTHON)" make/packages.sh
+
+run: run-local
+	$(BIN)/tidesort report "$(RESULTS_DIR)"
+
+run-local: setup
+	$(BIN)/tidesort run local --out "$(RESULTS_DIR)" --no-report
+
+test: test-python
+
+test-python: setup
+	$(BIN)/pytest
+
+test-large: test-large-python
+
+test-large-python: setup
+	$(BIN)/pytest -m large
+
+lint: lint-python
+
+lint-python: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+
 venv: $(VENV)/.installed
 
 $(VENV)/.installed: requirements.txt pyproject.toml
@@ -15,3 +51,8 @@ $(VENV)/.installed: requirements.txt pyproject.toml
 	touch $@
 
 include $(wildcard make/*.mk)
+
+ifneq ($(wildcard make/backends.mk),)
+test: test-backends
+lint: lint-backends
+endif

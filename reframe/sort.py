@@ -60,7 +60,7 @@ class FixedLauncher(JobLauncher):
 class Build(rfm.CompileOnlyRegressionTest):
     """Builds on the login node, and leaves the link `prefix` in its stage folder."""
 
-    #: The transports whose software is built. They differ only where the site has a `shmem` section.
+    #: The transports to build for. They differ only where the site has a `shmem` section.
     transports = variable(list, value=sorted({job.transport for job in JOBS}))
 
     descr = "build"
@@ -78,7 +78,9 @@ class Build(rfm.CompileOnlyRegressionTest):
         for transport in self.transports:
             software = SITE.software(transport)
             if SITE.reframe and not software.compiler:
-                software = software.model_copy(update={"compiler": self.current_environ.cxx or None})
+                software = software.model_copy(
+                    update={"compiler": self.current_environ.cxx or None}
+                )
             link = self.prefix_of(transport)
             link.with_suffix(".json").write_text(software.model_dump_json(exclude_none=True))
             flags = ["--software", f"{link.name}.json", "--link", link.name]
@@ -97,8 +99,8 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
     number = parameter(range(len(JOBS)), fmt=lambda index: f"{index + 1:04}-{JOBS[index].name}")
     build = fixture(Build, scope="environment")
 
-    valid_systems = ("*",)
-    valid_prog_environs = ("*",)
+    valid_systems = ["*"]
+    valid_prog_environs = ["*"]
     sourcesdir = None
 
     @run_after("init")

@@ -17,14 +17,21 @@ from tidesort.harness.terminal import describe, stop_on_signals
 from tidesort.records import BACKENDS, INPUTS, Record
 
 # The sweep's field behind each flag whose name differs.
-_FLAGS = {"backends": "backend", "inputs": "input", "seeds": "seed", "shapes": "item-bytes/--key-bytes"}
+_FLAGS = {
+    "backends": "backend",
+    "inputs": "input",
+    "seeds": "seed",
+    "shapes": "item-bytes/--key-bytes",
+}
 
 
 def command(
     backend: Annotated[str, typer.Option(help=f"One of {', '.join(BACKENDS)}.")] = "mpi",
     ranks: Annotated[str, typer.Option(metavar="P", help="How many ranks.")] = "2",
     items: Annotated[str, typer.Option(metavar="N", help="Items a rank, as 100K or 1e7.")] = "1M",
-    input_: Annotated[str, typer.Option("--input", help=f"One of {', '.join(INPUTS)}.")] = "uniform",
+    input_: Annotated[
+        str, typer.Option("--input", help=f"One of {', '.join(INPUTS)}.")
+    ] = "uniform",
     item_bytes: Annotated[int | None, typer.Option(show_default="the key's")] = None,
     key_bytes: Annotated[int, typer.Option(help="8 to 256, in steps of 8.")] = 8,
     repeats: Annotated[str, typer.Option(help="Sorts in all; the first is the cold one.")] = "5",
@@ -60,7 +67,9 @@ def command(
     if where.queues or where.reframe:
         raise InputError("bench launches at once: use it inside an allocation, or use tidesort run")
     (point,) = sweep.points(where)
-    if point.backend in limits.BASELINES and (sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]):
+    if point.backend in limits.BASELINES and (
+        sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]
+    ):
         raise InputError(f"{point.backend} takes --levels auto or 1, and --threads 1")
     if message_sizes and point.backend != "paper":
         raise InputError("--message-sizes needs --backend paper")

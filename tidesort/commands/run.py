@@ -1,5 +1,7 @@
 """`tidesort run`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +35,7 @@ def command(
     timeout: options.Timeout = None,
     inject: options.Inject = None,
     as_json: options.Json = False,
+    report: Annotated[bool, typer.Option(help="End with tidesort report.")] = True,
 ) -> None:
     """Run a sweep through ReFrame, verify every point, and keep the records."""
     if resume and not out:
@@ -76,7 +79,17 @@ def command(
             raise InputError(f"{out} already holds a run. Add --resume, or change --out")
         terminal.say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
         outcomes = terminal.conduct(manifest, folder, as_json)
+        stopped = any(outcome.verdict == "missing" for outcome in outcomes)
+        if report and not stopped and any(record.is_timing for record in folder.records):
+            _report(out, as_json)
     terminal.conclude(manifest, outcomes, out, site)
+
+
+def _report(out: Path, as_json: bool) -> None:
+    from tidesort.commands import report  # Here, so that a run starts without pandas.
+
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        report.command([out])
 
 
 def _latest_folder(sweep: str | None) -> Path:

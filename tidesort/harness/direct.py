@@ -31,7 +31,9 @@ def launch(job: Job, site: Site, folder: Path) -> list[Record]:
 
 
 def _run(script: str, seconds: float) -> None:
-    shell = subprocess.Popen(["bash", "-c", script], stdin=subprocess.DEVNULL, start_new_session=True)
+    shell = subprocess.Popen(
+        ["bash", "-c", script], stdin=subprocess.DEVNULL, start_new_session=True
+    )
     try:
         with suppress(subprocess.TimeoutExpired):
             shell.wait(seconds)

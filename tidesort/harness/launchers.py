@@ -13,7 +13,7 @@ from tidesort.harness.sites import Launcher, Site
 
 def variables(job: Job) -> dict[str, str]:
     """Defaults for the ranks' environment. A value that is already set is kept."""
-    names = {}
+    names: dict[str, str] = {}
     if os.geteuid() == 0:
         names |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     if job.placement.oversubscribed:

@@ -17,7 +17,9 @@ def check_shape(item_bytes: int, key_bytes: int) -> None:
     if key_bytes not in range(8, 257, 8):
         raise ValueError(f"key bytes must be 8 to 256, in steps of 8, not {key_bytes}")
     if not key_bytes <= item_bytes <= _MIB:
-        raise ValueError(f"item bytes must be from the key's {key_bytes} to {_MIB}, not {item_bytes}")
+        raise ValueError(
+            f"item bytes must be from the key's {key_bytes} to {_MIB}, not {item_bytes}"
+        )
 
 
 def rank_bytes(point: Point) -> int:

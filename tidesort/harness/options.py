@@ -21,10 +21,12 @@ def _one_of(folder: Path) -> str:
 
 
 SweepName = Annotated[
-    str | None, typer.Argument(metavar="[SWEEP]", help=_one_of(sweeps.BUILTIN), show_default="local")
+    str | None,
+    typer.Argument(metavar="[SWEEP]", help=_one_of(sweeps.BUILTIN), show_default="local"),
 ]
 SiteName = Annotated[
-    str | None, typer.Option("--site", metavar="SITE", help=_one_of(sites.BUILTIN), show_default="local")
+    str | None,
+    typer.Option("--site", metavar="SITE", help=_one_of(sites.BUILTIN), show_default="local"),
 ]
 Account = Annotated[str | None, typer.Option(help="The account to charge, in place of the site's.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder.")]
@@ -55,11 +57,15 @@ def selected(points: list[Point], backends: list[str] | None, max_ranks: str | N
     if unknown := set(names) - set(BACKENDS):
         raise InputError(f"--backend must be one of {', '.join(BACKENDS)}, not {min(unknown)!r}")
     most = None if max_ranks is None else count("--max-ranks", max_ranks)
-    kept = [p for p in points if p.backend in (names or BACKENDS) and (most is None or p.ranks <= most)]
+    kept = [
+        p for p in points if p.backend in (names or BACKENDS) and (most is None or p.ranks <= most)
+    ]
     if not kept:
         has = ", ".join(sorted({point.backend for point in points}))
         fewest = min(point.ranks for point in points)
-        raise InputError(f"the filter matches no point: the sweep has {has}, from {fewest} ranks up")
+        raise InputError(
+            f"the filter matches no point: the sweep has {has}, from {fewest} ranks up"
+        )
     return kept
 
 

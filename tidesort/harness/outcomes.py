@@ -46,7 +46,9 @@ def _outcome(point: Point, records: list[Record], launches: int, missing: str | 
         return Outcome(point, "missing", missing or "the run was interrupted")
     reason = latest["skipped"].reason or ""
     if done:
-        return Outcome(point, "verified", f"{done} of {launches} launches: {reason}", latest["verified"])
+        return Outcome(
+            point, "verified", f"{done} of {launches} launches: {reason}", latest["verified"]
+        )
     return Outcome(point, "skipped", reason)
 
 

@@ -8,7 +8,17 @@ from tidesort.harness.plans import Plan, Planner, node_bytes
 from tidesort.harness.terminal import list_by_reason
 from tidesort.harness.units import format_duration, format_size
 
-_HEADINGS = ("backend", "ranks", "nodes", "points", "items a rank", "repeats", "memory a node", "time limit", "node-hours")
+_HEADINGS = (
+    "backend",
+    "ranks",
+    "nodes",
+    "points",
+    "items a rank",
+    "repeats",
+    "memory a node",
+    "time limit",
+    "node-hours",
+)
 
 
 def _memory(job: Job) -> int:

@@ -148,7 +148,11 @@ class Run:
     def _skip(self, reasons: dict[Point, str]) -> None:
         said = {(record.point, record.reason) for record in self.folder.records}
         site = self.manifest.site
-        new = [unlaunched(p, site, "skipped", why) for p, why in reasons.items() if (p, why) not in said]
+        new = [
+            unlaunched(p, site, "skipped", why)
+            for p, why in reasons.items()
+            if (p, why) not in said
+        ]
         for record in self.folder.append(new):
             self.on_record(record)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -49,11 +50,12 @@ def configuration(site: Site, scheduler: str | None = None) -> dict[str, Any]:
         "systems": [system | {"max_local_jobs": 1}],
         "environments": [{"name": "site", "cxx": ""}],
         "general": [polling],
+        "logging": [{"handlers": [{"type": "file", "name": "reframe.log", "level": "debug"}]}],
     }
 
 
 class Session:
-    """Starts ReFrame in `folder`. It cancels its jobs and ends when we do, even if we are killed."""
+    """Starts ReFrame in `folder`. It cancels its jobs when we end, even by a kill."""
 
     def __init__(
         self, order: Order, folder: Path, lock: IO[bytes] | None = None, dry_run: bool = False
@@ -68,8 +70,9 @@ class Session:
         else:
             # A dry run asks the scheduler nothing.
             scheduler = site.scheduler if dry_run and site.queues else None
-            (folder / "config.json").write_text(json.dumps(configuration(site, scheduler)))
-            where = ["-C", "config.json", "--system", "tidesort"]
+            settings = f"site_configuration = {configuration(site, scheduler)!r}\n"
+            (folder / "config.py").write_text(settings)
+            where = ["-C", "config.py", "--system", "tidesort"]
         # ReFrame runs `$(...)` in the paths that it is given, so they are all relative.
         (folder / "checks.py").write_bytes((resources.CHECKS / "sort.py").read_bytes())
         files = ["-c", "checks.py", "-s", "stage", "-o", "output", "--perflogdir", "perflogs"]
@@ -121,7 +124,7 @@ class Session:
                 return text[start:].removeprefix("tidesort: ").strip()
         console = self.folder / _CONSOLE
         lines = console.read_text(errors="replace").strip().splitlines()
-        telling = [line for line in lines if "ERROR" in line or "Reason:" in line] or lines[-5:]
+        telling = [line for line in lines if re.search("ERROR|WARNING|Reason:", line)] or lines[-5:]
         return "\n".join([f"ReFrame started no job. From {console}:", *telling[:5]])
 
 

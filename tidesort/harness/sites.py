@@ -158,7 +158,7 @@ class Site(Software):
         return Software(**fields)
 
     def charging(self, account: str | None) -> "Site":
-        fields = dict(self) | {"account": account or self.account}
+        fields = self.model_dump() | {"account": account or self.account}
         return yamlfile.validate(fields, Site, "--account")
 
     def hosts(self) -> list[str]:
@@ -199,4 +199,4 @@ def load_site(name: str) -> Site:
         if not config.is_file():
             raise InputError(f"{path}: reframe.config: {config} does not exist")
         changes["reframe"] = site.reframe.model_copy(update={"config": str(config)})
-    return yamlfile.validate(dict(site) | changes, Site, str(path))
+    return yamlfile.validate(site.model_dump() | changes, Site, str(path))

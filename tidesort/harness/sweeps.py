@@ -114,7 +114,8 @@ class Sweep(Group):
 
 def _points(group: Group, site: Site) -> Iterator[Point]:
     sizes = group.items or group.total_items
-    placements = product(group.threads, group.ranks_per_node or [None], group.binding or [None])
+    unset = (None,)
+    placements = product(group.threads, group.ranks_per_node or unset, group.binding or unset)
     for backend, (threads, per_node, binding) in (
         (backend, placement) for placement in placements for backend in group.backends
     ):

@@ -49,7 +49,9 @@ def conduct(
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     hidden = not console.is_terminal
-    progress = Progress(*columns, console=console, transient=True, disable=hidden, redirect_stdout=False)
+    progress = Progress(
+        *columns, console=console, transient=True, disable=hidden, redirect_stdout=False
+    )
     task = progress.add_task("", total=total)
 
     def show(record: Record) -> None:
