@@ -1,0 +1,6 @@
+SWEEPS ?= 2000
+
+# How often the verdicts are right, over many more synthetic sweeps than the tests draw.
+.PHONY: verdict-rates
+verdict-rates: venv
+	$(BIN)/python tests/verdicts/synthetic.py $(SWEEPS)

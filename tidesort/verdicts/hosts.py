@@ -1,0 +1,99 @@
+"""Which nodes are slower than their peers, and which were never tested."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import exp, log
+from statistics import NormalDist, median
+
+from tidesort.records import PHASES, Phase, Point
+from tidesort.verdicts.noise import LEAST_NOISE
+from tidesort.verdicts.runs import Launch, Run, Series
+
+HOST_TOLERANCE = 0.1
+# The chance of naming any healthy node, however many there are, if their times are log-normal.
+FALSE_NAMES = 0.001
+# Of two that differ, either may be the odd one.
+FEWEST_PEERS = 3
+# The median absolute deviation of a normal distribution, in standard deviations.
+_MAD = NormalDist().inv_cdf(0.75)
+
+Peers = dict[tuple[str, ...], list[Launch]]
+
+
+@dataclass(frozen=True)
+class Outlier:
+    """A node, or a group of nodes, against the median of those that ran the same point."""
+
+    hosts: tuple[str, ...]
+    point: Point
+    ratio: float
+    score: float  # in robust standard deviations
+    peers: int
+    phase: Phase | None
+
+
+@dataclass(frozen=True)
+class Screen:
+    outliers: list[Outlier]  # single nodes first, the slowest first
+    untested: list[str]
+    expected: int  # how many nodes the sweep meant to test
+    compared: int  # how many nodes had enough peers to be judged
+
+
+def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
+    """Name what is both `tolerance` slower than the median, and beyond the spread of the rest."""
+    measured = [series for series in run.series() if series.origin == "measured"]
+    groups = [(series.point, peers) for series in measured for peers in _peers(series)]
+    tests = sum(len(peers) for _, peers in groups)
+    least_score = -NormalDist().inv_cdf(FALSE_NAMES / max(tests, 1))
+    outliers = [
+        outlier
+        for point, peers in groups
+        for outlier in _outliers(point, peers, least_score, tolerance)
+    ]
+    tested = {_short(host) for each in measured for one in each.launches for host in one.hosts}
+    return Screen(
+        outliers=sorted(outliers, key=lambda each: (len(each.hosts), -each.ratio)),
+        untested=sorted({host for host in run.hosts if _short(host) not in tested}),
+        expected=len(set(run.hosts)),
+        compared=len({host for _, peers in groups for hosts in peers for host in hosts}),
+    )
+
+
+def _peers(series: Series) -> list[Peers]:
+    """Sets of hosts are peers when they ran one point on equally many nodes."""
+    by_size: dict[int, Peers] = defaultdict(lambda: defaultdict(list))
+    for launch in series.launches:
+        if launch.hosts:
+            by_size[launch.nodes][launch.hosts].append(launch)
+    return [peers for peers in by_size.values() if len(peers) >= FEWEST_PEERS]
+
+
+def _outliers(point: Point, peers: Peers, least_score: float, tolerance: float) -> list[Outlier]:
+    logs = {hosts: log(median(one.total_s for one in own)) for hosts, own in peers.items()}
+    centre = median(logs.values())
+    spread = max(median(abs(value - centre) for value in logs.values()) / _MAD, LEAST_NOISE)
+    limit = centre + max(least_score * spread, log(1 + tolerance))
+    usual = _phases([launch for own in peers.values() for launch in own])
+    found = []
+    for hosts, value in logs.items():
+        if value > limit:
+            gains = {name: time - usual[name] for name, time in _phases(peers[hosts]).items()}
+            phase = max(gains, key=gains.__getitem__, default=None)
+            excess = value - centre
+            found.append(Outlier(hosts, point, exp(excess), excess / spread, len(peers), phase))
+    return found
+
+
+def _phases(launches: list[Launch]) -> dict[Phase, float]:
+    return {
+        phase: median(times)
+        for phase in PHASES
+        if (times := [launch.phases_s[phase] for launch in launches if phase in launch.phases_s])
+    }
+
+
+def _short(host: str) -> str:
+    """A scheduler often knows `n01.cluster` as `n01`. An address is kept whole."""
+    name = host.partition(".")[0]
+    return host if name.isdigit() else name.lower()
