@@ -19,6 +19,7 @@ def command(
     """Build the backends, unless they are cached, and print the build's prefix."""
     # The hidden flags serve the checks' build fixture.
     if software and link:
+        link.unlink(missing_ok=True)
         link.symlink_to(build(Software.model_validate_json(software.read_bytes()).variant()))
         return
     where = load_site(site or "local")

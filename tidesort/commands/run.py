@@ -56,10 +56,8 @@ def command(
     elif resume and not sweep:
         raise InputError(f"{out} holds no run to resume. Name the sweep to start one")
 
+    manifest.require_a_point_for_the_fault()
     planner = Planner(what, where, fault)
-    if fault and not any(map(planner.takes_fault, points)):
-        obstacle = faults.obstacle(fault, points[0])
-        raise InputError(f"--inject {fault} can change no point of this sweep: {obstacle}")
     plan = planner.plan(planner.every_request(points), what.budget)
     if not dry_run and what.budget is None and plan.node_hours > UNASKED_NODE_HOURS:
         raise InputError(
@@ -75,8 +73,8 @@ def command(
             scripts = write_scripts(plan, where, folder.path)
             terminal.say(f"Wrote {len(scripts)} job scripts under {out / 'dry-run'}")
             return
-        if not stored and (folder.records or (out / results.SWEEP).exists()):
-            raise InputError(f"{out} already holds a run. Add --resume, or change --out")
+        if not stored:
+            folder.require_empty()
         terminal.say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
         outcomes = terminal.conduct(manifest, folder, as_json)
         stopped = any(outcome.verdict == "missing" for outcome in outcomes)

@@ -1,5 +1,6 @@
 """A dry run: ReFrame writes every job's script, and nothing is built or submitted."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -24,4 +25,7 @@ def write_scripts(plan: Plan, site: Site, out: Path) -> list[Path]:
     scripts = [folder / SCRIPT for folder in folders]
     if not all(script.exists() for script in scripts):
         raise TidesortError(session.trouble())
+    for build in session.folder.glob("stage/*/*/*/Build*/rfm_build.sh"):
+        lines = ["#!/bin/bash", f"cd {shlex.quote(str(build.parent))} && ./{build.name}", ""]
+        (root / "build.sh").write_text("\n".join(lines))
     return scripts

@@ -13,6 +13,7 @@ from pydantic import BaseModel, field_serializer
 
 from tidesort import results, yamlfile
 from tidesort.errors import InputError, TidesortError
+from tidesort.harness import faults
 from tidesort.harness.jobs import LOG, SPEC, Job
 from tidesort.harness.outputs import JobOutput
 from tidesort.harness.sites import Site
@@ -35,6 +36,11 @@ class Manifest(BaseModel):
     @field_serializer("sweep")
     def _as_written(self, sweep: Sweep) -> object:
         return sweep.model_dump(mode="json", exclude_unset=True)
+
+    def require_a_point_for_the_fault(self) -> None:
+        obstacles = [self.inject and faults.obstacle(self.inject, point) for point in self.points]
+        if all(obstacles):
+            raise InputError(f"--inject {self.inject} can change no point: {obstacles[0]}")
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -69,6 +75,10 @@ class ResultsFolder:
             else:
                 file.write(b"\n")
 
+    def require_empty(self) -> None:
+        if self.records or (self.path / results.SWEEP).exists():
+            raise InputError(f"{self.path} already holds a run. Change --out, or use run --resume")
+
     def write_manifest(self, manifest: Manifest) -> None:
         draft = self.path / f"{results.SWEEP}.part"
         draft.write_text(manifest.model_dump_json(exclude_none=True))
@@ -79,10 +89,15 @@ class ResultsFolder:
         """Stores the records that it does not hold yet, and returns them."""
         new = [record for record in records if (record.launch, record.point) not in self._known]
         if new:
-            with self._file.open("a", encoding="utf-8") as file:
-                file.writelines(record.line() + "\n" for record in new)
-                file.flush()
-                os.fsync(file.fileno())
+            size = self._file.stat().st_size
+            try:
+                with self._file.open("a", encoding="utf-8") as file:
+                    file.writelines(record.line() + "\n" for record in new)
+                    file.flush()
+                    os.fsync(file.fileno())
+            except OSError:
+                os.truncate(self._file, size)  # No later record may follow half a line.
+                raise
             self.records += new
             self._known |= {(record.launch, record.point) for record in new}
         return new

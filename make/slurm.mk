@@ -1,0 +1,16 @@
+# The harness under a real Slurm, which listens on loopback only.
+SLURM_PACKAGES := slurmctld slurmd slurm-client munge
+
+.PHONY: smoke test-slurm test-cray-like
+
+smoke: setup
+	$(BIN)/tidesort run smoke --no-report
+
+test-slurm: setup
+	@make/packages.sh $(SLURM_PACKAGES)
+	$(BIN)/pytest -m slurm tests/test_slurm.py
+
+# The nearest thing to a Cray: MPICH under srun alone, with no mpirun or oshcc on the path.
+test-cray-like: setup
+	@make/packages.sh $(SLURM_PACKAGES) mpich libmpich-dev
+	$(BIN)/pytest -m slurm tests/test_cray_like.py
