@@ -1,0 +1,71 @@
+// What every C entry point needs: a communicator of its own, and a stop for exceptions.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+
+namespace tidesort {
+
+inline bool mpi_is_running() {
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  return started != 0 && finished == 0;
+}
+
+constexpr const char* kNoCommunicator =
+    "MPI is not running, or the communicator is null, an intercommunicator, or cannot be "
+    "duplicated";
+
+// A duplicate keeps our messages and the caller's apart.
+class Communicator {
+ public:
+  Communicator(MPI_Comm comm, bool borrow) : owned_(!borrow) {
+    int inter = 0;
+    if (!mpi_is_running() || comm == MPI_COMM_NULL) return;
+    if (MPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter != 0) return;
+    if (borrow) {
+      comm_ = comm;
+    } else if (MPI_Comm_dup(comm, &comm_) != MPI_SUCCESS) {
+      comm_ = MPI_COMM_NULL;
+    }
+  }
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator() {
+    if (owned_ && usable() && mpi_is_running()) MPI_Comm_free(&comm_);
+  }
+
+  [[nodiscard]] bool usable() const { return comm_ != MPI_COMM_NULL; }
+  [[nodiscard]] MPI_Comm get() const { return comm_; }
+
+ private:
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  bool owned_;
+};
+
+[[noreturn]] inline void abort_job(const char* cause) noexcept {
+  std::fprintf(stderr, "tidesort: %s\n", cause);
+  std::fflush(stderr);
+  if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, 1);
+  std::abort();
+}
+
+// An exception inside a collective call cannot be told to the other ranks, which would wait for
+// ever. So it ends the job.
+template <class Call>
+auto or_abort(Call call) noexcept {
+  try {
+    return call();
+  } catch (const std::exception& error) {
+    abort_job(error.what());
+  } catch (...) {
+    abort_job("a callback threw an exception");
+  }
+}
+
+}  // namespace tidesort

@@ -1,0 +1,210 @@
+// Each rank sorts its items. Then, for groups of 2, 4, 8... ranks, the group's lowest rank streams
+// in both sorted halves, merges them, and streams the result back. In the last round every item
+// passes through rank 0.
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "baseline/baseline.hpp"
+#include "sort/scratch.hpp"
+#include "sort/survey.hpp"
+#include "sort/tree.hpp"
+#include "transport/mpi_call.hpp"
+
+namespace tidesort {
+namespace {
+
+// The leader holds three such buffers, whatever the size of its group.
+constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
+constexpr int kToLeader = 20;
+constexpr int kFromLeader = 21;
+
+struct Share {
+  std::uint64_t brought, wanted;
+};
+
+struct Round {
+  Context& context;
+  MPI_Comm comm;
+  Range group;
+  int middle;  // The first rank of the upper half.
+  bool last;   // The last round deals the items out as the ranks asked for them.
+  Items from;
+  std::byte* to;
+
+  [[nodiscard]] std::size_t chunk_items() const { return kChunkBytes / from.size; }
+  [[nodiscard]] std::size_t after(const Share& share) const {
+    return last ? share.wanted : share.brought;
+  }
+};
+
+// The leader's walk through some of the group's ranks, a chunk at a time.
+class Stream {
+ public:
+  // `shares` are those of the whole group.
+  Stream(const Round& round, std::span<const Share> shares, Range ranks, bool outward)
+      : round_(round),
+        shares_(shares),
+        ranks_(ranks),
+        outward_(outward),
+        buffer_(round.context.meter()) {
+    plan_chunk();
+  }
+
+  [[nodiscard]] bool ended() const { return ranks_.size() == 0; }
+  // The items left in this chunk. An ended stream holds nothing up.
+  [[nodiscard]] std::size_t ready() const {
+    return ended() ? SIZE_MAX : (buffer_.size() - used_) / round_.from.size;
+  }
+  [[nodiscard]] const std::byte* item() const { return &buffer_[used_]; }
+  std::byte* take() { return &buffer_[std::exchange(used_, used_ + round_.from.size)]; }
+
+  void turn_over() {
+    if (ready() > 0) return;
+    if (outward_) send_chunk();
+    offset_ += buffer_.size();
+    plan_chunk();
+  }
+
+ private:
+  void plan_chunk() {
+    for (; !ended(); ++ranks_.first, offset_ = 0) {
+      const Share& share = shares_[ranks_.first - round_.group.first];
+      const std::size_t bytes = (outward_ ? round_.after(share) : share.brought) * round_.from.size;
+      if (offset_ == bytes) continue;
+      buffer_.resize(std::min(bytes - offset_, round_.chunk_items() * round_.from.size));
+      used_ = 0;
+      if (!outward_) receive_chunk();
+      return;
+    }
+  }
+
+  void receive_chunk() {
+    if (ranks_.first == round_.group.first) {
+      std::memcpy(buffer_.data(), round_.from.data + offset_, buffer_.size());
+      return;
+    }
+    check_mpi(MPI_Recv(buffer_.data(), to_int(buffer_.size()), MPI_BYTE, ranks_.first, kToLeader,
+                       round_.comm, MPI_STATUS_IGNORE));
+    round_.context.transport.count_received(true);
+  }
+
+  void send_chunk() {
+    if (ranks_.first == round_.group.first) {
+      std::memcpy(round_.to + offset_, buffer_.data(), buffer_.size());
+      return;
+    }
+    check_mpi(MPI_Send(buffer_.data(), to_int(buffer_.size()), MPI_BYTE, ranks_.first, kFromLeader,
+                       round_.comm));
+    round_.context.transport.count_sent(buffer_.size(), true);
+  }
+
+  const Round& round_;
+  std::span<const Share> shares_;
+  Range ranks_;
+  bool outward_;
+  Table<std::byte> buffer_;
+  std::size_t offset_ = 0;  // Of the chunk, in its rank's array.
+  std::size_t used_ = 0;
+};
+
+void lead(const Round& round, std::span<const Share> shares, const Key& key) {
+  Stream lower(round, shares, {round.group.first, round.middle}, false);
+  Stream upper(round, shares, {round.middle, round.group.end}, false);
+  Stream out(round, shares, round.group, true);
+  while (!out.ended()) {
+    // Up to the next chunk's edge, merging is work and waits for nobody.
+    const std::size_t count = std::min({lower.ready(), upper.ready(), out.ready()});
+    round.context.work(Work::comparison, count, [&] {
+      for (std::size_t item = 0; item < count; ++item) {
+        const bool take_upper =
+            lower.ended() || (!upper.ended() && key.compare(upper.item(), lower.item()) < 0);
+        std::memcpy(out.take(), (take_upper ? upper : lower).take(), round.from.size);
+      }
+    });
+    for (Stream* stream : {&lower, &upper, &out}) stream->turn_over();
+  }
+}
+
+// Sends and receives at once, since the leader may need either next.
+void follow(const Round& round, std::size_t bytes_after) {
+  const std::size_t chunk = round.chunk_items() * round.from.size;
+  Transport& transport = round.context.transport;
+  std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  auto& [sending, receiving] = requests;
+  std::size_t sent = 0;
+  std::size_t received = 0;
+  for (;;) {
+    if (sending == MPI_REQUEST_NULL && sent < round.from.bytes()) {
+      const std::size_t bytes = std::min(chunk, round.from.bytes() - sent);
+      check_mpi(MPI_Issend(round.from.data + sent, to_int(bytes), MPI_BYTE, round.group.first,
+                           kToLeader, round.comm, &sending));
+      transport.count_sent(bytes, true);
+      sent += bytes;
+    }
+    if (receiving == MPI_REQUEST_NULL && received < bytes_after) {
+      const std::size_t bytes = std::min(chunk, bytes_after - received);
+      check_mpi(MPI_Irecv(round.to + received, to_int(bytes), MPI_BYTE, round.group.first,
+                          kFromLeader, round.comm, &receiving));
+      transport.count_received(true);
+      received += bytes;
+    }
+    if (sending == MPI_REQUEST_NULL && receiving == MPI_REQUEST_NULL) return;
+    int finished = 0;
+    check_mpi(MPI_Waitany(2, requests.data(), &finished, MPI_STATUS_IGNORE));
+    requests.at(finished) = MPI_REQUEST_NULL;
+  }
+}
+
+// A round reads `in` and writes scratch, which alone has room for what the rank asked for.
+void merge_rounds(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
+                  std::byte* scratch) {
+  Transport& transport = context.transport;
+  const int rank = transport.rank();
+  const int ranks = transport.size();
+  const auto copy = [&](const std::byte* from, std::size_t bytes, std::byte* to) {
+    if (from != to) context.work(Work::copy, bytes, [&] { std::copy_n(from, bytes, to); });
+  };
+  const Share mine{job.in.count, job.out_count};
+  Table<Share> shares(1, mine, context.meter());
+  for (std::int64_t half = 1; half < ranks; half *= 2) {
+    const int first = to_int(rank / (2 * half) * (2 * half));
+    if (first + half >= ranks) continue;
+    const Range group{first, to_int(std::min<std::int64_t>(first + 2 * half, ranks))};
+    const Round round{context,           comm,   group,  to_int(first + half),
+                      2 * half >= ranks, job.in, scratch};
+    if (rank == round.middle) transport.send(first, std::as_bytes(std::span(shares)));
+    if (rank == first) {
+      shares.resize(group.size());
+      transport.receive(round.middle, std::as_writable_bytes(std::span(shares).subspan(half)));
+      lead(round, shares, job.key);
+    } else {
+      follow(round, round.after(mine) * job.in.size);
+    }
+    if (!round.last) copy(scratch, job.in.bytes(), in);
+  }
+  copy(ranks > 1 ? scratch : in, job.output().bytes(), job.out);
+}
+
+Outcome reserve_and_run(Context& context, MPI_Comm comm, const Job& job, std::byte* in) {
+  const Scratch scratch(context, std::max(job.in.bytes(), job.output().bytes()));
+  if (Outcome outcome = agree_on_memory(context, scratch); outcome.failed()) return outcome;
+  comparison_sort(context, in, job.in, job.key, scratch.data());
+  context.end(Phase::local_sort);
+  merge_rounds(context, comm, job, in, scratch.data());
+  return {};
+}
+
+}  // namespace
+
+Outcome merge_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in) {
+  context.start();
+  context.transport.stats.levels = 1;
+  const Survey survey = take_survey(context, job);
+  if (survey.outcome.failed()) return survey.outcome;
+  Outcome outcome = reserve_and_run(context, comm, job, in);
+  context.end(Phase::exchange);
+  return outcome;
+}
+
+}  // namespace tidesort

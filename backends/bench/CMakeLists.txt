@@ -1,0 +1,32 @@
+find_package(nlohmann_json 3.7 QUIET)
+if(NOT nlohmann_json_FOUND)
+  message(FATAL_ERROR "nlohmann-json was not found. Install it (apt: nlohmann-json3-dev, "
+    "conda-forge: nlohmann_json, Spack: nlohmann-json), or set TIDESORT_DRIVER=OFF for the library alone.")
+endif()
+
+add_library(driver OBJECT
+  driver.cpp environment.cpp faults.cpp inputs.cpp measure.cpp point.cpp record.cpp world.cpp)
+if(TIDESORT_SIMULATE)
+  target_sources(driver PRIVATE clock_simulated.cpp)
+else()
+  target_sources(driver PRIVATE clock_real.cpp)
+endif()
+target_link_libraries(driver PRIVATE nlohmann_json::nlohmann_json Highway::sort)
+target_compile_definitions(driver PRIVATE TIDESORT_VERSION="${PROJECT_VERSION}")
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # These are never timed, and optimising their JSON would double the time of the build.
+  set_source_files_properties(point.cpp record.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
+
+add_executable(tidesort-bench-mpi main_mpi.cpp)
+target_link_libraries(tidesort-bench-mpi PRIVATE driver sort over_mpi)
+if(TIDESORT_BASELINES)
+  target_link_libraries(tidesort-bench-mpi PRIVATE baselines)
+endif()
+install(TARGETS tidesort-bench-mpi)
+
+if(OpenSHMEM_FOUND)
+  add_executable(tidesort-bench-shmem main_shmem.cpp)
+  target_link_libraries(tidesort-bench-shmem PRIVATE driver sort over_shmem)
+  install(TARGETS tidesort-bench-shmem)
+endif()

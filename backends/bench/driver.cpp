@@ -1,0 +1,108 @@
+// The driver's loop over the points, and the lines that it prints. See docs/driver.md.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+#include <stdexcept>
+#include <string_view>
+
+#include "bench/clock.hpp"
+#include "bench/record.hpp"
+#include "bench/world.hpp"
+
+namespace tidesort::bench {
+namespace {
+
+constexpr int kWrongCall = 2;
+constexpr int kTimedOut = 124;
+
+void say(const World& world, const std::string& line) {
+  if (world.rank() != 0) return;
+  std::printf("tidesort-%s\n", line.c_str());
+  std::fflush(stdout);
+}
+
+extern "C" void report_timeout(int /*signal*/) {
+  constexpr std::string_view kLine = "tidesort-timeout\n";
+  [[maybe_unused]] const auto written = write(STDOUT_FILENO, kLine.data(), kLine.size());
+  _exit(kTimedOut);
+}
+
+extern "C" void follow_timeout(int /*signal*/) { _exit(kTimedOut); }
+
+// Not every launcher ends a job when one rank exits, so the others follow rank 0 by themselves.
+// Simulated ranks share one process. Zero seconds stops the watchdog.
+void set_watchdog(const World& world, double seconds) {
+  const bool leader = world.rank() == 0;
+  if (kSimulated && !leader) return;
+  constexpr double kGrace = 3;
+  constexpr double kYear = 3e7;
+  std::signal(SIGALRM, leader ? report_timeout : follow_timeout);
+  alarm(seconds > 0
+            ? static_cast<unsigned>(std::ceil(std::min(seconds, kYear) + (leader ? 0 : kGrace)))
+            : 0);
+}
+
+void check_fits(const World& world, const Point& point) {
+  if (point.ranks != world.size()) {
+    throw std::invalid_argument(
+        "the point needs " + std::to_string(point.ranks) + " ranks, but the world has " +
+        std::to_string(world.size()) +
+        (world.size() == 1
+             ? ". The launcher probably belongs to another MPI than " + world.library +
+                   "; use that MPI's launcher, or the --mpi setting of srun that suits it"
+             : ""));
+  }
+  if (!world.backends.contains(point.backend)) {
+    std::string names;
+    for (const auto& backend : world.backends) names += " " + backend.first;
+    throw std::invalid_argument("backend is '" + point.backend + "'; this driver has:" + names);
+  }
+}
+
+// Rank 0 alone reads the file, and checks every point before the first is run.
+std::vector<std::string> read_and_check(const World& world, int argc, char** argv) {
+  if (argc != 2)
+    throw std::invalid_argument("give one argument: a JSON file with a list of points");
+  std::vector<std::string> requests = read_points(argv[1]);
+  for (const std::string& request : requests) check_fits(world, parse_point(request));
+  return requests;
+}
+
+}  // namespace
+
+int drive(World& world, int argc, char** argv) {
+  std::vector<std::string> requests;
+  std::string error;
+  if (world.rank() == 0) {
+    try {
+      requests = read_and_check(world, argc, argv);
+      prepare_machine();
+    } catch (const std::invalid_argument& problem) {
+      error = problem.what();
+      say(world, "error " + error);
+    }
+  }
+  if (!first_text(world, error).empty()) return kWrongCall;
+
+  const Environment environment = describe_environment(world);
+  for (std::size_t index = 0;; ++index) {
+    const std::string request = first_text(world, index < requests.size() ? requests[index] : "");
+    if (request.empty()) break;
+    const Point point = parse_point(request);
+    say(world, "start " + std::to_string(index));
+    const std::time_t started = std::time(nullptr);
+    set_watchdog(world, point.timeout_s);
+    const Measurement measurement = measure(world, point);
+    set_watchdog(world, 0);
+    if (world.rank() == 0) {
+      say(world, "record " + format_record(request, measurement, environment, started));
+    }
+  }
+  say(world, "done");
+  return 0;
+}
+
+}  // namespace tidesort::bench

@@ -1,0 +1,117 @@
+#include "bench/environment.hpp"
+
+#include <hwy/highway.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <memory>
+
+namespace tidesort::bench {
+namespace {
+
+using Name = std::array<char, 72>;
+
+struct Seat {
+  Name host;
+  cpu_set_t cpus;
+};
+
+// Consecutive ranks.
+struct Seating {
+  Seat first, last;
+  int fewest_cpus, most_cpus;
+  bool shared_cpus;
+  int listed;
+  std::array<Name, 64> hosts;
+
+  void append(const Seating& higher) {
+    fewest_cpus = std::min(fewest_cpus, higher.fewest_cpus);
+    most_cpus = std::max(most_cpus, higher.most_cpus);
+    cpu_set_t both;
+    CPU_AND(&both, &last.cpus, &higher.first.cpus);
+    const bool same_host = last.host == higher.first.host;
+    shared_cpus = shared_cpus || higher.shared_cpus || (same_host && CPU_COUNT(&both) > 0);
+    last = higher.last;
+    for (const Name& name : std::span(higher.hosts).first(higher.listed)) {
+      const auto known = std::span(hosts).first(listed);
+      if (known.size() == hosts.size()) break;
+      if (std::find(known.begin(), known.end(), name) == known.end()) hosts.at(listed++) = name;
+    }
+  }
+};
+
+// Counts hosts without a table of them: the runs of ranks on one host, up to the first return to
+// rank 0's. That is right for ranks placed in blocks, and for ranks dealt round-robin.
+int count_nodes(const World& world, const Name& mine, const Name& first_host) {
+  struct Runs {
+    Name first, last;
+    int count;
+    int before_return;  // The runs before the first on rank 0's host, its own aside; or 0.
+  };
+  Runs all{mine, mine, 1, 0};
+  fold_value(world.fold, all, [&](Runs& lower, const Runs& higher) {
+    const int joined = lower.last == higher.first ? 1 : 0;
+    if (lower.before_return == 0 && joined == 0 && higher.first == first_host) {
+      lower.before_return = lower.count;
+    } else if (lower.before_return == 0 && higher.before_return > 0) {
+      lower.before_return = lower.count + higher.before_return - joined;
+    }
+    lower.count += higher.count - joined;
+    lower.last = higher.last;
+  });
+  return all.before_return > 0 ? all.before_return : all.count;
+}
+
+std::string cpu_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name"))
+      return line.substr(std::min(line.find(':') + 2, line.size()));
+  }
+  return "unknown";
+}
+
+// Highway numbers its targets from the best. Its sort is built for those that the compiler attains.
+std::string simd_name() {
+  const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
+  return hwy::TargetName(targets & -targets);
+}
+
+std::string compiler_name() {
+#if defined(__GNUC__) && !defined(__clang__)
+  return "GCC " __VERSION__;
+#else
+  return __VERSION__;
+#endif
+}
+
+}  // namespace
+
+Environment describe_environment(const World& world) {
+  Seat seat{};
+  world.host.copy(seat.host.data(), seat.host.size() - 1);
+  sched_getaffinity(0, sizeof seat.cpus, &seat.cpus);
+  const int cpus = CPU_COUNT(&seat.cpus);
+  auto all = std::make_unique<Seating>(Seating{seat, seat, cpus, cpus, false, 1, {seat.host}});
+  fold_value(world.fold, *all, [](Seating& lower, const Seating& higher) { lower.append(higher); });
+  Environment environment{};
+  environment.nodes = std::max(all->listed, count_nodes(world, seat.host, all->hosts[0]));
+  if (world.rank() != 0) return environment;
+  for (const Name& name : std::span(all->hosts).first(all->listed)) {
+    environment.hosts.emplace_back(name.data());
+  }
+  environment.fewest_cpus = all->fewest_cpus;
+  environment.most_cpus = all->most_cpus;
+  environment.shared_cpus = all->shared_cpus;
+  environment.library = world.library;
+  environment.cpu = cpu_name();
+  environment.simd = simd_name();
+  environment.highway =
+      std::to_string(HWY_MAJOR) + "." + std::to_string(HWY_MINOR) + "." + std::to_string(HWY_PATCH);
+  environment.compiler = compiler_name();
+  return environment;
+}
+
+}  // namespace tidesort::bench

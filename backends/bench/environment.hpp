@@ -1,0 +1,22 @@
+// Where the ranks run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/world.hpp"
+
+namespace tidesort::bench {
+
+struct Environment {
+  int nodes;
+  std::vector<std::string> hosts;  // The first 64.
+  int fewest_cpus, most_cpus;      // That a rank may run on.
+  bool shared_cpus;
+  std::string library, cpu, simd, highway, compiler;
+};
+
+// Collective. Only rank 0 gets the names.
+Environment describe_environment(const World& world);
+
+}  // namespace tidesort::bench

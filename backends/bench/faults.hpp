@@ -1,0 +1,41 @@
+// Faults on request, to prove that the checks can fail.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "bench/point.hpp"
+#include "bench/world.hpp"
+
+namespace tidesort::bench {
+
+struct Fault {
+  enum class Kind : std::uint8_t {
+    none,
+    swap,
+    drop,
+    duplicate,
+    payload,
+    unstable,
+    crash,
+    hang,
+    slow
+  };
+
+  Kind kind = Kind::none;
+  int rank = 0;  // The one that crashes, hangs or is slow.
+  double factor = 1;
+};
+
+// Throws std::invalid_argument, listing the faults.
+Fault parse_fault(const Point& point);
+
+// Local. Does not return on a rank that is to crash or hang.
+void stop_if_asked(const Fault& fault, int rank);
+
+// Collective. Spoils the sorted output in one place, and may lower `count`. Returns why the fault
+// cannot change this output, or null.
+const char* spoil(const World& world, const Point& point, const Fault& fault, std::byte* items,
+                  std::size_t& count);
+
+}  // namespace tidesort::bench

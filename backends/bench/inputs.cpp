@@ -1,0 +1,158 @@
+#include "bench/inputs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <stdexcept>
+#include <string_view>
+
+#include "sort/scramble.hpp"
+
+namespace tidesort::bench {
+namespace {
+
+using Word = std::uint64_t;
+
+constexpr Word kKeySpace = Word{1} << 56;
+
+Word hash56(Word value) { return scramble(value) >> 8; }
+
+// One item's place in the input, and its stream of random numbers.
+struct Draw {
+  Word rank, ranks;
+  Word position, total;  // Over all ranks.
+  Word state;
+
+  Word bits() { return hash56(state++); }
+  // Between 0 and 1, and neither.
+  double unit() { return (static_cast<double>(bits() >> 4) + 0.5) * 0x1p-52; }
+};
+
+// How the other words of a wide key follow from the one that an input draws.
+enum class Width : std::uint8_t {
+  random,   // The drawn word leads, and the others are random.
+  derived,  // The drawn word leads, and equal ones make equal keys.
+  padded,   // The drawn word is the least significant, and the others never vary.
+};
+
+struct Input {
+  std::string_view name;
+  Width width;
+  Word (*draw)(Draw&);
+};
+
+Word gaussian(Draw& draw) {
+  const double radius = std::sqrt(-2 * std::log(draw.unit()));
+  const double normal = radius * std::cos(2 * std::numbers::pi * draw.unit());
+  return kKeySpace / 2 + static_cast<std::int64_t>(normal * 0x1p50);
+}
+
+// A million keys, of which the k-th commonest has a share of about 1/k.
+Word zipf(Draw& draw) { return hash56(static_cast<Word>(std::exp2(20 * draw.unit()))); }
+
+// One item in a hundred is out of place.
+Word almost_sorted(Draw& draw) {
+  return draw.bits() % 100 == 0 ? draw.bits() % draw.total : draw.position;
+}
+
+// Each rank draws from one slice of the keys: the lower ranks from the odd slices, and the upper
+// from the even.
+Word staggered(Draw& draw) {
+  const Word half = draw.ranks / 2;
+  const Word slice = draw.rank < half ? 2 * draw.rank + 1 : 2 * (draw.rank - half);
+  const Word width = kKeySpace / draw.ranks;
+  return slice * width + draw.bits() % width;
+}
+
+// Group numbers, for 32 items a group on average. Group g has a share of about g^-0.9.
+Word halos(Draw& draw) {
+  const double groups = 1 + static_cast<double>(draw.total) / 32;
+  return static_cast<Word>(std::pow(1 + (std::pow(groups, 0.1) - 1) * draw.unit(), 10));
+}
+
+constexpr std::array kInputs{
+    Input{"uniform", Width::random, [](Draw& draw) { return draw.bits(); }},
+    Input{"gaussian", Width::random, gaussian},
+    Input{"zipf", Width::derived, zipf},
+    Input{"equal", Width::derived, [](Draw&) { return hash56(0); }},
+    Input{"few-keys", Width::derived, [](Draw& draw) { return hash56(draw.bits() % 16); }},
+    Input{"sorted", Width::random, [](Draw& draw) { return draw.position; }},
+    Input{"reversed", Width::random, [](Draw& draw) { return draw.total - 1 - draw.position; }},
+    Input{"almost-sorted", Width::random, almost_sorted},
+    Input{"staggered", Width::random, staggered},
+    Input{"narrow", Width::padded, [](Draw& draw) { return kKeySpace / 2 + draw.bits() % 65536; }},
+    Input{"halos", Width::random, halos},
+    Input{"ragged", Width::random, [](Draw& draw) { return draw.bits(); }},
+};
+
+const Input& input_named(const std::string& name) {
+  std::string names;
+  for (const Input& input : kInputs) {
+    if (input.name == name) return input;
+    names += (names.empty() ? "" : ", ") + std::string(input.name);
+  }
+  throw std::invalid_argument("input is '" + name + "'; choose from " + names);
+}
+
+Word most_items(const Point& point) {
+  return point.items_per_rank * (redistributes(point) ? 2 : 1);
+}
+
+}  // namespace
+
+void check_input_name(const std::string& name) { input_named(name); }
+
+bool redistributes(const Point& point) { return point.input == "ragged"; }
+
+// Ranks share their items in threes, of which one brings none and another asks for none, so that
+// no rank needs to know the others' counts.
+Share share_of(const Point& point, int rank) {
+  const Word n = point.items_per_rank;
+  const int first = rank / 3 * 3;
+  const int members = std::min(point.ranks - first, 3);
+  if (!redistributes(point) || members == 1) return {n, n};
+  const Word in = scramble(point.seed ^ scramble(first)) % (n + 1);
+  const Word out = scramble(point.seed ^ scramble(first + 1)) % (n + 1);
+  const std::array<Share, 3> shares =
+      members == 2 ? std::array<Share, 3>{{{0, n + out}, {2 * n, n - out}, {}}}
+                   : std::array<Share, 3>{{{n + in, 0}, {0, n + out}, {2 * n - in, 2 * n - out}}};
+  return shares.at(rank - first);
+}
+
+void make_input(const Point& point, int rank, std::byte* items) {
+  const Input& input = input_named(point.input);
+  const std::size_t words = point.key_bytes / sizeof(Word);
+  const std::size_t drawn_word = input.width == Width::padded ? 0 : words - 1;
+  const Word first = rank * most_items(point);
+  const Word count = share_of(point, rank).brought;
+  Draw draw{static_cast<Word>(rank), static_cast<Word>(point.ranks), first,
+            point.items_per_rank * point.ranks, scramble(scramble(point.seed) + rank)};
+  for (; draw.position < first + count; ++draw.position, items += point.item_bytes) {
+    const Word drawn = input.draw(draw);
+    for (std::size_t word = 0; word < words; ++word) {
+      Word value = drawn;
+      if (word != drawn_word) {
+        value = input.width == Width::random    ? draw.bits()
+                : input.width == Width::derived ? hash56(drawn + word)
+                                                : hash56(word);
+      }
+      std::memcpy(items + word * sizeof value, &value, sizeof value);
+    }
+    Word payload = draw.position;
+    for (std::size_t at = point.key_bytes; at < point.item_bytes; at += sizeof payload) {
+      std::memcpy(items + at, &payload, std::min(sizeof payload, point.item_bytes - at));
+      payload = scramble(payload ^ point.seed);
+    }
+  }
+}
+
+std::size_t origin_bytes(const Point& point) {
+  const std::size_t room = std::min(sizeof(Word), point.item_bytes - point.key_bytes);
+  const Word last = std::max<Word>(most_items(point) * point.ranks, 1) - 1;
+  return static_cast<std::size_t>(std::bit_width(last)) <= 8 * room ? room : 0;
+}
+
+}  // namespace tidesort::bench

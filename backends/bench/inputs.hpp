@@ -1,0 +1,31 @@
+// The inputs. Each depends on the point and the rank alone, so every backend gets the same.
+//
+// An item is its key; then its origin, a number that rises by rank and position, in as many of
+// eight bytes as fit; then noise.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "bench/point.hpp"
+
+namespace tidesort::bench {
+
+struct Share {
+  std::uint64_t brought;
+  std::uint64_t wanted;
+};
+
+// Throws std::invalid_argument, listing the inputs.
+void check_input_name(const std::string& name);
+
+// Whether the ranks ask for another distribution than they bring.
+bool redistributes(const Point& point);
+Share share_of(const Point& point, int rank);
+void make_input(const Point& point, int rank, std::byte* items);
+
+// The width of the origin, or 0 where it is too narrow to tell all items apart.
+std::size_t origin_bytes(const Point& point);
+
+}  // namespace tidesort::bench

@@ -1,0 +1,63 @@
+// The driver over MPI.
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "baseline/baseline.hpp"
+#include "bench/world.hpp"
+#include "sort/sort.hpp"
+#include "transport/mpi.hpp"
+#include "verify/mpi_fold.hpp"
+
+namespace tidesort::bench {
+namespace {
+
+std::string library_version() {
+  std::vector<char> text(MPI_MAX_LIBRARY_VERSION_STRING);
+  int length = 0;
+  check_mpi(MPI_Get_library_version(text.data(), &length));
+  std::string version(text.data());
+  version = version.substr(0, version.find_first_of(",\n"));
+  std::replace(version.begin(), version.end(), '\t', ' ');
+  return version;
+}
+
+// The sort gets the world's communicator as it is: under SimGrid, a duplicate costs every rank a
+// table of all ranks.
+World make_world() {
+  World world{std::make_unique<MpiTransport>(MPI_COMM_WORLD),
+              {},
+              library_version(),
+              processor_name(),
+              mpi_fold(MPI_COMM_WORLD),
+              [] { check_mpi(MPI_Barrier(MPI_COMM_WORLD)); }};
+  world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.job); };
+#ifdef TIDESORT_BASELINES
+  world.backends["paper"] = [](const Call& call) {
+    return paper_sort(call.context, MPI_COMM_WORLD, call.job, call.in, call.sent);
+  };
+  world.backends["merge"] = [](const Call& call) {
+    return merge_sort(call.context, MPI_COMM_WORLD, call.job, call.in);
+  };
+#endif
+  return world;
+}
+
+}  // namespace
+}  // namespace tidesort::bench
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  int status = 1;
+  try {
+    tidesort::bench::World world = tidesort::bench::make_world();
+    status = tidesort::bench::drive(world, argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tidesort: %s\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  MPI_Finalize();
+  return status;
+}

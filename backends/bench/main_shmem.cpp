@@ -1,0 +1,55 @@
+// The driver over OpenSHMEM.
+#include <shmem.h>
+
+#include <array>
+#include <cstdio>
+
+#include "bench/world.hpp"
+#include "sort/sort.hpp"
+#include "transport/shmem.hpp"
+#include "verify/shmem_fold.hpp"
+
+namespace tidesort::bench {
+namespace {
+
+std::string library_version() {
+  std::array<char, SHMEM_MAX_NAME_LEN + 1> name{};
+  int major = 0;
+  int minor = 0;
+  shmem_info_get_name(name.data());
+  shmem_info_get_version(&major, &minor);
+  std::string vendor = name.data();
+#ifdef OSHMEM_MAJOR_VERSION
+  vendor = "Open MPI v" + std::to_string(OSHMEM_MAJOR_VERSION) + "." +
+           std::to_string(OSHMEM_MINOR_VERSION) + "." + std::to_string(OSHMEM_RELEASE_VERSION);
+#endif
+  return vendor + " (OpenSHMEM " + std::to_string(major) + "." + std::to_string(minor) + ")";
+}
+
+World make_world() {
+  return {std::make_unique<ShmemTransport>(),
+          {{"shmem", [](const Call& call) { return sort(call.context, call.job); }}},
+          library_version(),
+          host_name(),
+          shmem_fold,
+          shmem_barrier_all};
+}
+
+}  // namespace
+}  // namespace tidesort::bench
+
+int main(int argc, char** argv) {
+  shmem_init();
+  int status = 1;
+  std::unique_ptr<tidesort::bench::World> world;  // Outlives a failure: ending it is collective.
+  try {
+    world = std::make_unique<tidesort::bench::World>(tidesort::bench::make_world());
+    status = tidesort::bench::drive(*world, argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tidesort: %s\n", error.what());
+    shmem_global_exit(1);
+  }
+  world.reset();
+  shmem_finalize();
+  return status;
+}

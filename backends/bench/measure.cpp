@@ -1,0 +1,165 @@
+#include "bench/measure.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <memory>
+#include <new>
+
+#include "bench/clock.hpp"
+#include "bench/faults.hpp"
+#include "bench/inputs.hpp"
+#include "verify/verifier.hpp"
+
+namespace tidesort::bench {
+namespace {
+
+struct Failure {
+  const char* status;
+  std::string reason;
+};
+
+// One rank's end of each phase, and its counts; after the fold, the last rank's and the most.
+struct Extremes {
+  std::array<double, Context::kMostMarks> seconds;
+  tidesort_stats counts;
+
+  void append(const Extremes& other) {
+    for (std::size_t i = 0; i < seconds.size(); ++i) {
+      seconds[i] = std::max(seconds[i], other.seconds[i]);
+    }
+    using Stats = tidesort_stats;
+    for (const auto count : {&Stats::splitter_rounds, &Stats::messages, &Stats::messages_received,
+                             &Stats::data_messages, &Stats::data_messages_received,
+                             &Stats::bytes_sent, &Stats::extra_bytes}) {
+      counts.*count = std::max(counts.*count, other.counts.*count);
+    }
+  }
+};
+
+void record_timing(const World& world, const Context& context, Measurement& result) {
+  const std::span<const Mark> marks = context.marks();
+  Extremes all{{}, context.transport.stats};
+  for (std::size_t i = 0; i < marks.size(); ++i) all.seconds[i] = marks[i].seconds;
+  fold_value(world.fold, all,
+             [](Extremes& lower, const Extremes& higher) { lower.append(higher); });
+  Timing timing{};
+  for (std::size_t i = 0; i < marks.size(); ++i) {
+    std::optional<double>& phase = timing.phases.at(static_cast<std::size_t>(marks[i].phase));
+    phase = phase.value_or(0) + (all.seconds[i] - timing.total);
+    timing.total = all.seconds[i];
+  }
+  result.timings.push_back(timing);
+  result.counts = all.counts;
+}
+
+Histogram count_sizes(const World& world, const std::vector<std::uint64_t>& sent) {
+  constexpr std::size_t kBins = 1024;
+  using Bins = std::array<std::uint64_t, kBins>;
+  std::uint64_t longest = *std::max_element(sent.begin(), sent.end());
+  fold_value(world.fold, longest,
+             [](auto& lower, auto higher) { lower = std::max(lower, higher); });
+  const std::uint64_t width = longest / kBins + 1;
+  const auto bins = std::make_unique<Bins>();
+  for (const std::uint64_t items : sent) ++(*bins)[items / width];
+  fold_value(world.fold, *bins, [](Bins& lower, const Bins& higher) {
+    std::transform(lower.begin(), lower.end(), higher.begin(), lower.begin(), std::plus<>{});
+  });
+  return {width, {bins->begin(), bins->end()}};
+}
+
+class Trial {
+ public:
+  Trial(World& world, const Point& point)
+      : world_(world),
+        point_(point),
+        fault_(parse_fault(point)),
+        share_(share_of(point, world.rank())),
+        key_{TIDESORT_UNSIGNED, 0, 8, point.key_bytes / 8, 0, nullptr, nullptr} {
+    std::string trouble;
+    try {
+      in_.resize(share_.brought * point.item_bytes);
+      if (redistributes(point)) out_.resize(share_.wanted * point.item_bytes);
+    } catch (const std::bad_alloc&) {
+      trouble = "rank " + std::to_string(world.rank()) + " has no memory for its " +
+                std::to_string(share_.brought * point.item_bytes) + " bytes of input";
+    }
+    fail_together(trouble);
+  }
+
+  void repeat(Measurement& result) {
+    const bool first = result.timings.empty();
+    const int rank = world_.rank();
+    make_input(point_, rank, in_.data());
+    const Job job{{in_.data(), share_.brought, point_.item_bytes},
+                  redistributes(point_) ? out_.data() : in_.data(),
+                  share_.wanted,
+                  Key(&key_)};
+    const tidesort_expectation expected{digest_of(job.in.data, job.in.count, job.in.size),
+                                        share_.wanted, point_.key_bytes, origin_bytes(point_)};
+    if (first) save("input", job.in);
+    Context context(*world_.transport, {point_.levels, point_.threads, 1, {}});
+    const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;
+    context.on_work = work_hook(*world_.transport, slow ? fault_.factor : 1);
+    std::vector<std::uint64_t> sent;
+    const Backend& backend = world_.backends.at(point_.backend);
+
+    world_.barrier();
+    stop_if_asked(fault_, rank);
+    const Outcome outcome =
+        backend({context, job, in_.data(), point_.message_sizes ? &sent : nullptr});
+    if (outcome.failed()) throw Failure{"failed", outcome.message};
+    record_timing(world_, context, result);
+
+    if (first && point_.message_sizes) result.message_sizes = count_sizes(world_, sent);
+    std::size_t count = job.out_count;
+    if (const char* obstacle = spoil(world_, point_, fault_, job.out, count)) {
+      throw Failure{"skipped", "cannot inject " + point_.inject + ": " + obstacle};
+    }
+    const Verdict verdict =
+        verify(world_.fold, {rank, job.out, count, job.in.size, &key_, &expected});
+    if (first || verdict.status != TIDESORT_OK) save("output", job.output().slice(0, count));
+    if (verdict.status != TIDESORT_OK) throw Failure{"wrong", verdict.reason};
+  }
+
+ private:
+  void fail_together(const std::string& trouble) const {
+    const std::string first = first_text(world_, trouble);
+    if (!first.empty()) throw Failure{"failed", first};
+  }
+
+  void save(const std::string& name, Items items) const {
+    if (point_.save_data.empty()) return;
+    const std::string path =
+        point_.save_data + "/" + name + "-" + std::to_string(world_.rank()) + ".bin";
+    std::ofstream file(path, std::ios::binary);
+    file.write(reinterpret_cast<const char*>(items.data),
+               static_cast<std::streamsize>(items.bytes()));
+    file.close();
+    fail_together(file ? "" : "cannot write " + path + ": " + std::strerror(errno));
+  }
+
+  World& world_;
+  const Point& point_;
+  Fault fault_;
+  Share share_;
+  tidesort_key key_;
+  std::vector<std::byte> in_, out_;
+};
+
+}  // namespace
+
+Measurement measure(World& world, const Point& point) {
+  Measurement result;
+  try {
+    Trial trial(world, point);
+    for (int repeat = 0; repeat < point.repeats; ++repeat) trial.repeat(result);
+  } catch (const Failure& failure) {
+    result.status = failure.status;
+    result.reason = failure.reason;
+  }
+  return result;
+}
+
+}  // namespace tidesort::bench

@@ -1,0 +1,36 @@
+// Runs one point: makes the input, times each sort, and verifies each output.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/point.hpp"
+#include "bench/world.hpp"
+
+namespace tidesort::bench {
+
+struct Timing {
+  double total;
+  std::array<std::optional<double>, 5> phases;  // Empty for a phase that the backend lacks.
+};
+
+struct Histogram {
+  std::uint64_t bin_width;
+  std::vector<std::uint64_t> bins;
+};
+
+struct Measurement {
+  std::string status = "verified";
+  std::string reason;
+  std::vector<Timing> timings;
+  tidesort_stats counts{};  // Each is the most on any rank.
+  std::optional<Histogram> message_sizes;
+};
+
+// Collective. The result is the same on every rank.
+Measurement measure(World& world, const Point& point);
+
+}  // namespace tidesort::bench

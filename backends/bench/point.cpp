@@ -1,0 +1,75 @@
+#include "bench/point.hpp"
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <stdexcept>
+
+#include "bench/faults.hpp"
+#include "bench/inputs.hpp"
+#include "tidesort_types.h"
+
+namespace tidesort::bench {
+namespace {
+
+using Json = nlohmann::json;
+
+std::uint64_t number(const Json& point, const std::string& name,
+                     std::optional<std::uint64_t> fallback, std::uint64_t low, std::uint64_t high) {
+  if (!point.contains(name) && fallback) return *fallback;
+  const Json value = point.value(name, Json());
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() < low ||
+      value.get<std::uint64_t>() > high) {
+    throw std::invalid_argument(name + " is " + value.dump() + "; give a whole number from " +
+                                std::to_string(low) + " to " + std::to_string(high));
+  }
+  return value;
+}
+
+Point read_fields(Json json) {
+  for (auto field = json.begin(); field != json.end();) {
+    field = field->is_null() ? json.erase(field) : std::next(field);
+  }
+  const bool choose_levels = json.value("levels", Json("auto")) == "auto";
+  const std::uint64_t key_bytes = number(json, "key_bytes", 8, 8, TIDESORT_MAX_KEY_BYTES);
+  return {
+      .backend = json.at("backend"),
+      .levels =
+          choose_levels ? 0 : static_cast<int>(number(json, "levels", {}, 1, TIDESORT_MAX_LEVELS)),
+      .threads = static_cast<int>(number(json, "threads", 1, 1, TIDESORT_MAX_THREADS)),
+      .ranks = static_cast<int>(number(json, "ranks", {}, 1, INT32_MAX)),
+      .items_per_rank = number(json, "items_per_rank", {}, 0, std::uint64_t{1} << 40),
+      .item_bytes = number(json, "item_bytes", key_bytes, key_bytes, TIDESORT_MAX_ITEM_BYTES),
+      .key_bytes = key_bytes,
+      .input = json.value("input", "uniform"),
+      .seed = number(json, "seed", 1, 0, UINT64_MAX),
+      .repeats = static_cast<int>(number(json, "repeats", 5, 1, 10000)),
+      .timeout_s = json.value("timeout_s", 0.0),
+      .inject = json.value("inject", ""),
+      .save_data = json.value("save_data", ""),
+      .message_sizes = json.value("message_sizes", false),
+  };
+}
+
+}  // namespace
+
+Point parse_point(const std::string& json) {
+  Point point;
+  try {
+    point = read_fields(Json::parse(json));
+  } catch (const Json::exception& error) {
+    throw std::invalid_argument(error.what());
+  }
+  if (point.key_bytes % 8 != 0) throw std::invalid_argument("key_bytes must be a multiple of 8");
+  const bool baseline = point.backend == "paper" || point.backend == "merge";
+  if (baseline && (point.levels > 1 || point.threads > 1)) {
+    throw std::invalid_argument(point.backend + " has one level and one thread");
+  }
+  if (point.message_sizes && point.backend != "paper") {
+    throw std::invalid_argument("message_sizes is for the paper backend");
+  }
+  check_input_name(point.input);
+  parse_fault(point);
+  return point;
+}
+
+}  // namespace tidesort::bench

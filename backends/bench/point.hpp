@@ -1,0 +1,30 @@
+// One sort to time, as docs/driver.md describes it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace tidesort::bench {
+
+struct Point {
+  std::string backend;
+  int levels;  // 0 is auto.
+  int threads;
+  int ranks;
+  std::uint64_t items_per_rank;
+  std::size_t item_bytes;
+  std::size_t key_bytes;
+  std::string input;
+  std::uint64_t seed;
+  int repeats;
+  double timeout_s;  // 0 is none.
+  std::string inject;
+  std::string save_data;
+  bool message_sizes;
+};
+
+// Throws std::invalid_argument, naming the field and its valid values.
+Point parse_point(const std::string& json);
+
+}  // namespace tidesort::bench

@@ -1,0 +1,111 @@
+#include "bench/record.hpp"
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "bench/clock.hpp"
+
+namespace tidesort::bench {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::array kPhases{"local_sort", "splitters", "layout", "exchange", "finish"};
+
+void add_timings(Json& record, const Measurement& measurement) {
+  const std::span<const Timing> timings = measurement.timings;
+  const auto each_phase = [](const Timing& timing, auto use) {
+    for (std::size_t phase = 0; phase < kPhases.size(); ++phase) {
+      if (const auto seconds = timing.phases.at(phase)) use(kPhases.at(phase), *seconds);
+    }
+  };
+  record["first_s"] = timings[0].total;
+  each_phase(timings[0],
+             [&](const char* name, double seconds) { record["first_phases_s"][name] = seconds; });
+  for (const Timing& timing : timings.subspan(timings.size() > 1 ? 1 : 0)) {
+    record["total_s"].push_back(timing.total);
+    each_phase(timing, [&](const char* name, double seconds) {
+      record["phases_s"][name].push_back(seconds);
+    });
+  }
+  const tidesort_stats& counts = measurement.counts;
+  record["counts"] = {{"levels", counts.levels},
+                      {"messages", counts.messages},
+                      {"messages_received", counts.messages_received},
+                      {"data_messages", counts.data_messages},
+                      {"data_messages_received", counts.data_messages_received},
+                      {"bytes_sent", counts.bytes_sent},
+                      {"splitter_rounds", counts.splitter_rounds},
+                      {"extra_bytes", counts.extra_bytes}};
+}
+
+void add_histogram(Json& record, const Histogram& histogram) {
+  record["message_bin"] = histogram.bin_width;
+  for (std::size_t bin = 0; bin < histogram.bins.size(); ++bin) {
+    if (histogram.bins[bin] == 0) continue;
+    record["message_sizes"][std::to_string(bin * histogram.bin_width)] = histogram.bins[bin];
+  }
+}
+
+Json describe(const Environment& environment, std::time_t started) {
+  std::array<char, 32> time{};
+  std::tm parts{};
+  std::strftime(time.data(), time.size(), "%FT%TZ", gmtime_r(&started, &parts));
+  Json json{{"version", TIDESORT_VERSION}, {"compiler", environment.compiler},
+            {"mpi", environment.library},  {"highway", environment.highway},
+            {"started", time.data()},      {"hosts", environment.hosts}};
+  // These describe the computer that runs a simulation, and not the one that it simulates.
+  if (!kSimulated) {
+    json.update({{"cpu", environment.cpu},
+                 {"simd", environment.simd},
+                 {"cpus_per_rank", {environment.fewest_cpus, environment.most_cpus}},
+                 {"shared_cpus", environment.shared_cpus}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::vector<std::string> read_points(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) throw std::invalid_argument("cannot read " + path + ": " + std::strerror(errno));
+  const Json list = Json::parse(file, nullptr, false);
+  if (!list.is_array()) throw std::invalid_argument(path + " is not a JSON list of points");
+  std::vector<std::string> points;
+  for (const Json& point : list) points.push_back(point.dump());
+  return points;
+}
+
+std::string format_record(const std::string& request, const Measurement& measurement,
+                          const Environment& environment, std::time_t started) {
+  const Point point = parse_point(request);
+  Json record{{"format", 1},
+              {"kind", "sort"},
+              {"origin", kSimulated ? "simulated" : "measured"},
+              {"status", measurement.status},
+              {"nodes", environment.nodes},
+              {"backend", point.backend},
+              {"levels", point.levels > 0 ? Json(point.levels) : Json("auto")},
+              {"threads", point.threads},
+              {"ranks", point.ranks},
+              {"items_per_rank", point.items_per_rank},
+              {"item_bytes", point.item_bytes},
+              {"key_bytes", point.key_bytes},
+              {"input", point.input},
+              {"seed", point.seed},
+              {"environment", describe(environment, started)}};
+  if (!measurement.reason.empty()) record["reason"] = measurement.reason;
+  if (!point.inject.empty()) record["inject"] = point.inject;
+  if (!measurement.timings.empty()) add_timings(record, measurement);
+  if (measurement.message_sizes) add_histogram(record, *measurement.message_sizes);
+  // What the driver found out stands; the caller's fields fill in the rest.
+  Json merged = Json::parse(request).value("record", Json::object());
+  merged.merge_patch(record);
+  return merged.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace tidesort::bench

@@ -1,0 +1,44 @@
+// What the driver needs from MPI or OpenSHMEM. Each driver program links one implementation.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sort/context.hpp"
+#include "verify/fold.hpp"
+
+namespace tidesort::bench {
+
+struct Call {
+  Context& context;
+  const Job& job;
+  std::byte* in;                     // The job's input, which a baseline may reorder.
+  std::vector<std::uint64_t>* sent;  // If given, gets the items sent to each rank.
+};
+
+using Backend = std::function<Outcome(const Call&)>;
+
+struct World {
+  std::unique_ptr<Transport> transport;
+  std::map<std::string, Backend> backends;
+  std::string library;
+  std::string host;
+  Fold fold;
+  std::function<void()> barrier;
+
+  [[nodiscard]] int rank() const { return transport->rank(); }
+  [[nodiscard]] int size() const { return transport->size(); }
+};
+
+// Collective. Runs the points of the file that `argv` names, and returns the exit status.
+int drive(World& world, int argc, char** argv);
+
+// Collective. The text of the lowest rank that has any.
+std::string first_text(const World& world, std::string text);
+
+}  // namespace tidesort::bench

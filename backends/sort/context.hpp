@@ -1,0 +1,99 @@
+// What a sort runs in: the transport, the caller's options, and the timers.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "sort/items.hpp"
+#include "sort/key.hpp"
+#include "transport/transport.hpp"
+
+namespace tidesort {
+
+enum class Phase : std::uint8_t { local_sort, splitters, layout, exchange, finish };
+
+// Kinds of local work. Their units are: n log2 n for a vector sort of n items, a comparison, an
+// item merged without branches, and a byte copied.
+enum class Work : std::uint8_t { vector_sort, comparison, merge, copy };
+
+inline double sort_units(std::size_t count) {
+  return static_cast<double>(count) * std::log2(static_cast<double>(count) + 1);
+}
+
+struct Mark {
+  Phase phase;
+  double seconds;  // From the start of the sort to this rank's end of the phase.
+};
+
+// One rank's part in one sort.
+struct Job {
+  Items in;
+  std::byte* out;
+  std::size_t out_count;
+  Key key;
+
+  [[nodiscard]] Items output() const { return {out, out_count, in.size}; }
+};
+
+struct Outcome {
+  tidesort_status status = TIDESORT_OK;
+  std::string message;
+
+  [[nodiscard]] bool failed() const { return status != TIDESORT_OK; }
+};
+
+class Context {
+ public:
+  // Told of each local step as it ends: its kind, its units, and when it began.
+  using WorkHook = std::function<void(Work, double, double)>;
+
+  Context(Transport& transport, const tidesort_options& options)
+      : transport(transport), options(options) {}
+
+  [[nodiscard]] int threads() const { return options.threads > 0 ? options.threads : 1; }
+  [[nodiscard]] Meter* meter() const { return &transport.meter; }
+
+  void start() {
+    transport.stats = {};
+    transport.meter.restart();
+    marked_ = 0;
+    started_ = transport.now();
+  }
+
+  // Every rank ends the same phases in the same order.
+  void end(Phase phase) {
+    const double seconds = transport.now() - started_;
+    const double previous = marked_ > 0 ? marks_[marked_ - 1].seconds : 0;
+    marks_.at(marked_++) = {phase, seconds};
+    transport.stats.phase_seconds[static_cast<std::size_t>(phase)] += seconds - previous;
+    transport.stats.extra_bytes = transport.meter.peak();
+  }
+
+  [[nodiscard]] std::span<const Mark> marks() const { return {marks_.data(), marked_}; }
+
+  // Runs a local step.
+  template <class Units, class Step>
+  void work(Work kind, Units units, Step step) {
+    const double began = on_work ? transport.now() : 0;
+    step();
+    if (on_work) on_work(kind, static_cast<double>(units), began);
+  }
+
+  static constexpr std::size_t kMostMarks = 1 + 4 * TIDESORT_MAX_LEVELS;
+
+  Transport& transport;
+  tidesort_options options;
+  WorkHook on_work;
+
+ private:
+  std::array<Mark, kMostMarks> marks_{};
+  std::size_t marked_ = 0;
+  double started_ = 0;
+};
+
+}  // namespace tidesort

@@ -1,0 +1,76 @@
+#include "sort/finish.hpp"
+
+#include <bit>
+#include <utility>
+
+#include "sort/local_sort.hpp"
+#include "sort/merge.hpp"
+#include "sort/threads.hpp"
+
+namespace tidesort {
+namespace {
+
+void merge_with_home(Context& context, const Runs& runs, Items home, const Job& job) {
+  Items first = home;
+  Items second = job.output().slice(home.count, job.out_count);
+  if (!runs.home_first) std::swap(first, second);
+  context.work(Work::merge, job.out_count,
+               [&] { merge_in_place(first, second, job.out, job.key, context.threads()); });
+}
+
+// A run that continues the one before it needs no merging.
+void join_ordered(Runs& runs, Items items, const Key& key) {
+  if (runs.count < 2 || runs.count > tuning::kMostRuns) return;
+  std::size_t kept = 1;
+  for (std::size_t run = 1; run < runs.count; ++run) {
+    const std::size_t start = runs.starts[run];
+    if (key.compare(items[start - 1], items[start]) > 0) runs.starts[kept++] = start;
+  }
+  runs.starts[kept] = items.count;
+  runs.count = kept;
+}
+
+bool merging_is_cheaper(const Runs& runs, std::size_t item_bytes) {
+  if (runs.count <= 2) return true;
+  return runs.count <= tuning::kMostRuns &&
+         std::bit_width(runs.count - 1) * item_bytes <= tuning::kMergeBytesPerItem;
+}
+
+// Merges neighbouring runs into `to`, which halves their number.
+void merge_pairs(Context& context, Runs& runs, Items from, std::byte* to, const Key& key) {
+  const auto start = [&](std::size_t run) { return runs.starts[std::min(run, runs.count)]; };
+  context.work(Work::merge, from.count, [&] {
+    for (std::size_t run = 0; run < runs.count; run += 2) {
+      merge_apart(from.slice(start(run), start(run + 1)),
+                  from.slice(start(run + 1), start(run + 2)), to + start(run) * from.size, key,
+                  context.threads());
+      runs.starts[run / 2] = start(run);
+    }
+  });
+  runs.count = (runs.count + 1) / 2;
+  runs.starts[runs.count] = from.count;
+}
+
+}  // namespace
+
+void finish(Context& context, Runs runs, const Job& job, std::byte* scratch, bool last) {
+  if (runs.at_home) return merge_with_home(context, runs, *runs.at_home, job);
+  std::byte* here = job.out;
+  std::byte* there = scratch;
+  const auto items = [&] { return Items{here, job.out_count, job.in.size}; };
+  join_ordered(runs, items(), job.key);
+  if (merging_is_cheaper(runs, job.in.size)) {
+    for (; runs.count > 1; std::swap(here, there)) {
+      merge_pairs(context, runs, items(), there, job.key);
+    }
+  } else {
+    local_sort(context, items(), job.key, there);
+    std::swap(here, there);
+  }
+  if (here != (last ? job.out : scratch)) {
+    context.work(Work::copy, items().bytes(),
+                 [&] { copy_items(items(), there, context.threads()); });
+  }
+}
+
+}  // namespace tidesort

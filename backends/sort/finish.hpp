@@ -1,0 +1,14 @@
+// Step 5: the runs that arrived become one.
+#pragma once
+
+#include <cstddef>
+
+#include "sort/context.hpp"
+#include "sort/exchange.hpp"
+
+namespace tidesort {
+
+// Local. The result is in the output array after the last level, and in scratch after the others.
+void finish(Context& context, Runs runs, const Job& job, std::byte* scratch, bool last);
+
+}  // namespace tidesort

@@ -1,0 +1,131 @@
+#include "sort/key.hpp"
+
+#include <algorithm>
+
+namespace tidesort {
+namespace {
+
+Word sign_bit(std::size_t bytes) { return Word{1} << (8 * bytes - 1); }
+Word all_bits(std::size_t bytes) { return ~Word{0} >> (64 - 8 * bytes); }
+Word swap_bytes(Word bits, std::size_t bytes) {
+  return __builtin_bswap64(bits) >> (64 - 8 * bytes);
+}
+
+Word load_bytes(const std::byte* address, std::size_t bytes) {
+  if (bytes == 8) return load<std::uint64_t>(address);
+  if (bytes == 4) return load<std::uint32_t>(address);
+  Word bits = 0;
+  for (std::size_t i = 0; i < bytes; ++i) bits |= std::to_integer<Word>(address[i]) << (8 * i);
+  return bits;
+}
+
+Word order_float(Word bits, std::size_t bytes) {
+  const Word infinity = bytes == 8 ? 0x7ff0000000000000 : bytes == 4 ? 0x7f800000 : 0x7c00;
+  const Word sign = sign_bit(bytes);
+  const Word magnitude = bits & (sign - 1);
+  if (magnitude > infinity) return all_bits(bytes);
+  const Word negative = Word{0} - (bits >> (8 * bytes - 1));
+  return sign + ((magnitude ^ negative) - negative);
+}
+
+}  // namespace
+
+Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}) {
+  if (spec_.column_bytes == 0) spec_.column_bytes = sizeof(Word);
+  if (spec_.columns == 0) spec_.columns = 1;
+  if (spec_.extract != nullptr) spec_.offset = 0;
+  spec_.big_endian = spec_.big_endian != 0 && spec_.column_bytes > 1 ? 1 : 0;
+  packed_ = spec_.type == TIDESORT_UNSIGNED && spec_.big_endian == 0;
+  words_ = packed_ ? (bytes() + sizeof(Word) - 1) / sizeof(Word) : spec_.columns;
+  plain_ = spec_.extract == nullptr && spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT &&
+           bytes() == words_ * sizeof(Word);
+}
+
+std::string Key::objection(std::size_t item_bytes) const {
+  using std::to_string;
+  if (spec_.type < TIDESORT_UNSIGNED || spec_.type > TIDESORT_FLOAT) {
+    return "key type " + to_string(spec_.type) + " is not unsigned (0), signed (1) or float (2)";
+  }
+  const std::size_t narrowest = spec_.type == TIDESORT_FLOAT ? 2 : 1;
+  if (!std::has_single_bit(spec_.column_bytes) || spec_.column_bytes < narrowest ||
+      spec_.column_bytes > sizeof(Word)) {
+    return "a key column has " + to_string(spec_.column_bytes) +
+           " bytes; integers take 1, 2, 4 or 8, and floats 2, 4 or 8";
+  }
+  if (spec_.columns > TIDESORT_MAX_KEY_BYTES || words_ > TIDESORT_MAX_KEY_COLUMNS) {
+    return "the key has " + to_string(spec_.columns) + " columns of " +
+           to_string(spec_.column_bytes) + " bytes; the most is 32, or 256 unsigned bytes";
+  }
+  if (spec_.extract == nullptr &&
+      (spec_.offset > item_bytes || bytes() > item_bytes - spec_.offset)) {
+    return "a key of " + to_string(bytes()) + " bytes at offset " + to_string(spec_.offset) +
+           " does not fit an item of " + to_string(item_bytes) + " bytes";
+  }
+  return {};
+}
+
+bool Key::is_bare(std::size_t item_bytes) const {
+  return spec_.extract == nullptr && words_ == 1 && bytes() == item_bytes &&
+         std::has_single_bit(item_bytes);
+}
+
+inline const std::byte* Key::locate(const std::byte* item, KeyWords& room) const {
+  if (spec_.extract == nullptr) return item + spec_.offset;
+  spec_.extract(item, room.data(), spec_.arg);
+  return reinterpret_cast<const std::byte*>(room.data());
+}
+
+inline Word Key::decode(const std::byte* key, std::size_t index) const {
+  if (packed_) {
+    const std::size_t start = index * sizeof(Word);
+    return load_bytes(key + start, std::min(sizeof(Word), bytes() - start));
+  }
+  const std::size_t width = spec_.column_bytes;
+  Word bits = load_bytes(key + index * width, width);
+  if (spec_.big_endian != 0) bits = swap_bytes(bits, width);
+  if (spec_.type == TIDESORT_FLOAT) return order_float(bits, width);
+  return spec_.type == TIDESORT_SIGNED ? bits ^ sign_bit(width) : bits;
+}
+
+Word Key::word(const std::byte* item, std::size_t index) const {
+  KeyWords room;
+  return decode(locate(item, room), index);
+}
+
+void Key::all_words(const std::byte* item, Word* out) const {
+  KeyWords room;
+  const std::byte* key = locate(item, room);
+  for (std::size_t index = 0; index < words_; ++index) out[index] = decode(key, index);
+}
+
+Word Key::bits_of(Word word) const {
+  const Word sign = sign_bit(bytes());
+  Word bits = spec_.type == TIDESORT_UNSIGNED ? word : word ^ sign;
+  if (spec_.type == TIDESORT_FLOAT && word < sign) bits = sign | (sign - word);
+  return spec_.big_endian != 0 ? swap_bytes(bits, bytes()) : bits;
+}
+
+int Key::compare(const std::byte* item, const Word* other) const {
+  KeyWords room;
+  const std::byte* key = locate(item, room);
+  for (std::size_t index = words_; index-- > 0;) {
+    const Word mine = decode(key, index);
+    if (mine != other[index]) return mine < other[index] ? -1 : 1;
+  }
+  return 0;
+}
+
+int Key::compare(const std::byte* item, const std::byte* other) const {
+  KeyWords room;
+  KeyWords other_room;
+  const std::byte* key = locate(item, room);
+  const std::byte* other_key = locate(other, other_room);
+  for (std::size_t index = words_; index-- > 0;) {
+    const Word mine = decode(key, index);
+    const Word theirs = decode(other_key, index);
+    if (mine != theirs) return static_cast<int>(mine > theirs) - static_cast<int>(mine < theirs);
+  }
+  return 0;
+}
+
+}  // namespace tidesort

@@ -1,0 +1,84 @@
+// Every kind of key, seen as unsigned 64-bit words with the same order. The last word is the most
+// significant.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+#include "tidesort_types.h"
+
+namespace tidesort {
+
+static_assert(std::endian::native == std::endian::little);
+
+using Word = std::uint64_t;
+using KeyWords = std::array<Word, TIDESORT_MAX_KEY_COLUMNS>;
+
+template <class T>
+T load(const std::byte* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+// A 64-bit integer in the item: the common word, which hot loops read inline.
+struct PlainWord {
+  std::size_t offset;
+  Word flip;
+
+  Word operator()(const std::byte* item) const { return load<Word>(item + offset) ^ flip; }
+};
+
+class Key {
+ public:
+  // A null `key` is the default one.
+  explicit Key(const tidesort_key* key);
+
+  // Why it cannot be the key of such items; empty if it can.
+  [[nodiscard]] std::string objection(std::size_t item_bytes) const;
+  [[nodiscard]] const tidesort_key& spec() const { return spec_; }
+  [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
+  [[nodiscard]] std::size_t words() const { return words_; }
+  [[nodiscard]] bool is_plain() const { return plain_; }
+  // Whether such an item is one number of 1, 2, 4 or 8 bytes, and nothing else.
+  [[nodiscard]] bool is_bare(std::size_t item_bytes) const;
+  // A callback may not be thread-safe.
+  [[nodiscard]] int safe_threads(int threads) const { return spec_.extract ? 1 : threads; }
+
+  [[nodiscard]] PlainWord plain_word(std::size_t index) const {
+    return {spec_.offset + index * sizeof(Word), spec_.type == TIDESORT_SIGNED ? Word{1} << 63 : 0};
+  }
+  [[nodiscard]] Word word(const std::byte* item, std::size_t index) const;
+  void all_words(const std::byte* item, Word* out) const;
+  // The bits of a bare key, from its word. Zeros and NaNs come back as one of their kind.
+  [[nodiscard]] Word bits_of(Word word) const;
+
+  // Calls `body` with the fastest function from an item to its word `index`.
+  template <class Body>
+  void with_word(std::size_t index, Body body) const {
+    if (plain_) {
+      body(plain_word(index));
+    } else {
+      body([this, index](const std::byte* item) { return word(item, index); });
+    }
+  }
+
+  // Negative, zero or positive, as for memcmp.
+  [[nodiscard]] int compare(const std::byte* item, const Word* other) const;
+  [[nodiscard]] int compare(const std::byte* item, const std::byte* other) const;
+
+ private:
+  const std::byte* locate(const std::byte* item, KeyWords& room) const;
+  [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
+
+  tidesort_key spec_{};
+  bool packed_;  // Unsigned little-endian columns are one long number, eight bytes to a word.
+  bool plain_;
+  std::size_t words_;
+};
+
+}  // namespace tidesort

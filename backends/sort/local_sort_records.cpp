@@ -1,0 +1,209 @@
+// Records. An entry packs a key's leading varying bits above the item's index, in one word.
+// Entries are sorted, those that tie are packed again with the next bits, and then each item moves
+// once. The index makes the sort stable.
+//
+// All of it fits in the scratch that the sorted items need anyway:
+//
+//   while sorting     | key words |          | entries |
+//   while gathering   | sorted items -->     |  --> entries not yet read |
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "sort/local_sort.hpp"
+#include "sort/word_sort.hpp"
+
+namespace tidesort {
+namespace {
+
+using tuning::kPrefetchItems;
+
+// Far enough from the start to clear the key words, and that no item is written over an entry
+// that is still to be read.
+std::size_t entries_offset(std::size_t count, std::size_t item_bytes) {
+  const std::size_t before = count * (std::max(item_bytes, 2 * sizeof(Word)) - sizeof(Word));
+  return (before + sizeof(Word) - 1) / sizeof(Word) * sizeof(Word);
+}
+
+struct Extent {
+  Word low = std::numeric_limits<Word>::max();
+  Word high = 0;
+
+  void add(Word word) {
+    low = std::min(low, word);
+    high = std::max(high, word);
+  }
+};
+
+struct Packing {
+  Word low;
+  int index_bits;
+  int dropped_bits;  // The low bits of the word that have no room.
+
+  Packing(Extent extent, int index_bits)
+      : low(extent.low),
+        index_bits(index_bits),
+        dropped_bits(
+            std::max(static_cast<int>(std::bit_width(extent.high - low)) + index_bits - 64, 0)) {}
+
+  Word operator()(Word word, Word index) const {
+    return ((word - low) >> dropped_bits << index_bits) | index;
+  }
+  // The words left to compare when entries that were packed from the top of `words` tie.
+  [[nodiscard]] std::size_t words_left(std::size_t words) const {
+    return dropped_bits > 0 ? words : words - 1;
+  }
+};
+
+class RecordSort {
+ public:
+  RecordSort(Context& context, Items items, const Key& key, std::byte* scratch)
+      : context_(context),
+        items_(items),
+        key_(key),
+        scratch_(scratch),
+        words_(reinterpret_cast<Word*>(scratch)),
+        entries_(reinterpret_cast<Word*>(scratch + entries_offset(items.count, items.size))),
+        index_bits_(static_cast<int>(std::bit_width(items.count - 1))),
+        index_mask_((Word{1} << index_bits_) - 1) {}
+
+  void order() {
+    std::size_t words = key_.words();
+    Extent extent = read_all(words - 1);
+    while (extent.low == extent.high && words > 1) extent = read_all(--words - 1);
+    const Packing pack(extent, index_bits_);
+    sort_words(context_, std::span(entries_, items_.count),
+               [pack, keys = words_](std::size_t index) { return pack(keys[index], index); });
+    if (pack.words_left(words) == 0) return;
+
+    // No thread's share may end inside a tie.
+    const Shares shares = key_shares();
+    Table<std::size_t> starts(shares.size() + 1, items_.count, context_.meter());
+    for (std::size_t share = 0; share < shares.size(); ++share) {
+      const Word first = entries_[shares.start(share)] & ~index_mask_;
+      starts[share] = std::lower_bound(entries_, entries_ + items_.count, first) - entries_;
+    }
+    shares.each([&](std::size_t share, auto, auto) {
+      settle_ties(starts[share], starts[share + 1], pack.words_left(words));
+    });
+  }
+
+  // Threads go in waves, each of which writes only over entries that earlier waves have read.
+  void gather() const {
+    std::size_t done = 0;
+    while (done < items_.count) {
+      const std::size_t room = reinterpret_cast<std::byte*>(entries_ + done) - scratch_;
+      const std::size_t wave = std::min(room / items_.size, items_.count) - done;
+      const Shares shares(context_.threads(), wave, items_.size);
+      if (shares.size() == 1) return gather(done, items_.count);
+      shares.each(
+          [&](auto, std::size_t begin, std::size_t end) { gather(done + begin, done + end); });
+      done += wave;
+    }
+  }
+
+ private:
+  [[nodiscard]] Shares key_shares() const {
+    return {key_.safe_threads(context_.threads()), items_.count, items_.size};
+  }
+
+  Extent read_all(std::size_t word_index) {
+    const Shares shares = key_shares();
+    Table<Extent> extents(shares.size(), context_.meter());
+    key_.with_word(word_index, [&](auto word_of) {
+      shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
+        Extent extent;
+        const Items items = items_;
+        const auto read = word_of;
+        for (std::size_t index = begin; index < end; ++index) {
+          extent.add(words_[index] = read(items[index]));
+        }
+        extents[share] = extent;
+      });
+    });
+    Extent all;
+    for (const Extent& extent : extents) {
+      all = {std::min(all.low, extent.low), std::max(all.high, extent.high)};
+    }
+    return all;
+  }
+
+  Extent read_tied(std::size_t begin, std::size_t end, std::size_t word_index) {
+    Extent extent;
+    key_.with_word(word_index, [&](auto word_of) {
+      const std::size_t offset = key_.spec().offset;
+      for (std::size_t at = begin; at < end; ++at) {
+        const std::size_t ahead = std::min(at + kPrefetchItems, end - 1);
+        __builtin_prefetch(items_[entries_[ahead] & index_mask_] + offset);
+        extent.add(words_[at] = word_of(items_[entries_[at] & index_mask_]));
+      }
+    });
+    return extent;
+  }
+
+  // Orders each stretch of entries that are equal above the index, by the key's lowest `words`.
+  // Every call down settles a word or at least 16 bits of one, which bounds the depth.
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void settle_ties(std::size_t begin, std::size_t end, std::size_t words) {
+    const Word* entries = entries_;
+    const Word mask = index_mask_;
+    for (std::size_t at = begin + 1; at < end; ++at) {
+      if ((entries[at - 1] ^ entries[at]) > mask) continue;
+      const std::size_t first = at - 1;
+      while (at < end && (entries[first] ^ entries[at]) <= mask) ++at;
+      settle(first, at, words);
+    }
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void settle(std::size_t begin, std::size_t end, std::size_t words) {
+    for (; words > 0; --words) {
+      const Extent extent = read_tied(begin, end, words - 1);
+      if (extent.low == extent.high) continue;
+      const Packing pack(extent, index_bits_);
+      for (std::size_t at = begin; at < end; ++at) {
+        entries_[at] = pack(words_[at], entries_[at] & index_mask_);
+      }
+      vector_sort(entries_ + begin, end - begin);
+      if (pack.words_left(words) > 0) settle_ties(begin, end, pack.words_left(words));
+      return;
+    }
+  }
+
+  void gather(std::size_t begin, std::size_t end) const {
+    with_size(items_.size, [&, entries = entries_, mask = index_mask_, from = items_.data,
+                            to = scratch_](auto size) {
+      for (std::size_t at = begin; at < end; ++at) {
+        const std::byte* ahead =
+            from + (entries[std::min(at + kPrefetchItems, end - 1)] & mask) * size;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + size - 1);
+        std::memcpy(to + at * size, from + (entries[at] & mask) * size, size);
+      }
+    });
+  }
+
+  Context& context_;
+  Items items_;
+  const Key& key_;
+  std::byte* scratch_;
+  Word* words_;
+  Word* entries_;
+  int index_bits_;
+  Word index_mask_;
+};
+
+}  // namespace
+
+std::size_t record_scratch_bytes(std::size_t count, std::size_t item_bytes) {
+  return entries_offset(count, item_bytes) + count * sizeof(Word);
+}
+
+void sort_records(Context& context, Items items, const Key& key, std::byte* scratch) {
+  RecordSort sort(context, items, key, scratch);
+  context.work(Work::vector_sort, sort_units(items.count), [&] { sort.order(); });
+  context.work(Work::copy, items.bytes(), [&] { sort.gather(); });
+}
+
+}  // namespace tidesort

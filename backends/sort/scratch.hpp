@@ -1,0 +1,31 @@
+// The one large block that a sort holds.
+#pragma once
+
+#include <cstddef>
+
+#include "sort/context.hpp"
+
+namespace tidesort {
+
+// It comes from the transport's symmetric heap if there is one, and is then collective; else from
+// the caller's allocator; else from the system.
+class Scratch {
+ public:
+  Scratch(Context& context, std::size_t bytes);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  [[nodiscard]] bool refused() const { return bytes_ > 0 && block_ == nullptr; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  // Aligned to a cache line.
+  [[nodiscard]] std::byte* data() const;
+
+ private:
+  Meter& meter_;
+  tidesort_allocator allocator_;
+  std::size_t bytes_;
+  void* block_ = nullptr;
+};
+
+}  // namespace tidesort

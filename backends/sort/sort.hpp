@@ -1,0 +1,11 @@
+// The tuned sort. It knows nothing of MPI, SHMEM or the driver.
+#pragma once
+
+#include "sort/context.hpp"
+
+namespace tidesort {
+
+// Collective. tidesort.h states the contract.
+Outcome sort(Context& context, const Job& job);
+
+}  // namespace tidesort

@@ -1,0 +1,167 @@
+#include "sort/splitters.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+#include "sort/scramble.hpp"
+#include "sort/tuning.hpp"
+
+namespace tidesort {
+namespace {
+
+struct Candidate {
+  std::size_t index;   // In this round's messages.
+  std::size_t window;  // The splitter whose window it is drawn from.
+  // Its place among this rank's items. Below the window, a lower rank has it; past the window, a
+  // higher one.
+  std::int64_t place;
+};
+
+std::uint64_t candidates_per_window(std::size_t open) {
+  return std::clamp(tuning::kCandidateBudget / open, tuning::kFewestCandidates,
+                    tuning::kMostCandidates);
+}
+
+// Keys and room to reduce them; then, over both, counts and room to scan them.
+std::size_t buffer_words(std::size_t candidates, std::size_t key_words) {
+  return candidates * std::max<std::size_t>(2 * key_words, 4);
+}
+
+bool is_below(const Cut& cut, std::int64_t place) {
+  return place < static_cast<std::int64_t>(cut.mine);
+}
+
+}  // namespace
+
+Splitters::Splitters(Context& context, const Key& key)
+    : context_(context),
+      key_(key),
+      low_(context.meter()),
+      high_(context.meter()),
+      next_low_(context.meter()),
+      next_high_(context.meter()),
+      buffer_(context.meter()) {}
+
+void Splitters::reserve(std::size_t most_groups) {
+  for (Table<Cut>* cuts : {&low_, &high_, &next_low_, &next_high_}) cuts->reserve(most_groups + 1);
+  const std::size_t open = most_groups - 1;
+  const std::size_t candidates = std::clamp(
+      tuning::kCandidateBudget, open * tuning::kFewestCandidates, open * tuning::kMostCandidates);
+  buffer_.reserve(buffer_words(candidates, key_.words()));
+}
+
+std::span<const Cut> Splitters::find(const Level& level, Items sorted) {
+  const std::span<const std::uint64_t> targets = level.first_position;
+  next_low_.assign(targets.size(), Cut{});
+  next_high_.assign(targets.size(), level.end);
+  Tree tree(context_.transport, level.ranks);
+  std::uint64_t& rounds = context_.transport.stats.splitter_rounds;
+  while (const std::size_t open = tighten(targets)) {
+    play_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);
+  }
+  return low_;
+}
+
+// A window's items, laid end to end in rank order, are cut into equal strata, and each stratum
+// gives one candidate. So a small window is drawn whole.
+template <class Visit>
+void Splitters::each_candidate(const Draw& draw, Visit visit) const {
+  std::size_t index = 0;
+  for (std::size_t window = 0; window < low_.size(); ++window) {
+    const Cut& low = low_[window];
+    const Cut& high = high_[window];
+    const std::uint64_t width = high.total - low.total;
+    const std::uint64_t strata = std::min(width, draw.per_window);
+    // If the input is in order already, or its keys are equal, this item is the splitter.
+    const std::uint64_t guess = draw.targets[window] - low.total;
+    std::uint64_t begin = 0;
+    for (std::uint64_t stratum = 1; stratum <= strata; ++stratum, ++index) {
+      const std::uint64_t end = width / strata * stratum + std::min(stratum, width % strata);
+      const std::uint64_t pick = begin <= guess && guess < end
+                                     ? guess
+                                     : begin + scramble((draw.round << 40) + index) % (end - begin);
+      const auto place = static_cast<std::int64_t>(low.mine + pick - (high.lower - low.lower));
+      visit(Candidate{index, window, place});
+      begin = end;
+    }
+  }
+}
+
+void Splitters::play_round(Tree& tree, const Draw& draw, Items sorted) {
+  const std::size_t words = key_.words();
+  std::size_t count = 0;
+  double comparisons = 0;
+  for (std::size_t window = 0; window < low_.size(); ++window) {
+    const auto drawn = std::min(high_[window].total - low_[window].total, draw.per_window);
+    count += drawn;
+    comparisons +=
+        static_cast<double>(drawn * std::bit_width(high_[window].mine - low_[window].mine));
+  }
+  buffer_.assign(buffer_words(count, words), 0);
+  const std::span buffer(buffer_);
+  const auto is_mine = [&](const Candidate& candidate) {
+    return !is_below(low_[candidate.window], candidate.place) &&
+           is_below(high_[candidate.window], candidate.place);
+  };
+
+  const std::span keys = buffer.last(count * words);
+  each_candidate(draw, [&](const Candidate& candidate) {
+    if (is_mine(candidate)) key_.all_words(sorted[candidate.place], &keys[candidate.index * words]);
+  });
+  tree.allreduce(keys, buffer, std::bit_or<>{});
+
+  const std::span counts = buffer.first(count);
+  context_.work(Work::comparison, comparisons, [&] {
+    each_candidate(draw, [&](const Candidate& candidate) {
+      const auto precedes = [&](std::size_t item) {
+        const int order = key_.compare(sorted[item], &keys[candidate.index * words]);
+        return order < 0 || (order == 0 && static_cast<std::int64_t>(item) < candidate.place);
+      };
+      counts[candidate.index] =
+          first_failing(low_[candidate.window].mine, high_[candidate.window].mine, precedes);
+    });
+  });
+  const Scan<std::uint64_t> sums = tree.scan(counts, buffer.subspan(count), std::plus<>{});
+
+  each_candidate(draw, [&](const Candidate& candidate) {
+    const std::size_t index = candidate.index;
+    const Cut before{counts[index], sums.before[index], sums.total[index]};
+    const bool from_lower = is_below(low_[candidate.window], candidate.place);
+    offer(draw.targets, before);
+    offer(draw.targets, {before.mine + (is_mine(candidate) ? 1 : 0),
+                         before.lower + (from_lower ? 1 : 0), before.total + 1});
+  });
+}
+
+// Any cut may help any splitter. It goes to the two beside it, and `tighten` passes it on.
+void Splitters::offer(std::span<const std::uint64_t> targets, const Cut& cut) {
+  const std::size_t above =
+      std::lower_bound(targets.begin(), targets.end(), cut.total) - targets.begin();
+  if (cut.total > next_low_[above].total) next_low_[above] = cut;
+  if (above > 0 && cut.total < next_high_[above - 1].total) next_high_[above - 1] = cut;
+}
+
+// Returns the number of windows that are still open. A closed one has no width.
+std::size_t Splitters::tighten(std::span<const std::uint64_t> targets) {
+  for (std::size_t window = 1; window < targets.size(); ++window) {
+    const Cut& previous = next_low_[window - 1];
+    if (previous.total > next_low_[window].total) next_low_[window] = previous;
+  }
+  std::size_t open = 0;
+  for (std::size_t window = targets.size(); window-- > 0;) {
+    Cut& low = next_low_[window];
+    Cut& high = next_high_[window];
+    if (window + 1 < targets.size() && next_high_[window + 1].total < high.total) {
+      high = next_high_[window + 1];
+    }
+    if (low.total == targets[window]) high = low;
+    if (high.total == targets[window]) low = high;
+    open += low.total != high.total ? 1 : 0;
+  }
+  low_ = next_low_;
+  high_ = next_high_;
+  return open;
+}
+
+}  // namespace tidesort

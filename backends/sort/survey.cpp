@@ -1,0 +1,178 @@
+#include "sort/survey.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "sort/tree.hpp"
+
+namespace tidesort {
+namespace {
+
+using std::to_string;
+
+// No array is larger, and sizes computed from it cannot overflow.
+constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 48;
+
+struct Complaint {
+  tidesort_status status;
+  std::array<char, TIDESORT_MESSAGE_BYTES> text;
+
+  static Complaint of(tidesort_status status, const std::string& text) {
+    Complaint complaint{status, {}};
+    text.copy(complaint.text.data(), complaint.text.size() - 1);
+    return complaint;
+  }
+  static Complaint first(const Complaint& lower, const Complaint& higher) {
+    return lower.status != TIDESORT_OK ? lower : higher;
+  }
+  [[nodiscard]] Outcome outcome() const { return {status, text.data()}; }
+};
+
+// What must be the same on every rank.
+struct Shape {
+  std::uint64_t item_bytes, columns, column_bytes, offset;
+  int type, big_endian, callback, levels;
+
+  bool operator==(const Shape&) const = default;
+
+  [[nodiscard]] std::string text() const {
+    constexpr std::array kTypes{"uint", "int", "float"};
+    return to_string(item_bytes) + "-byte items, key " + to_string(columns) + " x " +
+           (big_endian != 0 ? "big-endian " : "") + kTypes.at(type) + to_string(8 * column_bytes) +
+           (callback != 0 ? " by callback" : " at offset " + to_string(offset)) + ", levels " +
+           (levels != 0 ? to_string(levels) : "auto");
+  }
+};
+
+// Consecutive ranks, summed up.
+struct Tally {
+  int first_rank, ranks;
+  int nodes, first_node_ranks, last_node_ranks, largest_node;
+  std::uint64_t first_host, last_host;
+  std::uint64_t brought, wanted, most, fewest_wanted, most_wanted;
+  Shape shape;
+  Complaint complaint;
+};
+
+void join_nodes(Tally& sum, const Tally& lower, const Tally& higher) {
+  const bool same_node = lower.last_host == higher.first_host;
+  const int joined = same_node ? lower.last_node_ranks + higher.first_node_ranks : 0;
+  sum.nodes = lower.nodes + higher.nodes - (same_node ? 1 : 0);
+  sum.first_node_ranks = same_node && lower.nodes == 1 ? joined : lower.first_node_ranks;
+  sum.last_node_ranks = same_node && higher.nodes == 1 ? joined : higher.last_node_ranks;
+  sum.largest_node = std::max({lower.largest_node, higher.largest_node, joined});
+  sum.last_host = higher.last_host;
+}
+
+Tally join(const Tally& lower, const Tally& higher) {
+  if (lower.ranks == 0) return higher;
+  if (higher.ranks == 0) return lower;
+  Tally sum = lower;
+  sum.ranks += higher.ranks;
+  join_nodes(sum, lower, higher);
+  sum.brought += higher.brought;
+  sum.wanted += higher.wanted;
+  sum.most = std::max(lower.most, higher.most);
+  sum.fewest_wanted = std::min(lower.fewest_wanted, higher.fewest_wanted);
+  sum.most_wanted = std::max(lower.most_wanted, higher.most_wanted);
+  sum.complaint = Complaint::first(lower.complaint, higher.complaint);
+  if (sum.complaint.status == TIDESORT_OK && lower.shape != higher.shape) {
+    sum.complaint = Complaint::of(
+        TIDESORT_MISMATCH, "ranks disagree: rank " + to_string(lower.first_rank) + " has " +
+                               lower.shape.text() + "; rank " + to_string(higher.first_rank) +
+                               " has " + higher.shape.text());
+  }
+  return sum;
+}
+
+std::string objection(const tidesort_options& options, const Job& job) {
+  if (job.in.size < 1 || job.in.size > TIDESORT_MAX_ITEM_BYTES) {
+    return "an item has " + to_string(job.in.size) + " bytes; the range is 1 to 1048576";
+  }
+  for (const Items& items : {job.in, job.output()}) {
+    if (items.count > kMostBytes / job.in.size) {
+      return to_string(items.count) + " items cannot be in memory; is the count negative?";
+    }
+    if (items.count > 0 && items.data == nullptr) {
+      return "an array of " + to_string(items.count) + " items is a null pointer";
+    }
+  }
+  if (options.levels < 0 || options.levels > TIDESORT_MAX_LEVELS) {
+    return "levels is " + to_string(options.levels) + "; the range is 1 to 8, or 0 to choose";
+  }
+  if (options.threads < 0 || options.threads > TIDESORT_MAX_THREADS) {
+    return "threads is " + to_string(options.threads) + "; the range is 1 to 256";
+  }
+  return job.key.objection(job.in.size);
+}
+
+Tally tally_of(const Context& context, const Job& job) {
+  const tidesort_key& key = job.key.spec();
+  Tally mine{};
+  mine.first_rank = context.transport.rank();
+  mine.ranks = mine.nodes = mine.first_node_ranks = mine.last_node_ranks = mine.largest_node = 1;
+  mine.first_host = mine.last_host = context.transport.host;
+  mine.brought = job.in.count;
+  mine.wanted = mine.fewest_wanted = mine.most_wanted = job.out_count;
+  mine.most = std::max(job.in.count, job.out_count);
+  mine.shape = {job.in.size,
+                key.columns,
+                key.column_bytes,
+                key.offset,
+                key.type,
+                key.big_endian,
+                key.extract != nullptr ? 1 : 0,
+                context.options.levels};
+  if (const std::string text = objection(context.options, job); !text.empty()) {
+    mine.complaint =
+        Complaint::of(TIDESORT_BAD_ARGUMENT, "rank " + to_string(mine.first_rank) + ": " + text);
+  }
+  return mine;
+}
+
+Tree whole_tree(Transport& transport) { return {transport, {0, transport.size()}}; }
+
+}  // namespace
+
+Survey take_survey(Context& context, const Job& job) {
+  Tally mine = tally_of(context, job);
+  std::array<Tally, 3> work{};
+  const Scan<Tally> scan = whole_tree(context.transport).scan<Tally>({&mine, 1}, work, join);
+  const Tally& before = scan.before[0];
+  const Tally& all = scan.total[0];
+  Outcome outcome = all.complaint.outcome();
+  if (!outcome.failed() && all.brought != all.wanted) {
+    outcome = {TIDESORT_MISMATCH, "the ranks bring " + to_string(all.brought) +
+                                      " items in all, but ask for " + to_string(all.wanted)};
+  }
+  const bool first_on_node = before.ranks == 0 || before.last_host != mine.first_host;
+  return {.outcome = outcome,
+          .total = all.wanted,
+          .position = before.wanted,
+          .most = all.most,
+          .even = all.fewest_wanted == all.most_wanted,
+          .placement = {all.nodes, all.largest_node, before.nodes - (first_on_node ? 0 : 1),
+                        first_on_node}};
+}
+
+Outcome agree_on_memory(Context& context, const Scratch& scratch, bool has_tables) {
+  Transport& transport = context.transport;
+  Complaint mine{};
+  const std::string who = "rank " + to_string(transport.rank()) + " could not get ";
+  if (scratch.refused()) {
+    const char* source = transport.symmetric_heap() != nullptr
+                             ? " from the symmetric heap; raise SHMEM_SYMMETRIC_SIZE (Open MPI: "
+                               "SHMEM_SYMMETRIC_HEAP_SIZE)"
+                             : "";
+    mine = Complaint::of(TIDESORT_NO_MEMORY,
+                         who + to_string(scratch.bytes()) + " bytes of scratch memory" + source);
+  } else if (!has_tables) {
+    mine = Complaint::of(TIDESORT_NO_MEMORY, who + "memory for its splitters; use more levels");
+  }
+  Complaint work{};
+  whole_tree(transport).allreduce<Complaint>({&mine, 1}, {&work, 1}, Complaint::first);
+  return mine.outcome();
+}
+
+}  // namespace tidesort

@@ -1,0 +1,106 @@
+// Reductions and scans over a contiguous range of ranks, with no communicator.
+//
+// The middle rank of a range is its root, and each half is a subtree:       3
+// so a rank talks to at most three others, holds no table of ranks,       1   5
+// and values combine in rank order.                                      0 2 4 6
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <type_traits>
+
+#include "transport/transport.hpp"
+
+namespace tidesort {
+
+struct Range {
+  int first;
+  int end;
+
+  [[nodiscard]] int size() const { return end - first; }
+};
+
+template <class T>
+struct Scan {
+  std::span<const T> before;  // Combined over the lower ranks.
+  std::span<const T> total;
+};
+
+// Its calls are collective over the range. `combine(lower, higher)` must be associative, with T{}
+// as its identity.
+class Tree {
+ public:
+  Tree(Transport& transport, Range range) : transport_(transport) {
+    const int rank = transport.rank();
+    for (int root = middle(range); root != rank; root = middle(range)) {
+      parent_ = root;
+      range = rank < root ? Range{range.first, root} : Range{root + 1, range.end};
+    }
+    left_ = middle({range.first, rank});
+    right_ = middle({rank + 1, range.end});
+  }
+
+  // `work` has room for as many values again.
+  template <class T, class Combine>
+  void allreduce(std::span<T> values, std::span<T> work, Combine combine) {
+    work = work.first(values.size());
+    if (receive(left_, work)) merge<T>(work, values, values, combine);
+    if (receive(right_, work)) merge<T>(values, work, values, combine);
+    send(parent_, values);
+    receive(parent_, values);
+    send(left_, values);
+    send(right_, values);
+  }
+
+  // `work` has room for three times the values, and holds the result.
+  template <class T, class Combine>
+  Scan<T> scan(std::span<T> values, std::span<T> work, Combine combine) {
+    const std::size_t n = values.size();
+    const std::span<T> downward = work.first(2 * n);  // What precedes a subtree, then the total.
+    const std::span<T> prefix = work.first(n);
+    const std::span<T> total = work.subspan(n, n);
+    const std::span<T> lower = work.subspan(2 * n, n);
+    if (!receive(left_, lower)) std::fill(lower.begin(), lower.end(), T{});
+    merge<T>(lower, values, total, combine);
+    if (receive(right_, prefix)) merge<T>(total, prefix, total, combine);
+    send(parent_, total);
+    if (!receive(parent_, downward)) std::fill(prefix.begin(), prefix.end(), T{});
+    send(left_, downward);
+    merge<T>(prefix, lower, lower, combine);
+    merge<T>(lower, values, prefix, combine);
+    send(right_, downward);
+    return {lower, total};
+  }
+
+ private:
+  static constexpr int kNobody = -1;
+
+  static int middle(Range range) {
+    return range.size() > 0 ? range.first + range.size() / 2 : kNobody;
+  }
+
+  template <class T, class Combine>
+  static void merge(std::span<T> lower, std::span<T> higher, std::span<T> out, Combine combine) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::transform(lower.begin(), lower.end(), higher.begin(), out.begin(), combine);
+  }
+
+  template <class T>
+  void send(int peer, std::span<T> values) {
+    if (peer != kNobody) transport_.send(peer, std::as_bytes(values));
+  }
+
+  template <class T>
+  bool receive(int peer, std::span<T> values) {
+    if (peer != kNobody) transport_.receive(peer, std::as_writable_bytes(values));
+    return peer != kNobody;
+  }
+
+  Transport& transport_;
+  int parent_ = kNobody;
+  int left_ = kNobody;
+  int right_ = kNobody;
+};
+
+}  // namespace tidesort

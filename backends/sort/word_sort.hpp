@@ -1,0 +1,107 @@
+// Sorting unsigned integers with Highway's vqsort, which picks its instructions at run time.
+#pragma once
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <utility>
+
+#include "sort/context.hpp"
+#include "sort/scramble.hpp"
+#include "sort/threads.hpp"
+#include "sort/tuning.hpp"
+
+namespace tidesort {
+
+template <class Unsigned>
+void vector_sort(Unsigned* words, std::size_t count) {
+  if (count <= tuning::kShortSort) {
+    std::sort(words, words + count);
+  } else {
+    hwy::Sorter()(words, count, hwy::SortAscending());
+  }
+}
+
+// Deals the words into `buckets` ordered buckets, and sorts each.
+template <class Unsigned, class Source, class Classify>
+void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std::size_t buckets,
+                   Classify bucket_of) {
+  const Shares shares(context.threads(), out.size(), sizeof(Unsigned));
+  Table<std::size_t> cursors(shares.size() * buckets, context.meter());
+  shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
+    std::size_t* counts = &cursors[share * buckets];
+    const auto classify = bucket_of;  // Copies that no store can alias stay in registers.
+    const auto word_at = source;
+    for (std::size_t index = begin; index < end; ++index) ++counts[classify(word_at(index))];
+  });
+  std::size_t start = 0;
+  for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+    for (std::size_t share = 0; share < shares.size(); ++share) {
+      start += std::exchange(cursors[share * buckets + bucket], start);
+    }
+  }
+  shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
+    std::size_t* next = &cursors[share * buckets];
+    Unsigned* words = out.data();
+    const auto classify = bucket_of;
+    const auto word_at = source;
+    for (std::size_t index = begin; index < end; ++index) {
+      const Unsigned word = word_at(index);
+      Unsigned* slot = words + next[classify(word)]++;
+      *slot = word;
+      __builtin_prefetch(slot + 64 / sizeof word, 1);
+    }
+  });
+  const std::size_t* ends = &cursors[(shares.size() - 1) * buckets];
+  run_tasks(shares.size(), buckets, [&](std::size_t bucket) {
+    const std::size_t begin = bucket > 0 ? ends[bucket - 1] : 0;
+    vector_sort(out.data() + begin, ends[bucket] - begin);
+  });
+}
+
+// Fills `out` with source(0), source(1)... in ascending order. `source` may be called from any
+// thread, several times an index, and must not read `out`.
+template <class Unsigned, class Source>
+void sort_words(Context& context, std::span<Unsigned> out, Source source) {
+  const std::size_t count = out.size();
+  if (count >= tuning::kDealFrom) {
+    Table<Unsigned> sample(tuning::kDealSamples, context.meter());
+    for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = source(scramble(i) % count);
+    vector_sort(sample.data(), sample.size());
+
+    // Buckets of equal width over the sample's range, unless one would take too large a share.
+    const std::size_t buckets =
+        std::min(std::bit_ceil(count / tuning::kBucketWords), tuning::kMostBuckets);
+    const Word low = sample.front();
+    const int shift = std::bit_width((sample.back() - low) / buckets);
+    const auto by_width = [low, shift, buckets](Word word) {
+      return std::min<Word>((std::max(word, low) - low) >> shift, buckets - 1);
+    };
+    const std::size_t too_many = sample.size() / std::min(4 * context.threads(), 64);
+    bool skewed = false;
+    for (std::size_t i = too_many; i < sample.size(); ++i) {
+      skewed = skewed || by_width(sample[i - too_many]) == by_width(sample[i]);
+    }
+    if (!skewed) return deal_and_sort(context, out, source, buckets, by_width);
+
+    // Threads still need buckets to share, so these follow the sample's quantiles.
+    if (context.threads() > 1) {
+      const std::size_t parts = std::bit_ceil(4U * context.threads());
+      const auto by_quantile = [pivots = sample.data(), parts](Word word) {
+        const std::size_t stride = tuning::kDealSamples / parts;
+        std::size_t part = 0;
+        for (std::size_t half = parts / 2; half > 0; half /= 2) {
+          part += half * static_cast<std::size_t>(word >= pivots[(part + half) * stride]);
+        }
+        return part;
+      };
+      return deal_and_sort(context, out, source, parts, by_quantile);
+    }
+  }
+  for (std::size_t index = 0; index < count; ++index) out[index] = source(index);
+  vector_sort(out.data(), count);
+}
+
+}  // namespace tidesort

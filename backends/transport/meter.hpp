@@ -1,0 +1,41 @@
+// Counts the memory that a sort holds beyond the caller's arrays.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory_resource>
+#include <vector>
+
+namespace tidesort {
+
+// Not for use from several threads: parallel steps allocate before they start.
+class Meter final : public std::pmr::memory_resource {
+ public:
+  void add(std::size_t bytes) { peak_ = std::max(peak_, held_ += bytes); }
+  void remove(std::size_t bytes) { held_ -= bytes; }
+  void restart() { peak_ = held_; }
+  [[nodiscard]] std::size_t peak() const { return peak_; }
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    void* block = std::pmr::new_delete_resource()->allocate(bytes, alignment);
+    add(bytes);
+    return block;
+  }
+  void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
+    std::pmr::new_delete_resource()->deallocate(block, bytes, alignment);
+    remove(bytes);
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+    return this == &other;
+  }
+
+  std::size_t held_ = 0;
+  std::size_t peak_ = 0;
+};
+
+// A vector whose memory a Meter counts.
+template <class T>
+using Table = std::pmr::vector<T>;
+
+}  // namespace tidesort

@@ -1,0 +1,96 @@
+#include "transport/shmem_mailbox.hpp"
+
+#include <sched.h>
+#include <shmem.h>
+
+#include <array>
+#include <atomic>
+#include <stdexcept>
+
+namespace tidesort {
+namespace {
+
+// A power of two, so that slots follow each other when the 32-bit tickets wrap.
+constexpr std::uint32_t kSlots = 64;
+constexpr unsigned long kOneTicket = 1UL << 32;
+
+struct Envelope {
+  int sender;
+  Channel channel;
+  std::size_t bytes;
+};
+
+struct Slot {
+  unsigned long stamp;
+  Envelope envelope;
+  std::array<std::byte, Mailbox::kLetterBytes> body;
+};
+
+unsigned long stamp_of(std::uint32_t ticket) { return ticket + 1UL; }
+
+// The first ticket whose letter is still unread.
+std::uint32_t oldest(unsigned long counter) {
+  return static_cast<std::uint32_t>(counter >> 32) - static_cast<std::uint32_t>(counter);
+}
+
+}  // namespace
+
+struct Mailbox::Ring {
+  unsigned long counter;  // High half: tickets drawn. Low half: those not yet read.
+  std::array<Slot, kSlots> slots;
+};
+
+Mailbox::Mailbox(Meter& meter)
+    : letters(&meter), meter_(meter), ring_(static_cast<Ring*>(shmem_calloc(1, sizeof(Ring)))) {
+  if (ring_ == nullptr) throw std::runtime_error("the symmetric heap has no room for a mailbox");
+  meter_.add(sizeof(Ring));
+  shmem_barrier_all();
+}
+
+Mailbox::~Mailbox() {
+  shmem_free(ring_);
+  meter_.remove(sizeof(Ring));
+}
+
+void Mailbox::post(int peer, Channel channel, std::span<const std::byte> body) {
+  unsigned long counter = shmem_ulong_atomic_fetch_add(&ring_->counter, kOneTicket + 1, peer);
+  const auto ticket = static_cast<std::uint32_t>(counter >> 32);
+  while (ticket - oldest(counter) >= kSlots) {
+    collect();
+    sched_yield();
+    counter = shmem_ulong_atomic_fetch(&ring_->counter, peer);
+  }
+  Slot& slot = ring_->slots[ticket % kSlots];
+  const Envelope envelope{shmem_my_pe(), channel, body.size()};
+  shmem_putmem(&slot.envelope, &envelope, sizeof envelope, peer);
+  if (!body.empty()) shmem_putmem(slot.body.data(), body.data(), body.size(), peer);
+  shmem_fence();
+  shmem_ulong_atomic_set(&slot.stamp, stamp_of(ticket), peer);
+  // A put may linger until the sender next enters the library, which can be a local sort away.
+  shmem_quiet();
+}
+
+void Mailbox::collect() {
+  while (shmem_ulong_test(&ring_->slots[next_ticket_ % kSlots].stamp, SHMEM_CMP_EQ,
+                          stamp_of(next_ticket_)) != 0) {
+    take_next();
+  }
+}
+
+void Mailbox::await() {
+  shmem_ulong_wait_until(&ring_->slots[next_ticket_ % kSlots].stamp, SHMEM_CMP_EQ,
+                         stamp_of(next_ticket_));
+  take_next();
+}
+
+void Mailbox::take_next() {
+  std::atomic_thread_fence(std::memory_order_acquire);
+  const Slot& slot = ring_->slots[next_ticket_++ % kSlots];
+  const std::byte* body = slot.body.data();
+  letters.push_back({slot.envelope.sender, slot.envelope.channel,
+                     Table<std::byte>(body, body + slot.envelope.bytes, &meter_)});
+  // The fetching form completes before it returns, so the slot is free at once.
+  shmem_ulong_atomic_fetch_add(&ring_->counter, ~0UL, shmem_my_pe());
+}
+
+}  // namespace tidesort

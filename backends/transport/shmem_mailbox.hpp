@@ -1,0 +1,51 @@
+// Short messages over OpenSHMEM's one-sided calls, in memory that does not grow with the ranks.
+//
+// Each rank has a ring of slots in the symmetric heap. A sender draws a ticket from the receiver
+// with one atomic add, puts its letter into the ticket's slot, and stamps the slot. The receiver
+// empties slots in ticket order, so letters from one sender stay in order.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <span>
+
+#include "transport/transport.hpp"
+
+namespace tidesort {
+
+class Mailbox {
+ public:
+  static constexpr std::size_t kLetterBytes = 8192;
+
+  struct Letter {
+    int sender;
+    Channel channel;
+    Table<std::byte> body;
+  };
+
+  // Collective over all ranks, as is the destructor.
+  explicit Mailbox(Meter& meter);
+  Mailbox(const Mailbox&) = delete;
+  Mailbox& operator=(const Mailbox&) = delete;
+  ~Mailbox();
+
+  // While the peer's ring is full, it empties its own, so two senders cannot block each other.
+  void post(int peer, Channel channel, std::span<const std::byte> body);
+  // Moves what has arrived to `letters`.
+  void collect();
+  // Waits for one more letter.
+  void await();
+
+  std::pmr::list<Letter> letters;
+
+ private:
+  struct Ring;
+  void take_next();
+
+  Meter& meter_;
+  Ring* ring_;
+  std::uint32_t next_ticket_ = 0;
+};
+
+}  // namespace tidesort

@@ -1,0 +1,88 @@
+// How the tuned sort communicates: messages between two ranks, a sparse exchange, and a clock.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "tidesort_types.h"
+#include "transport/meter.hpp"
+
+namespace tidesort {
+
+// `length` bytes at offset `source` of the sender's cargo, bound for offset `target` of the
+// receiver's. `peer` is the receiver on the way out, and the sender on arrival.
+struct Parcel {
+  std::uint64_t source;
+  std::uint64_t target;
+  std::uint64_t length;
+  std::int64_t peer;
+};
+
+// Exchanges that may overlap in time use different channels. Two on one channel must have a
+// collective step between them.
+enum class Channel : std::uint8_t { tree, claims, questions, answers, items, receipts };
+
+struct Exchange {
+  Channel channel;
+  std::span<const Parcel> parcels;  // None is empty, and none is longer than kLongestMessage.
+  std::uint64_t expected;           // The lengths of all parcels for this rank add up to this.
+  std::function<void(const Parcel&)> announced;  // The bytes may arrive later.
+  // Only `Channel::items` has cargo; elsewhere a parcel is just its numbers. `from` is scratch.
+  const std::byte* from = nullptr;
+  std::byte* to = nullptr;
+
+  [[nodiscard]] bool has_cargo() const { return channel == Channel::items; }
+};
+
+// The clock of transports whose library has none.
+inline double steady_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+class Transport {
+ public:
+  Transport(int rank, int size) : rank_(rank), size_(size) {}
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] virtual double now() const = 0;
+
+  // Messages between two ranks arrive in order. Either call may wait for the other.
+  virtual void send(int peer, std::span<const std::byte> message) = 0;
+  virtual void receive(int peer, std::span<std::byte> message) = 0;
+
+  // Sends parcels to other ranks, at most kWindow at a time, and takes in what is expected, from
+  // whichever ranks send it. Only ranks with something to send or receive take part.
+  virtual void exchange(const Exchange& exchange) = 0;
+
+  // Where scratch must come from, if not from the caller. All ranks then ask for the same size.
+  [[nodiscard]] virtual const tidesort_allocator* symmetric_heap() const { return nullptr; }
+
+  void count_sent(std::uint64_t bytes, bool items = false) {
+    ++stats.messages;
+    stats.data_messages += items ? 1 : 0;
+    stats.bytes_sent += bytes;
+  }
+  void count_received(bool items = false) {
+    ++stats.messages_received;
+    stats.data_messages_received += items ? 1 : 0;
+  }
+  void set_host(std::string_view name) { host = std::hash<std::string_view>{}(name); }
+
+  std::uint64_t host = 0;  // Equal on the ranks of one node.
+  tidesort_stats stats{};
+  Meter meter;
+
+ private:
+  int rank_;
+  int size_;
+};
+
+}  // namespace tidesort

@@ -1,0 +1,34 @@
+// Checks the output of a distributed sort. It shares no code with any sort.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "tidesort_types.h"
+#include "verify/fold.hpp"
+
+namespace tidesort {
+
+// One rank's output, and what it is held to.
+struct Evidence {
+  int rank;
+  const std::byte* items;
+  std::size_t count;
+  std::size_t item_bytes;
+  const tidesort_key* key;
+  const tidesort_expectation* expected;
+};
+
+struct Verdict {
+  tidesort_status status;
+  std::string reason;
+};
+
+// Local. Each item goes through two unrelated nonlinear hashes before the sums, so changes to
+// several items do not cancel out.
+tidesort_digest digest_of(const std::byte* items, std::size_t count, std::size_t item_bytes);
+
+// Collective, in one fold. The verdict is the same on every rank.
+Verdict verify(const Fold& fold, const Evidence& evidence);
+
+}  // namespace tidesort
