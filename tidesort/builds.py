@@ -20,9 +20,9 @@ _CAUSES = {
     "cmake: command not found": "CMake is missing. Install cmake, or load its module",
     "No CMAKE_CXX_COMPILER": "No C++ compiler was found. Install g++, or load a compiler's module",
     "is not a full path and was not found": "The compiler was not found. Check the site's modules",
-    "Could NOT find MPI": "MPI is missing. Install libopenmpi-dev, or load an MPI module",
-    "hwy-config.cmake": "Highway is missing. Install libhwy-dev, or add it to CMAKE_PREFIX_PATH",
-    "nlohmann_json-config.cmake": (
+    "MPI was not found": "MPI is missing. Install libopenmpi-dev, or load an MPI module",
+    "NOT find Highway": "Highway is missing. Install libhwy-dev, or add it to CMAKE_PREFIX_PATH",
+    "nlohmann-json was not found": (
         "nlohmann-json is missing. Install nlohmann-json3-dev, or add it to CMAKE_PREFIX_PATH"
     ),
 }

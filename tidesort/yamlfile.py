@@ -15,6 +15,11 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
 MAX_VALUES = 100_000  # With aliases expanded.
 
+_ADVICE = {
+    "'\\t'": "Indent with spaces",
+    "expected ':'": "Put a colon and an ordinary space after the name on the line before",
+}
+
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -78,8 +83,8 @@ def load(path: Path, model: type[Model]) -> Model:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cause = ", ".join(filter(None, [error.context, error.problem]))
-        tabs = ". Indent with spaces" if "'\\t'" in cause else ""
-        raise InputError(f"{path}{line}: {cause}{tabs}") from error
+        fix = "".join(f". {advice}" for sign, advice in _ADVICE.items() if sign in cause)
+        raise InputError(f"{path}{line}: {cause}{fix}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not YAML text. Save it as UTF-8") from error
     if not isinstance(data, dict):

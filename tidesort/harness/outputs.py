@@ -10,10 +10,6 @@ from tidesort.harness.jobs import LOG, OUTPUT, Job, Trial
 from tidesort.records import Record
 
 _MARK = re.compile(r"tidesort-([a-z]+) ?(.*)")
-_WRONG_LAUNCHER = (
-    "The launcher probably belongs to another MPI than the build, and started separate one-rank "
-    "worlds. Use that MPI's own launcher or, with srun, the right --mpi= option"
-)
 _LOG_TAIL_BYTES = 64 * 1024
 # Lines of a log that say more about a failure than its last line does, the best first.
 _TELLING = (
@@ -144,8 +140,7 @@ class JobOutput:
 
     def _failure(self, index: int) -> str:
         if error := self._marks.get("error"):
-            one_rank = self.job.placement.ranks > 1 and re.search(r"\b1 rank|has 1\b", error)
-            return f"{error.rstrip('.')}. {_WRONG_LAUNCHER}" if one_rank else error
+            return error
         if "timeout" in self._marks:
             return f"time-out: no result within {self.job.trials[index].timeout_s:g} s"
         if index < len(self._printed):
