@@ -53,8 +53,20 @@ def summary(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def latest(runs: Sequence[Run]) -> pd.DataFrame:
-    """The summary to draw: each point from the last of `runs` that timed it."""
-    return in_order(summary(timings(runs)).drop_duplicates(POINT, keep="last"))
+    """The summary to draw, straight from the runs."""
+    return newest(summary(timings(runs)))
+
+
+def newest(points: pd.DataFrame) -> pd.DataFrame:
+    """Each point once, from the last run that timed it, in the order of tables."""
+    return in_order(points.drop_duplicates(POINT, keep="last"))
+
+
+def first_sorts(points: pd.DataFrame) -> pd.DataFrame:
+    """The summary with the times of the first, cold sort, which is what the paper timed."""
+    cold = {time: points[first] for time, first in zip(TIMES, FIRST_TIMES, strict=True)}
+    timed = points.assign(**cold, fastest_s=points["first_s"], slowest_s=points["first_s"])
+    return timed[timed["total_s"].notna()]
 
 
 def in_order(points: pd.DataFrame) -> pd.DataFrame:
@@ -67,6 +79,11 @@ def in_order(points: pd.DataFrame) -> pd.DataFrame:
 
     columns = [*SOURCE, *WORKLOAD, "items_per_rank", "ranks", *SORTER]
     return points.sort_values(columns, key=key, kind="stable", ignore_index=True)
+
+
+def spanning(points: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """The points that share `columns` with another, and so can make a line."""
+    return points[points.duplicated(columns, keep=False)]
 
 
 def groups(points: pd.DataFrame, columns: Iterable[str]) -> Iterator[tuple[Any, pd.DataFrame]]:

@@ -11,12 +11,14 @@ def source(row: Any) -> str:
     return f"{row.origin}, {row.machine}"
 
 
+def slug(text: str) -> str:
+    """`text` as part of a file name. A checksum keeps apart texts that would look alike."""
+    plain = re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-")
+    return plain if plain == text else f"{plain}-{zlib.crc32(text.encode()):08x}".strip("-")
+
+
 def source_slug(row: Any) -> str:
-    """The source as part of a file name. Different machines never share one."""
-    plain = re.sub(r"[^a-z0-9]+", "-", row.machine.lower())[:40].strip("-")
-    if plain != row.machine:
-        plain += f"-{zlib.crc32(row.machine.encode()):08x}"
-    return f"{row.origin}-{plain.strip('-')}"
+    return f"{row.origin}-{slug(row.machine)}"
 
 
 def workload(row: Any) -> str:

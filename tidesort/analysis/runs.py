@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tidesort.importers.files import read_timings
 from tidesort.records import Point, Record
 from tidesort.results import expected_points, read_records
 
@@ -26,10 +27,11 @@ class Run:
 
 
 def read_run(path: Path, name: str | None = None) -> Run:
-    """A results folder, or one file of records."""
+    """A results folder, or one file of records, or a CSV of timings."""
     folder = path if path.is_dir() else path.parent
     expected = expected_points(path) if path.is_dir() else []
-    return Run(name or path.resolve().name, folder, read_records(path), expected)
+    read = read_timings if path.suffix.lower() == ".csv" and path.is_file() else read_records
+    return Run(name or path.resolve().name, folder, read(path), expected)
 
 
 def read_runs(paths: Sequence[Path]) -> list[Run]:

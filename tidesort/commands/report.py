@@ -1,19 +1,18 @@
-"""`tidesort report`: a table in the terminal, `timings.csv`, and figures."""
+"""`tidesort report`: a table in the terminal, `timings.csv`, figures and `report.html`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tidesort.analysis.frame import CASE, SORTER, SOURCE, groups, in_order, latest, summary, timings
+from tidesort.analysis.frame import SOURCE, groups, in_order, summary, timings
 from tidesort.analysis.runs import read_runs
 from tidesort.analysis.tables import points_table
-from tidesort.document.files import save, save_frame
+from tidesort.document.blocks import Text
 from tidesort.document.terminal import print_table
 from tidesort.errors import InputError
-from tidesort.plots.backends import time_by_backend
-from tidesort.plots.phases import time_by_phase
-from tidesort.plots.weak import weak_scaling
+from tidesort.publish.report import report_sections, write_report
+from tidesort.verdicts.limits import read_limits
 
 MOST_ROWS = 120
 
@@ -25,27 +24,27 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write; by default the last DIR.")
     ] = None,
+    limits: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Limits to judge the last DIR by.")
+    ] = None,
 ) -> None:
-    """Print the results as a table, and write timings.csv and figures."""
+    """Print the results as a table, and write timings.csv, figures and report.html."""
+    rules = read_limits(limits) if limits else None
     runs = read_runs(folders)
+    for run in runs:
+        if not run.records and not run.expected:
+            raise InputError(f"{run.folder} holds no records. Fill it with tidesort run --out.")
     frame = timings(runs)
-    if frame.empty:
-        raise InputError(f"{folders[-1]} holds no records. Fill it with `tidesort run --out`.")
     for _, points in groups(in_order(summary(frame)), SOURCE):
         print_table(points_table(points).head(MOST_ROWS, "timings.csv has them all"))
-    points = latest(runs)
-    charts = [
-        draw(own) for _, own in groups(points, SOURCE) for draw in (time_by_phase, time_by_backend)
-    ]
-    scaled = points[points.groupby([*SOURCE, *CASE, *SORTER])["ranks"].transform("size") > 1]
-    if len(scaled):
-        charts.append(weak_scaling(scaled))
+    sections = report_sections(runs, frame, rules)
     out = out or runs[-1].folder
+    subject = runs[-1].name if len(runs) == 1 else f"{runs[0].name} to {runs[-1].name}"
     try:
-        out.mkdir(parents=True, exist_ok=True)
-        save_frame(frame, out / "timings.csv")
-        print(f"Wrote {out / 'timings.csv'}")
-        for chart in charts:
-            print(f"Drew {save(chart, out / 'figures')[0]} (and .pdf)")
+        for line in write_report(subject, sections, frame, out):
+            print(line, flush=True)
     except OSError as error:
         raise InputError(f"cannot write to {out}: {error}. Name another with --out.") from error
+    for block in sections[0].blocks:
+        if isinstance(block, Text) and block.tone != "plain":
+            print(block.text)

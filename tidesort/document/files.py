@@ -37,13 +37,16 @@ def save(block: Block, folder: Path) -> list[Path]:
     return list(files)
 
 
-def markdown(table: Table) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<|$&]|\b_|_\b)", r"\\\1", text).replace("\n", " ")
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<|$&]|\b_|_\b)", r"\\\1", text).replace("\n", " ")
 
+
+def markdown(table: Table) -> str:
     rule = ["---" if index < table.labels else "---:" for index in range(len(table.header))]
-    lines = [f"| {' | '.join(map(escape, row))} |" for row in (table.header, rule, *table.rows)]
-    return "\n".join([escape(table.caption), "", *lines, ""])
+    lines = [
+        f"| {' | '.join(map(markdown_text, row))} |" for row in (table.header, rule, *table.rows)
+    ]
+    return "\n".join([markdown_text(table.caption), "", *lines, ""])
 
 
 def spreadsheet(table: Table) -> str:

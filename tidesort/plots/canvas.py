@@ -103,7 +103,7 @@ def legend(figure: Figure, title: str | None = None, handles: Sequence[Any] = ()
     """One legend under all panels: of `handles`, or else of each label in the figure, once."""
     drawn = [handle for axes in figure.axes for handle in axes.get_legend_handles_labels()[0]]
     entries = {str(handle.get_label()): handle for handle in handles or drawn}
-    across = max(1, min(len(entries), 112 // (max(map(len, entries), default=0) + 8)))
+    across = max(1, min(len(entries), 116 // (max(map(len, entries), default=0) + 8)))
     lines = math.ceil(len(entries) / across)
     figure.set_figheight(figure.get_figheight() + 0.17 * (lines - 1 + bool(title)))
     figure.legend(

@@ -19,7 +19,9 @@ from tidesort.plots.style import house_style
 
 
 @house_style()
-def weak_scaling(points: pd.DataFrame) -> Chart:
+def weak_scaling(
+    points: pd.DataFrame, name: str = "weak-scaling", subject: str = "Weak scaling"
+) -> Chart:
     """A panel for each case, and a line for each backend of each source."""
     cases, note = fullest(points, CASE)
     styles = line_styles(points)
@@ -33,8 +35,7 @@ def weak_scaling(points: pd.DataFrame) -> Chart:
         log_y(panel, "Time (s)")
         panel.set(title=labels.case(first), xlabel="Ranks")
     legend(figure)
-    caption = (
-        "Weak scaling: time against ranks, at a fixed load on each rank. Level is ideal. "
-        f"Where a point had several launches, a stroke spans them.{note}"
-    )
-    return Chart("weak-scaling", caption, figure)
+    caption = f"{subject}: time against ranks, at a fixed load on each rank. Flat is ideal."
+    if (points["slowest_s"] > points["fastest_s"]).any():
+        caption += " A stroke spans a point's launches."
+    return Chart(name, caption + note, figure)

@@ -1,0 +1,24 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Many ranks, simulated
+#
+# Messages, extra memory and simulated time against ranks, and the simulation's error by phase
+# against the published runs.
+
+# %%
+from tidesort.publish.notebook import load_study, show
+from tidesort.sections import performance
+
+study = load_study()
+show(performance.simulated(study.points("simulated"), study.blue_waters))

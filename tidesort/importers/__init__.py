@@ -1,0 +1,1 @@
+"""Records from other programs' files: MP-sort's logs, and timings in CSV."""

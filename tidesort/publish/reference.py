@@ -1,0 +1,30 @@
+"""Storing a run in `data/reference`: its records alone, without the names of its hosts."""
+
+from pathlib import Path
+
+from tidesort.errors import InputError
+from tidesort.records import Record
+from tidesort.results import RECORDS, read_records
+
+_NO_TIMES: dict[str, object] = {
+    "first_s": None,
+    "total_s": [],
+    "phases_s": {},
+    "first_phases_s": {},
+}
+
+
+def store(results: Path, folder: Path, *, times: bool = True) -> Path:
+    """Replace the folder's records. Without `times`, only what was counted is kept."""
+    records = [record for record in read_records(results) if record.status != "skipped"]
+    if not records or any(record.status != "verified" for record in records):
+        raise InputError(f"{results} is not a run of verified sorts alone, so it is not stored.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = (_stored(record, times).line() + "\n" for record in records)
+    (folder / RECORDS).write_text("".join(lines), encoding="utf-8")
+    return folder / RECORDS
+
+
+def _stored(record: Record, times: bool) -> Record:
+    environment = {name: value for name, value in record.environment.items() if name != "hosts"}
+    return record.model_copy(update={"environment": environment} | ({} if times else _NO_TIMES))
