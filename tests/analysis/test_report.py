@@ -1,0 +1,99 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from analysis_records import record, sweep, tidesort, write
+from lxml import html
+
+from tidesort.analysis.runs import read_runs
+from tidesort.commands import report
+from tidesort.document.blocks import Table
+from tidesort.document.files import latex, markdown, spreadsheet
+from tidesort.errors import InputError
+from tidesort.sections.verdict import verdict
+from tidesort.verdicts.acceptance import accept
+from tidesort.verdicts.limits import limits_text, read_limits
+from tidesort.verdicts.runs import read_run
+
+MACHINE = '=<b>"$(x)$_'
+
+
+def launches(total, **fields):
+    return [record(total=total * (1 + n / 200), **fields) for n in range(6)]
+
+
+def test_report_of_two_runs_with_a_regression_and_a_failure(tmp_path):
+    base = write(tmp_path / "base run", launches(1, machine=MACHINE))
+    failed = [
+        record("shmem", status="failed", reason="<i>died</i>", log="job.log"),
+        record("merge", status="wrong", reason="order", log="../outside.log"),
+    ]
+    new = write(tmp_path / "new run", launches(2, machine=MACHINE) + failed)
+    (new / "job.log").write_text("x" * 20_000 + "<script>rank 1 died</script>")
+    (tmp_path / "outside.log").write_text("not part of the run")
+    done = tidesort("report", base, new)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert MACHINE in done.stdout
+
+    drawn = [
+        line[5:].removesuffix(" (and .pdf)") for line in done.stdout.splitlines() if "Drew" in line
+    ]
+    assert set(map(Path, drawn)) == set((new / "figures").glob("*.png"))
+    assert {"phases", "backends", "history"} <= {Path(name).stem.split("-")[0] for name in drawn}
+    rows = list(csv.DictReader((new / "timings.csv").read_text().splitlines()))
+    assert (len(rows), rows[0]["machine"], rows[0]["total_s"]) == (14, "'" + MACHINE, "1.0")
+
+    page = html.parse(new / "report.html")
+    assert page.xpath("//h2/text()")[0] == "Verdict"
+    assert page.xpath("//p[@class='bad']/text()")[0].startswith("Regression")
+    assert not page.xpath("//script | //b | //i")
+    assert all(link.startswith(("data:", "#")) for link in page.xpath("//@src | //@href"))
+    logs = "".join(page.xpath("//pre/text()"))
+    assert "<script>rank 1 died" in logs
+    assert "not part of the run" not in logs
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        sweep(["mpi"], oversubscribed=True),
+        [record(items=0, total=0), record(ranks=1, items=0, total=0)],
+        [record(phases_s={}, first_phases_s={}, first_s=None, counts={}, origin="simulated")],
+    ],
+    ids=["untimed", "empty sorts", "totals alone"],
+)
+def test_sparse_runs_still_give_a_page(tmp_path, records):
+    report.command([write(tmp_path, records)])
+    assert f"{len(records)} verified" in (tmp_path / "report.html").read_text()
+
+
+def test_a_missing_point_is_not_a_pass(tmp_path):
+    write(tmp_path, [record()])
+    points = [record(ranks=ranks).point.model_dump() for ranks in (2, 4)]
+    (tmp_path / "sweep.json").write_text(json.dumps({"points": points}))
+    headline = verdict(read_runs([tmp_path]), None).blocks[0]
+    assert headline.tone == "bad"
+    assert "1 missing" in headline.text
+
+
+def test_limits_decide_the_verdict(tmp_path):
+    good, slow = write(tmp_path / "good", launches(1)), write(tmp_path / "slow", launches(3))
+    (tmp_path / "limits.yaml").write_text(limits_text(accept(read_run(good)).measures))
+    limits = read_limits(tmp_path / "limits.yaml")
+    tones = [verdict(read_runs([run]), limits).blocks[0].tone for run in (good, slow)]
+    assert tones == ["good", "bad"]
+
+
+def test_a_folder_without_records_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot read"):
+        report.command([tmp_path])
+    with pytest.raises(InputError, match="no records"):
+        report.command([write(tmp_path, [])])
+
+
+def test_text_stays_text_in_tables():
+    table = Table("t", "c", ["a", "b"], [["=1|<x>&%", "-3.5%"]])
+    assert spreadsheet(table).splitlines()[1] == "'=1|<x>&%,-3.5%"
+    assert r"| =1\|\<x>\&% |" in markdown(table)
+    assert r"=1\textbar{}\textless{}x\textgreater{}\&\% & -3.5\%" in latex(table)
