@@ -79,7 +79,7 @@ def _entries(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _seconds(value: str) -> float:
-    if not value:
+    if not value or re.fullmatch(r"[\d.]+e[+-]?", value):
         raise ValueError("it is cut off before the time")
     # printf groups no digits, so a lone comma can only be a spreadsheet's decimal mark.
     return read_seconds(value, "," if "," in value and "." not in value else ".")

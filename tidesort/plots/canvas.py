@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLoca
 
 from tidesort.analysis import labels
 from tidesort.analysis.frame import SORTER, SOURCE, groups
-from tidesort.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, ORIGIN_DASHES
+from tidesort.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, INK, ORIGIN_DASHES
 
 WIDTH = 7.2  # inches: two columns of a journal
 MOST_PANELS = 12
@@ -80,10 +80,11 @@ def plain(value: float) -> str:
 
 def line_styles(points: pd.DataFrame) -> dict[tuple[str, ...], dict[str, Any]]:
     """Arguments of `plot` for each source and sorter, keyed by `line_key`. The colour is the
-    backend's and the dashes are the origin's; lines that share a colour differ in marker."""
+    backend's, or black if published, and the dashes are the origin's. Lines that share a colour
+    differ in marker."""
     styles: dict[tuple[str, ...], dict[str, Any]] = {}
     for first, _ in groups(points, [*SOURCE, *SORTER]):
-        colour = BACKEND_COLOURS[first.backend]
+        colour = INK if first.origin == "published" else BACKEND_COLOURS[first.backend]
         alike = sum(style["color"] == colour for style in styles.values())
         spare = _SPARE_MARKERS[(alike - 1) % len(_SPARE_MARKERS)]
         styles[line_key(first)] = {
