@@ -84,3 +84,10 @@ def test_a_bad_run_writes_no_limits(tidesort, tmp_path):
     assert "1 host never tested" in output
     assert "n7" in output
     assert not (tmp_path / "a.yaml").exists()
+
+
+def test_a_run_that_was_cut_short_is_not_accepted(tidesort, tmp_path):
+    save(tmp_path / "cut", launches(1, 1), [record().point], sweep={"launches": 3})
+    code, output = tidesort("accept", "cut")
+    assert code == 1
+    assert "only 2 of 3 launches ran" in output

@@ -1,7 +1,7 @@
 """A run as verdicts see it: for each point, one time a launch, and what went wrong."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,9 +9,11 @@ from pathlib import Path
 from statistics import median
 from typing import Literal
 
-from tidesort.errors import InputError
+from pydantic import BaseModel
+
 from tidesort.records import Origin, Phase, Point, Record
 from tidesort.results import SWEEP, expected_points, read_records
+from tidesort.yamlfile import validate
 
 # Ratios need positive times, and no clock here ticks faster than this.
 SHORTEST_S = 1e-9
@@ -64,11 +66,12 @@ class Unjudged:
 
 @dataclass(frozen=True)
 class Run:
-    """A run's records, with the points and the hosts that it was meant to cover."""
+    """A run's records, with the points, hosts and launches a point that it was meant to cover."""
 
     records: Sequence[Record]
     expected: Sequence[Point] = field(default_factory=list)
     hosts: Sequence[str] = field(default_factory=list)
+    launches: int = 1
 
     @cached_property
     def pointed(self) -> list[tuple[Point, Record]]:
@@ -104,16 +107,41 @@ class Run:
                 why = "more ranks than cores" if record.oversubscribed else "no times recorded"
                 found.append(Unjudged(point, "untimed", why))
         found += self.missing(self.expected, f"{SWEEP} expects it, and it has no record")
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys([*found, *self._cut_short()]))
+
+    def _cut_short(self) -> list[Unjudged]:
+        """Points with too few launches, and no record that says why."""
+        done = Counter(point for point, _ in self.pointed)
+        explained = {point for point, record in self.pointed if record.status != "verified"}
+        return [
+            Unjudged(point, "missing", f"only {done[point]} of {self.launches} launches ran")
+            for point in self.expected
+            if 0 < done[point] < self.launches and point not in explained
+        ]
 
     def missing(self, points: Iterable[Point], reason: str) -> list[Unjudged]:
         present = {point for point, _ in self.pointed}
         return [Unjudged(point, "missing", reason) for point in points if point not in present]
 
 
+class _Sweep(BaseModel):
+    launches: int = 1
+
+
+class _Coverage(BaseModel):
+    """The parts of `sweep.json` beside its points that say what a whole run is."""
+
+    sweep: _Sweep = _Sweep()
+    hosts: list[str] | None = None
+
+
 def read_run(path: Path) -> Run:
     """The run in a results folder, or in one file of records."""
-    return Run(read_records(path), expected_points(path), _expected_hosts(path / SWEEP))
+    records, points, file = read_records(path), expected_points(path), path / SWEEP
+    coverage = validate(
+        json.loads(file.read_bytes()) if file.is_file() else {}, _Coverage, str(file)
+    )
+    return Run(records, points, coverage.hosts or [], coverage.sweep.launches)
 
 
 def hosts_of(record: Record) -> tuple[str, ...]:
@@ -129,12 +157,3 @@ def _launch(record: Record) -> Launch:
         hosts=hosts,
         nodes=record.nodes or len(hosts),
     )
-
-
-def _expected_hosts(file: Path) -> list[str]:
-    if not file.is_file():
-        return []
-    hosts = json.loads(file.read_bytes()).get("hosts") or []
-    if not isinstance(hosts, list) or not all(isinstance(host, str) for host in hosts):
-        raise InputError(f"{file} is damaged: hosts must be a list of names. Restore it.")
-    return hosts

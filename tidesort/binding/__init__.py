@@ -1,0 +1,1 @@
+"""What `tidesort.mpsort` and `tidesort.verifier` stand on. None of it is public."""
