@@ -48,9 +48,11 @@ def test_cases(ranks, groups):
     run_cases(ranks, *groups.split())
 
 
-@pytest.mark.parametrize("sorts", [3000, pytest.param(100_000, marks=pytest.mark.large)])
-def test_many_sorts(sorts):
-    run_cases(2, "endurance", SORTS=str(sorts))
+@pytest.mark.parametrize(
+    ("ranks", "sorts"), [(1, 10_000), pytest.param(2, 100_000, marks=pytest.mark.large)]
+)
+def test_many_sorts(ranks, sorts):
+    run_cases(ranks, "endurance", SORTS=str(sorts))
 
 
 @pytest.mark.large
