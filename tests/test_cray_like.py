@@ -25,12 +25,7 @@ def environment(slurm, tmp_path_factory):
 
 
 def site(folder, plugin):
-    # The prefixes hide Open MPI's oshcc from CMake, which also looks beyond the path.
-    cray = {
-        "compiler": "CC",
-        "mpi_compiler": "CC",
-        "cmake_options": "-DCMAKE_IGNORE_PATH=/usr/bin;/bin",
-    }
+    cray = {"compiler": "CC", "mpi_compiler": "CC"}
     return saved(folder / "cray.yaml", **SITE, **cray, launcher_options=f"--mpi={plugin}")
 
 

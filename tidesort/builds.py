@@ -7,14 +7,17 @@ import shlex
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tidesort import resources
 from tidesort.errors import TidesortError
 
 # What decides the outcome of a build without showing in its sources or its options.
-_VARIABLES = "CXX CXXFLAGS LDFLAGS CMAKE_PREFIX_PATH LOADEDMODULES CONDA_PREFIX"
+_VARIABLES = (
+    "CXX CXXFLAGS LDFLAGS CMAKE_PREFIX_PATH LOADEDMODULES CONDA_PREFIX CPATH CPLUS_INCLUDE_PATH "
+    "LIBRARY_PATH MPI_HOME MPI_ROOT OMPI_CXX MPICH_CXX I_MPI_CXX CRAY_CPU_TARGET Highway_ROOT"
+)
 # A sign in the build's log, and what it means.
 _CAUSES = {
     "cmake: command not found": "CMake is missing. Install cmake, or load its module",
@@ -84,12 +87,15 @@ def _fingerprint(variant: Variant) -> str:
     mpi = shlex.quote(variant.mpi_compiler or "mpicxx")
     shmem = shlex.quote(variant.shmem_compiler or "oshcc")
     probe = [
+        "exec 3>&1 >/dev/null",
         *variant.setup,
+        "exec >&3",
         f'for tool in {compiler} {mpi} {shmem}; do realpath "$(command -v "$tool")"; done',
         f"LC_ALL=C {compiler} --version; {mpi} -show; {mpi} --showme:version; uname -m",
         f"printenv {_VARIABLES}",
     ]
-    digest = hashlib.sha256(repr(variant).encode())
+    # Only the setup's effect counts, so a variable that steers MPI at run time needs no new build.
+    digest = hashlib.sha256(repr(replace(variant, setup=())).encode())
     digest.update(subprocess.run(["bash", "-c", "\n".join(probe)], capture_output=True).stdout)
     for file in sorted(resources.BACKENDS.rglob("*")):
         if file.is_file() and "__pycache__" not in file.parts:

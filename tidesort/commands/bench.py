@@ -14,7 +14,7 @@ from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
 from tidesort.harness.sweeps import Sweep
 from tidesort.harness.terminal import describe, stop_on_signals
-from tidesort.records import BACKENDS, INPUTS, Record
+from tidesort.records import BACKENDS, INPUTS, PHASES, Record
 
 # The sweep's field behind each flag whose name differs.
 _FLAGS = {
@@ -117,7 +117,7 @@ def _prepared(folder: Path) -> str:
 def _print_table(record: Record) -> None:
     print(describe(record))
     print(f"\n{'ms, ' + record.origin:<14}{'cold':>12}{f'median of {len(record.total_s)}':>16}")
-    rows = [(phase, record.first_phases_s.get(phase), s) for phase, s in record.phases_s.items()]
+    rows = [(phase, record.first_phases_s.get(phase), record.phases_s[phase]) for phase in PHASES]
     for name, cold, warm in [*rows, ("total", record.first_s, record.total_s)]:
         print(f"{name:<14}{(cold or 0) * 1e3:>12,.3f}{median(warm) * 1e3:>16,.3f}")
     print("\nOn the busiest rank: " + ", ".join(f"{k} {n:,}" for k, n in record.counts.items()))
