@@ -151,7 +151,7 @@ def test_good_files_import_beside_bad_ones_and_only_once(tmp_path):
     for added in (22, 0):
         done = tidesort("import", *files, "--out", tmp_path / "out")
         assert done.returncode == 2
-        assert "cut.log: it is cut off" in done.stderr
+        assert "cut.log: line 9: it is cut off" in done.stderr
         assert f"Added {added} records" in done.stdout
     origins = [run.origin for run in read_records(tmp_path / "out")]
     assert origins == ["measured"] + ["published"] * 21

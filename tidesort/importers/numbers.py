@@ -12,19 +12,15 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*")
 def read_count(cell: str, mark: str | None = None) -> int:
     """A whole number. `mark` is the file's decimal mark, if known."""
     text = _SPACES.sub("", cell)
-    if mark:
-        group = "," if mark == "." else "."
-        whole, point, fraction = text.partition(mark)
-        if _GROUPED.fullmatch(whole):
-            whole = whole.replace(group, "")
-        # Commas that group counts are common even where times have decimal commas.
-        if not (mark == "," and _GROUPED.fullmatch(text)):
-            text = whole + ("." if point else "") + fraction
+    if mark == "," and re.fullmatch(r"\d+,000", text):
+        raise ValueError(f"the comma in {cell} may be decimal or not. Write digits alone")
     if grouped := _GROUPED.fullmatch(text):
-        if grouped[1] == "," or not text.endswith(".000") or text.count(".") > 1:
+        # A lone point groups digits only where decimals have a comma; parse_count refuses it.
+        if grouped[1] == "," or mark == "," or text.count(".") > 1:
             text = text.replace(grouped[1], "")
-    elif re.fullmatch(r"\d+,\d+(e\+?\d+)?", text, re.IGNORECASE):
-        text = text.replace(",", ".")
+    elif found := re.fullmatch(r"([\d.,]+)[.,](\d{1,2}|\d+e\+?\d+)", text, re.IGNORECASE):
+        whole = re.sub("[.,]", "", found[1]) if _GROUPED.fullmatch(found[1]) else found[1]
+        text = f"{whole}.{found[2]}"
     return parse_count(text)
 
 
