@@ -25,12 +25,17 @@ SORTER = ["backend", "sorter"]
 # One point. Seeds are pooled, since they draw the same kind of input.
 POINT = [*SOURCE, *CASE, "ranks", *SORTER]
 
-_SETTINGS = [name for name in Point.model_fields if name not in (*POINT, "seed")]
+_DEFAULTS = {
+    name: field.default
+    for name, field in Point.model_fields.items()
+    if name not in (*POINT, "seed")
+}
 _COLUMNS = [
     *("run", *SOURCE, "status", "timed", "sorter", *Point.model_fields),
     *("nodes", "oversubscribed", "launch", "started", "repeats"),
     *(*TIMES, *FIRST_TIMES, *COUNTS, "reason"),
 ]
+_COPIED = [name for name in _COLUMNS if name in Record.model_fields]
 
 
 def timings(runs: Sequence[Run]) -> pd.DataFrame:
@@ -98,7 +103,7 @@ def rows(points: pd.DataFrame) -> Iterator[Any]:
 
 
 def _row(run: str, record: Record) -> dict[str, Any]:
-    row = {name: getattr(record, name) for name in Record.model_fields if name in _COLUMNS}
+    row = {name: getattr(record, name) for name in _COPIED}
     row |= {name: record.counts.get(name) for name in COUNTS}
     row |= {
         "run": run,
@@ -117,10 +122,10 @@ def _row(run: str, record: Record) -> dict[str, Any]:
 
 def _sorter(record: Record) -> str:
     words = [str(record.environment.get("program", record.backend))]
-    for name in _SETTINGS:
-        if getattr(record, name) != Point.model_fields[name].default:
+    for name, default in _DEFAULTS.items():
+        if getattr(record, name) != default:
             words.append(f"{name}={getattr(record, name)}")
-    if fault := getattr(record, "inject", None):
+    if fault := (record.model_extra or {}).get("inject"):
         words.append(f"inject={fault}")
     return " ".join(words)
 

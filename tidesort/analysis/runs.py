@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tidesort.importers.files import read_timings
@@ -16,7 +17,7 @@ class Run:
     records: list[Record]
     expected: list[Point]
 
-    @property
+    @cached_property
     def missing(self) -> list[Point]:
         """The points that the sweep asked for, and that have no record."""
         seen = {record.point for record in self.records} if self.expected else set()
