@@ -20,7 +20,7 @@ def strong_series(points: pd.DataFrame) -> pd.DataFrame:
     for _, own in groups(points, [*SOURCE, *WORKLOAD]):
         sizes = list(zip(own["ranks"], own["items_per_rank"], strict=True))
         nominal = _nominal_totals(sizes)
-        totals.loc[own.index] = [nominal[size] for size in sizes]
+        totals.loc[own.index] = pd.Series([nominal[size] for size in sizes], own.index)
     table = points.assign(total_items=totals)
     table = table[(table["total_items"] > 0) & (table["total_s"] > 0)]
     table = table.drop_duplicates([*SERIES, "ranks"])
