@@ -30,7 +30,9 @@ def site(folder, plugin):
 
 
 def test_smoke_passes(tmp_path, environment):
-    done = run("smoke", tmp_path / "out", "--site", site(tmp_path, "pmi2"), env=environment)
+    # MPICH spins while it waits, and the plan cannot know that these nodes' cores are virtual.
+    flags = ["--site", site(tmp_path, "pmi2"), "--timeout", "20m"]
+    done = run("smoke", tmp_path / "out", *flags, env=environment)
     assert done.returncode == 0, done.stderr
     assert "no OpenSHMEM" in done.stderr
     assert statuses(tmp_path / "out") == {"verified": 360, "skipped": 120}

@@ -4,6 +4,7 @@ from tidesort.errors import TidesortError
 from tidesort.harness import findings, folders, options, terminal
 from tidesort.harness.folders import Manifest
 from tidesort.harness.jobs import LOG, OUTPUT
+from tidesort.harness.outcomes import INTERRUPTED
 from tidesort.harness.sites import load_site
 from tidesort.harness.sweeps import Sweep
 
@@ -28,6 +29,8 @@ def command(
     with folders.writing(out) as folder:
         folder.require_empty()
         mpi, shmem = terminal.conduct(manifest, folder, quiet=True)
+    if mpi.reason == INTERRUPTED:
+        raise TidesortError("interrupted before the site was checked")
     files = (file for name in (OUTPUT, LOG) for file in out.glob(f"jobs/*-mpi-*/{name}"))
     log = "".join(file.read_text(errors="replace") for file in files)
     found = list(findings.examine(mpi, shmem, log))

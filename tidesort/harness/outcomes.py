@@ -12,6 +12,7 @@ from tidesort.harness.folders import Manifest
 from tidesort.records import Point, Record
 
 JUNIT = "junit.xml"
+INTERRUPTED = "the run was interrupted"
 
 Verdict = Literal["verified", "wrong", "failed", "missing", "skipped"]
 BAD: tuple[Verdict, ...] = ("wrong", "failed", "missing")
@@ -43,7 +44,7 @@ def _outcome(point: Point, records: list[Record], launches: int, missing: str | 
     if done >= launches:
         return Outcome(point, "verified", record=latest["verified"])
     if missing or "skipped" not in latest:
-        return Outcome(point, "missing", missing or "the run was interrupted")
+        return Outcome(point, "missing", missing or INTERRUPTED)
     reason = latest["skipped"].reason or ""
     if done:
         return Outcome(
