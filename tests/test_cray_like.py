@@ -25,7 +25,7 @@ def environment(slurm, tmp_path_factory):
 
 
 def site(folder, plugin):
-    cray = {"compiler": "CC", "mpi_compiler": "CC"}
+    cray = {"compiler": "CC", "mpi_compiler": "CC", "max_jobs": 1}
     return saved(folder / "cray.yaml", **SITE, **cray, launcher_options=f"--mpi={plugin}")
 
 
