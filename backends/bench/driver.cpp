@@ -71,8 +71,6 @@ std::vector<std::string> read_and_check(const World& world, int argc, char** arg
   return requests;
 }
 
-}  // namespace
-
 int drive(World& world, int argc, char** argv) {
   std::vector<std::string> requests;
   std::string error;
@@ -105,4 +103,11 @@ int drive(World& world, int argc, char** argv) {
   return 0;
 }
 
+}  // namespace
 }  // namespace tidesort::bench
+
+int main(int argc, char** argv) {
+  using tidesort::bench::World;
+  return tidesort::bench::with_world(
+      [&](World& world) { return tidesort::bench::drive(world, argc, argv); });
+}

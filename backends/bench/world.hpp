@@ -35,8 +35,8 @@ struct World {
   [[nodiscard]] int size() const { return transport->size(); }
 };
 
-// Collective. Runs the points of the file that `argv` names, and returns the exit status.
-int drive(World& world, int argc, char** argv);
+// Starts the library, runs `body`, and returns its exit status. An exception ends the whole job.
+int with_world(const std::function<int(World&)>& body);
 
 // Collective. The text of the lowest rank that has any.
 std::string first_text(const World& world, std::string text);

@@ -1,4 +1,4 @@
-// The driver over OpenSHMEM.
+// The world over OpenSHMEM.
 #include <shmem.h>
 
 #include <array>
@@ -36,15 +36,14 @@ World make_world() {
 }
 
 }  // namespace
-}  // namespace tidesort::bench
 
-int main(int argc, char** argv) {
+int with_world(const std::function<int(World&)>& body) {
   shmem_init();
   int status = 1;
-  std::unique_ptr<tidesort::bench::World> world;  // Outlives a failure: ending it is collective.
+  std::unique_ptr<World> world;  // Outlives a failure: ending it is collective.
   try {
-    world = std::make_unique<tidesort::bench::World>(tidesort::bench::make_world());
-    status = tidesort::bench::drive(*world, argc, argv);
+    world = std::make_unique<World>(make_world());
+    status = body(*world);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tidesort: %s\n", error.what());
     shmem_global_exit(1);
@@ -53,3 +52,5 @@ int main(int argc, char** argv) {
   shmem_finalize();
   return status;
 }
+
+}  // namespace tidesort::bench

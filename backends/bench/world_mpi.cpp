@@ -1,4 +1,4 @@
-// The driver over MPI.
+// The world over MPI.
 #include <mpi.h>
 
 #include <algorithm>
@@ -45,15 +45,14 @@ World make_world() {
 }
 
 }  // namespace
-}  // namespace tidesort::bench
 
-int main(int argc, char** argv) {
+int with_world(const std::function<int(World&)>& body) {
   int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   int status = 1;
   try {
-    tidesort::bench::World world = tidesort::bench::make_world();
-    status = tidesort::bench::drive(world, argc, argv);
+    World world = make_world();
+    status = body(world);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tidesort: %s\n", error.what());
     MPI_Abort(MPI_COMM_WORLD, 1);
@@ -61,3 +60,5 @@ int main(int argc, char** argv) {
   MPI_Finalize();
   return status;
 }
+
+}  // namespace tidesort::bench

@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+
+add_library(sort_tests OBJECT main.cpp problem.cpp sort_test.cpp cost_test.cpp ../bench/inputs.cpp)
+target_link_libraries(sort_tests PUBLIC GTest::gtest)
+add_library(library_tests OBJECT library_test.cpp verifier_test.cpp)
+target_link_libraries(library_tests PUBLIC GTest::gtest mpi)
+if(NOT TIDESORT_SANITIZE)
+  target_compile_options(sort_tests PRIVATE -O1)
+  target_compile_options(library_tests PRIVATE -O0)
+endif()
+
+set(TIDESORT_TEST_RANKS 1 2 4 7 12 CACHE STRING "The rank counts at which the tests run")
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_memory=^patcher
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  # MPI libraries keep memory until the process ends; the tests count the sort's own instead.
+  ASAN_OPTIONS=detect_leaks=0)
+
+function(add_launch name ranks program)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+    $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+endfunction()
+
+foreach(world IN LISTS worlds)
+  set(program tidesort-test-${world})
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE sort_tests world_${world})
+  foreach(ranks IN LISTS TIDESORT_TEST_RANKS)
+    add_launch(${world}-${ranks} ${ranks} ${program} --gtest_filter=-Large.*:Aborts.*)
+  endforeach()
+  add_launch(large-${world}-2 2 ${program} --gtest_filter=Large.Over*)
+  add_launch(large-${world}-64 64 ${program} --gtest_filter=Large.Rounds*)
+  set_property(TEST large-${world}-2 APPEND PROPERTY ENVIRONMENT
+    SHMEM_SYMMETRIC_SIZE=5G SHMEM_SYMMETRIC_HEAP_SIZE=5G)
+endforeach()
+target_link_libraries(tidesort-test-mpi PRIVATE library_tests tidesort)
+
+add_launch(mpsort-aborts 2 tidesort-test-mpi --gtest_filter=Aborts.*)
+set_tests_properties(mpsort-aborts PROPERTIES FAIL_REGULAR_EXPRESSION "returned"
+  PASS_REGULAR_EXPRESSION "library_test.cpp:[0-9]+: the ranks bring 4 items in all, but ask for 6")
+
+if(NOT TIDESORT_SANITIZE)
+  add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh
+    ${PROJECT_BINARY_DIR} ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE})
+  set_tests_properties(installed PROPERTIES ENVIRONMENT "${environment}")
+endif()

@@ -1,0 +1,118 @@
+// What the tuned sort spends: messages, rounds and memory. These are counts, never times.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "bench/inputs.hpp"
+#include "sort/levels.hpp"
+#include "tests/problem.hpp"
+
+namespace tidesort::test {
+namespace {
+
+const tidesort_stats& stats() { return world().transport->stats; }
+
+std::uint64_t most(std::uint64_t mine) {
+  fold_value(world().fold, mine, [](auto& lower, auto higher) { lower = std::max(lower, higher); });
+  return mine;
+}
+
+TEST(Cost, AutoAddsLevelsForManyRanksAndShortMessages) {
+  EXPECT_EQ(choose_levels(64, 2, 0), 1);
+  EXPECT_EQ(choose_levels(256, 1, 0), 1);
+  EXPECT_EQ(choose_levels(1024, 32, 800'000), 2);
+  EXPECT_EQ(choose_levels(16384, 512, 8'000), 3);
+  EXPECT_EQ(choose_levels(160000, 5000, 800'000), 4);
+  EXPECT_EQ(choose_levels(160000, 5000, 80'000'000), 3);
+  EXPECT_EQ(choose_levels(256, 8, 80'000'000), 1);
+}
+
+TEST(Cost, LevelsBoundTheDataMessages) {
+  for (const int levels : {1, 2, 3}) {
+    Problem problem{8, {}, each_rank(2000), {}, {}, {levels, 0, 0, {}}};
+    problem.fill(5);
+    expect_backend_sorts(problem, tuned());
+    const double ranks = world().size();
+    EXPECT_LE(stats().data_messages, 3 * levels * std::pow(ranks, 1.0 / levels));
+    if (ranks == 12) {
+      EXPECT_EQ(stats().levels, levels);
+      EXPECT_EQ(most(stats().data_messages) < 11, levels > 1);
+    }
+  }
+}
+
+TEST(Cost, SortedInputSendsNoItems) {
+  for (const int levels : {1, 2}) {
+    Problem problem{16, {}, each_rank(1000), {}, {}, {levels, 0, 0, {}}};
+    problem.fill(6, [](std::size_t index, std::byte* item) { store(item, index / 7); });
+    expect_backend_sorts(problem, tuned());
+    EXPECT_EQ(stats().data_messages, 0);
+    EXPECT_LE(stats().splitter_rounds, levels);
+  }
+}
+
+TEST(Cost, ManyTinyPiecesForOneRankAreCounted) {
+  // Each rank's first item belongs at the very start, and rank 0 has no other that does.
+  const std::size_t ranks = world().size();
+  for (const int levels : {1, 2, 3}) {
+    Problem problem{16, {}, each_rank(500), {}, {}, {levels, 0, 0, {}}};
+    problem.fill(7, [](std::size_t index, std::byte* item) {
+      store<std::uint64_t>(item, index % 500 == 0 ? 0 : index);
+    });
+    expect_backend_sorts(problem, tuned());
+    const std::uint64_t received = most(stats().data_messages_received);
+    EXPECT_GE(received, levels == 1 ? ranks - 1 : ranks / 2);
+    EXPECT_LE(received, ranks + 2 * std::size_t(levels));
+  }
+}
+
+TEST(Cost, TheLastLevelStaysInsideNodesOfAnySize) {
+  Transport& transport = *world().transport;
+  const auto node_of = [](int rank) { return rank < 5 ? 0 : rank < 6 ? 1 : 2; };
+  const std::uint64_t real = std::exchange(transport.host, node_of(transport.rank()));
+  for (const int count : {2, 3}) {
+    Context context(transport, {count, 0, 0, {}});
+    const Survey survey = take_survey(context, {{nullptr, 0, 8}, nullptr, 0, Key(nullptr)});
+    Levels levels(context, survey, 8);
+    Range last{};
+    for (int depth = 0; depth < levels.count(); ++depth) last = levels.descend(0).ranks;
+    EXPECT_EQ(node_of(last.first), node_of(last.end - 1));
+  }
+  transport.host = real;
+}
+
+void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size_t key_bytes) {
+  for (const char* input :
+       {"uniform", "gaussian", "zipf", "equal", "few-keys", "sorted", "reversed", "almost-sorted",
+        "staggered", "narrow", "halos", "ragged"}) {
+    SCOPED_TRACE(input);
+    const bench::Point point{"", 0,  1,  world().size(), items, item_bytes, key_bytes, input, 1, 1,
+                             0,  "", "", false};
+    const auto [brought, wanted] = bench::share_of(point, world().rank());
+    Bytes array(std::max(brought, wanted) * item_bytes);
+    bench::make_input(point, world().rank(), array.data());
+    const tidesort_key key{0, 0, 8, key_bytes / 8, 0, nullptr, nullptr};
+    const Job job{{array.data(), brought, item_bytes}, array.data(), wanted, Key(&key)};
+    Context context(*world().transport, {});
+    EXPECT_EQ(tuned()({context, job, array.data(), nullptr}).message, "");
+    EXPECT_LE(stats().splitter_rounds, 24);
+    // Far tighter than the promise, which adds a tenth, 16 bytes an item and 32 MiB.
+    const std::uint64_t largest = most(array.size());
+    EXPECT_LE(stats().extra_bytes, largest + (1 << 20));
+    EXPECT_GE(stats().extra_bytes, array.size());
+  }
+}
+
+TEST(Cost, RoundsAndMemoryAreBoundedForEveryInput) {
+  expect_within_bounds(world().size() <= 2 ? 300'000 : 5000, 8, 8);
+  expect_within_bounds(2000, 256, 256);
+}
+
+TEST(Large, RoundsAt64RanksOfAMillionItems) {
+  expect_within_bounds(1'000'000, 8, 8);
+  expect_within_bounds(1'000'000, 24, 24);
+}
+
+}  // namespace
+}  // namespace tidesort::test

@@ -1,0 +1,19 @@
+// Every rank runs every test. A test must not return early on one rank, so none uses ASSERT.
+#include <gtest/gtest.h>
+
+#include "tests/problem.hpp"
+
+namespace {
+tidesort::bench::World* the_world = nullptr;
+}
+
+tidesort::bench::World& tidesort::test::world() { return *the_world; }
+
+int main(int argc, char** argv) {
+  return tidesort::bench::with_world([&](tidesort::bench::World& world) {
+    the_world = &world;
+    testing::GTEST_FLAG(brief) = world.rank() != 0;
+    testing::InitGoogleTest(&argc, argv);
+    return RUN_ALL_TESTS();
+  });
+}

@@ -1,0 +1,61 @@
+// A whole distributed input, which every rank makes alike, and its one right output.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "bench/world.hpp"
+
+namespace tidesort::test {
+
+bench::World& world();
+
+using Bytes = std::vector<std::byte>;
+using Counts = std::vector<std::size_t>;
+
+struct Problem {
+  std::size_t item_bytes = 8;
+  tidesort_key key{};
+  Counts brought;
+  Counts wanted;  // Empty asks for what was brought, in place.
+  Bytes items;
+  tidesort_options options{};
+
+  // Random bytes for `brought`; then `write(index, item)` may set each key.
+  void fill(std::uint64_t seed, const std::function<void(std::size_t, std::byte*)>& write = {});
+
+  [[nodiscard]] Bytes my_input() const;
+  // This rank's part of a serial stable sort.
+  [[nodiscard]] Bytes my_output() const;
+};
+
+// One rank's sort of one problem, in any interface: (in, count, out, out_count).
+using Sorting = std::function<void(std::byte*, std::size_t, std::byte*, std::size_t)>;
+
+// Collective. Runs it on odd addresses between guard zones, and compares byte for byte.
+void expect_sorts(const Problem& problem, const Sorting& sorting, std::size_t misalignment = 1);
+// The same for one backend, and for each.
+void expect_backend_sorts(const Problem& problem, const bench::Backend& backend);
+void expect_all_sort(const Problem& problem);
+
+// The backend that this world's transport serves.
+const bench::Backend& tuned();
+
+inline Counts each_rank(std::size_t count) {
+  Counts counts(world().size(), count);
+  return counts;
+}
+
+template <class T>
+void store(std::byte* address, T value) {
+  std::memcpy(address, &value, sizeof value);
+}
+
+// The inputs that broke other sorts, at this world's size. Keys are fields.
+std::vector<std::pair<std::string, Problem>> hard_cases();
+
+}  // namespace tidesort::test

@@ -1,0 +1,225 @@
+// Every backend against a serial stable sort, byte for byte.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <random>
+
+#include "tests/problem.hpp"
+#include "verify/verifier.hpp"
+
+namespace tidesort::test {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : random_(seed) {}
+
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+  std::size_t one_of(std::initializer_list<std::size_t> values) {
+    return values.begin()[below(values.size())];
+  }
+
+  // `total` items over the ranks: evenly, or at random with some ranks empty.
+  Counts deal(std::size_t total) {
+    const std::size_t ranks = world().size();
+    if (below(3) == 0 && total % ranks == 0) return each_rank(total / ranks);
+    Counts edges{total};
+    while (edges.size() < ranks) edges.push_back(below(3) == 0 ? edges.back() : below(total + 1));
+    std::sort(edges.begin(), edges.end());
+    std::adjacent_difference(edges.begin(), edges.end(), edges.begin());
+    return edges;
+  }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+void copy_key(const void* item, void* key, void* field) {
+  const auto& spec = *static_cast<const tidesort_key*>(field);
+  std::memcpy(key, static_cast<const std::byte*>(item) + spec.offset,
+              spec.columns * spec.column_bytes);
+}
+
+// Keys that tie in long prefixes, or whole, or are near the ends of their type.
+void shape_keys(Dice& dice, Problem& problem, std::size_t key_bytes) {
+  constexpr std::array<std::uint8_t, 6> kEdges{0x00, 0x00, 0xff, 0x80, 0x7f, 0xf8};
+  const std::size_t style = dice.below(5);
+  const std::size_t period = dice.one_of({1, 2, 5, 100});
+  std::vector<std::size_t> choices(key_bytes);
+  for (std::size_t& each : choices) each = dice.one_of({1, 1, 1, 2, 256});
+  problem.fill(dice.below(1000), [&](std::size_t index, std::byte* item) {
+    std::byte* key = item + problem.key.offset;
+    for (std::size_t at = 0; at < key_bytes; ++at) {
+      if (style == 1) key[at] = std::byte{kEdges.at(dice.below(kEdges.size()))};
+      if (style == 2) key[at] = static_cast<std::byte>(dice.below(choices[at]));
+      if (style == 3)
+        key[at] = problem.items[index % period * problem.item_bytes + problem.key.offset + at];
+      if (style == 4) key[at] = static_cast<std::byte>(at < 8 ? index / period >> (8 * at) : 0);
+    }
+  });
+}
+
+Problem random_problem(Dice& dice, std::size_t items_per_rank, std::size_t most_columns) {
+  Problem problem;
+  tidesort_key& key = problem.key;
+  key.type = static_cast<int>(dice.one_of({0, 0, 1, 2}));
+  key.column_bytes = dice.one_of({key.type == TIDESORT_FLOAT ? 2U : 1U, 2, 4, 8, 8, 8});
+  key.columns = std::min(dice.one_of({1, 1, 1, 2, 3, 32}), most_columns);
+  key.big_endian = dice.below(6) == 0 ? 1 : 0;
+  const std::size_t key_bytes = key.columns * key.column_bytes;
+  const std::size_t payload = dice.one_of({0, 0, 1, 5, 8, 8, 16, 24, 12 * most_columns});
+  problem.item_bytes = key_bytes + payload;
+  key.offset = dice.below(payload + 1);
+  const std::size_t total = items_per_rank * world().size();
+  problem.brought = dice.deal(total);
+  if (dice.below(2) == 0) problem.wanted = dice.deal(total);
+  shape_keys(dice, problem, key_bytes);
+  return problem;
+}
+
+// Pretends that the ranks sit on nodes of random sizes.
+class Hosts {
+ public:
+  explicit Hosts(Dice& dice) : real_(world().transport->host) {
+    const std::size_t odds = dice.one_of({1, 2, 4, 1000});
+    std::uint64_t host = 0;
+    for (int rank = 0; rank < world().size(); ++rank) {
+      host += dice.below(odds) == 0 ? 1 : 0;
+      if (rank == world().rank()) world().transport->host = host;
+    }
+  }
+  Hosts(const Hosts&) = delete;
+  Hosts& operator=(const Hosts&) = delete;
+  ~Hosts() { world().transport->host = real_; }
+
+ private:
+  std::uint64_t real_;
+};
+
+TEST(Sort, AllBackendsAgreeOnRandomShapes) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed * 100 + world().size());
+    expect_all_sort(random_problem(dice, dice.one_of({0, 1, 3, 40, 700}), seed % 10 == 0 ? 32 : 3));
+  }
+}
+
+TEST(Sort, AnyLevelsPlacementAndCallbackGiveTheSameBytes) {
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed * 100 + world().size());
+    Problem problem = random_problem(dice, dice.one_of({0, 1, 2, 9, 150, 1500}), 32);
+    tidesort_key field = problem.key;
+    if (dice.below(4) == 0) {
+      problem.key.extract = copy_key;
+      problem.key.arg = &field;
+    }
+    problem.options.levels = static_cast<int>(dice.one_of({0, 1, 2, 2, 3, 3, 8}));
+    const Hosts hosts(dice);
+    expect_backend_sorts(problem, tuned());
+  }
+}
+
+TEST(Sort, LongArraysWithAndWithoutThreads) {
+  if (world().size() > 2) GTEST_SKIP() << "the local steps do not depend on the ranks";
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed * 100 + world().size());
+    Problem problem = random_problem(dice, 135000, 2);
+    problem.options.threads = static_cast<int>(dice.one_of({1, 2, 3}));
+    expect_backend_sorts(problem, tuned());
+  }
+}
+
+TEST(Sort, CasesThatBrokeOtherSorts) {
+  for (auto& [name, problem] : hard_cases()) {
+    SCOPED_TRACE(name);
+    expect_all_sort(problem);
+    problem.options.levels = 2;
+    expect_backend_sorts(problem, tuned());
+  }
+}
+
+TEST(Sort, ItemsOfOneMebibyte) {
+  Problem problem{
+      TIDESORT_MAX_ITEM_BYTES, {0, 0, 1, 1, 77, nullptr, nullptr}, each_rank(0), {}, {}};
+  problem.brought.front() += 3;
+  problem.brought.back() += 2;
+  problem.fill(3);
+  expect_all_sort(problem);
+}
+
+// Runs every backend on eight items a rank, which `spoil` makes wrong on the last rank.
+void expect_refusal(tidesort_status status, const std::string& cause,
+                    const std::function<void(Job&)>& spoil) {
+  Problem problem{16, {}, each_rank(8), {}, {}};
+  problem.fill(4);
+  for (const auto& [name, backend] : world().backends) {
+    Bytes in = problem.my_input();
+    in.reserve(2 * in.size());
+    Job job{{in.data(), 8, 16}, in.data(), 8, Key(nullptr)};
+    if (world().rank() == world().size() - 1) spoil(job);
+    Context context(*world().transport, {});
+    const Outcome outcome = backend({context, job, in.data(), nullptr});
+    EXPECT_EQ(outcome.status, status) << name;
+    EXPECT_NE(outcome.message.find(cause), std::string::npos) << name << ": " << outcome.message;
+    EXPECT_TRUE(in == problem.my_input()) << name;
+  }
+}
+
+TEST(Sort, AnErrorOnOneRankReachesAllAndLeavesTheInput) {
+  const int total = 8 * world().size();
+  const std::string last = "rank " + std::to_string(world().size() - 1);
+  expect_refusal(
+      TIDESORT_MISMATCH,
+      "bring " + std::to_string(total) + " items in all, but ask for " + std::to_string(total + 1),
+      [](Job& job) { ++job.out_count; });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, last + ": a key of 8 bytes at offset 9", [](Job& job) {
+    const tidesort_key key{0, 0, 8, 1, 9, nullptr, nullptr};
+    job.key = Key(&key);
+  });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, last + ": key type 9", [](Job& job) {
+    const tidesort_key key{9, 0, 8, 1, 0, nullptr, nullptr};
+    job.key = Key(&key);
+  });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, "0 bytes", [](Job& job) { job.in.size = 0; });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, "null", [](Job& job) { job.out = nullptr; });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, "negative", [](Job& job) { job.in.count = SIZE_MAX; });
+  if (world().size() > 1) {
+    expect_refusal(TIDESORT_MISMATCH, last + " has 8-byte items",
+                   [](Job& job) { job.in.size = 8; });
+  }
+}
+
+TEST(Sort, ScratchThatCannotBeHadIsAnErrorEverywhere) {
+  if (world().transport->symmetric_heap() == nullptr) GTEST_SKIP() << "see the library's allocator";
+  expect_refusal(TIDESORT_NO_MEMORY, "SHMEM_SYMMETRIC_SIZE",
+                 [](Job& job) { job.in.count = job.out_count = std::size_t{1} << 30; });
+}
+
+TEST(Large, Over2GiBFromOneRankToAnother) {
+  constexpr std::size_t kItemBytes = 1000;
+  constexpr std::size_t kCount = 2'300'000;
+  const int rank = world().rank();
+  const tidesort_key key{};
+  for (const auto& [name, backend] : world().backends) {
+    Bytes items(kCount * kItemBytes);
+    const std::size_t brought = rank == 0 ? kCount : 0;
+    for (std::size_t index = 0; index < brought; ++index) {
+      store<std::uint64_t>(&items[index * kItemBytes], index * 7919 % 1000);
+      store<std::uint64_t>(&items[(index + 1) * kItemBytes - 8], index);
+    }
+    const tidesort_expectation expected{digest_of(items.data(), brought, kItemBytes),
+                                        kCount - brought, kItemBytes - 8, 8};
+    const Job job{{items.data(), brought, kItemBytes}, items.data(), expected.count, Key(&key)};
+    Context context(*world().transport, {});
+    EXPECT_EQ(backend({context, job, items.data(), nullptr}).message, "") << name;
+    const Evidence evidence{rank, items.data(), expected.count, kItemBytes, &key, &expected};
+    EXPECT_EQ(verify(world().fold, evidence).reason, "") << name;
+  }
+}
+
+}  // namespace
+}  // namespace tidesort::test

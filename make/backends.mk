@@ -1,0 +1,53 @@
+# The C and C++: its tests, plain and under the sanitizers, and its linters.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CONDA ?= micromamba
+NATIVE_SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
+CTEST := ctest --output-on-failure --no-tests=error
+
+# $(call configure,FOLDER,OPTIONS), and the same followed by the build.
+configure = cmake -S backends -B build/$(1) --log-level=WARNING -DTIDESORT_TESTS=ON $(2)
+compile = $(call configure,$(1),-DTIDESORT_DRIVER=OFF $(2)) && \
+	cmake --build build/$(1) --parallel $(JOBS) -- --silent
+
+.PHONY: test-backends test-sanitized test-large-backends test-mpich test-conda lint-backends
+
+test: test-backends test-sanitized
+test-large: test-large-backends
+lint: lint-backends
+
+test-backends: packages
+	$(call compile,tests)
+	$(CTEST) --test-dir build/tests -E large
+
+test-sanitized: packages
+	$(call compile,sanitized,-DTIDESORT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_CXX_FLAGS="-O1 -g1" -DTIDESORT_TEST_RANKS="2;7")
+	$(CTEST) --test-dir build/sanitized -E large
+
+test-large-backends: packages
+	$(call compile,tests)
+	$(CTEST) --test-dir build/tests -R large
+
+# MPICH spins while it waits, so ranks that share a core crawl.
+test-mpich: packages
+	@make/packages.sh mpich libmpich-dev
+	$(call compile,mpich,-DMPI_CXX_COMPILER=mpicxx.mpich -DMPIEXEC_EXECUTABLE=mpiexec.mpich \
+		-DTIDESORT_SHMEM=OFF -DTIDESORT_TEST_RANKS="1;2")
+	$(CTEST) --test-dir build/mpich -E large
+
+build/conda-env:
+	$(CONDA) create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge \
+		openmpi libhwy cxx-compiler c-compiler cmake make gtest pkg-config
+
+test-conda: build/conda-env
+	$(CONDA) run --prefix "$(CURDIR)/$<" bash -c '$(call compile,conda) && \
+		$(CTEST) --test-dir build/conda -E large'
+
+# The simulated clock is checked apart, since it is in no build that has a real MPI.
+lint-backends: packages
+	clang-format --dry-run --Werror $(NATIVE_SOURCES)
+	$(call configure,lint)
+	git ls-files 'backends/*.cpp' ':!*_simulated.cpp' | xargs -P $(JOBS) -n 1 clang-tidy --quiet -p build/lint
+	clang-tidy --quiet backends/bench/*_simulated.cpp examples/*.cpp -- \
+		-std=c++20 -Ibackends -Ibackends/include -DOMPI_SKIP_MPICXX $$(pkg-config --cflags mpi-c)
+	clang-tidy --quiet examples/*.c -- -Ibackends/include $$(pkg-config --cflags mpi-c)
