@@ -23,3 +23,8 @@ foreach(world IN LISTS worlds)
   target_link_libraries(tidesort-bench-${world} PRIVATE driver world_${world})
   install(TARGETS tidesort-bench-${world})
 endforeach()
+
+if(NOT TIDESORT_SIMULATE)
+  add_executable(tidesort-peers peers.cpp inputs.cpp)
+  target_link_libraries(tidesort-peers PRIVATE tidesort mpi Highway::sort)
+endif()

@@ -37,8 +37,8 @@ Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}
   spec_.big_endian = spec_.big_endian != 0 && spec_.column_bytes > 1 ? 1 : 0;
   packed_ = spec_.type == TIDESORT_UNSIGNED && spec_.big_endian == 0;
   words_ = packed_ ? (bytes() + sizeof(Word) - 1) / sizeof(Word) : spec_.columns;
-  plain_ = spec_.extract == nullptr && spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT &&
-           bytes() == words_ * sizeof(Word);
+  whole_words_ =
+      spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT && bytes() == words_ * sizeof(Word);
 }
 
 std::string Key::objection(std::size_t item_bytes) const {

@@ -25,14 +25,6 @@ T load(const std::byte* address) {
   return value;
 }
 
-// A 64-bit integer in the item: the common word, which hot loops read inline.
-struct PlainWord {
-  std::size_t offset;
-  Word flip;
-
-  Word operator()(const std::byte* item) const { return load<Word>(item + offset) ^ flip; }
-};
-
 class Key {
  public:
   // A null `key` is the default one.
@@ -43,15 +35,11 @@ class Key {
   [[nodiscard]] const tidesort_key& spec() const { return spec_; }
   [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
   [[nodiscard]] std::size_t words() const { return words_; }
-  [[nodiscard]] bool is_plain() const { return plain_; }
   // Whether such an item is one number of 1, 2, 4 or 8 bytes, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const;
   // A callback may not be thread-safe.
   [[nodiscard]] int safe_threads(int threads) const { return spec_.extract ? 1 : threads; }
 
-  [[nodiscard]] PlainWord plain_word(std::size_t index) const {
-    return {spec_.offset + index * sizeof(Word), spec_.type == TIDESORT_SIGNED ? Word{1} << 63 : 0};
-  }
   [[nodiscard]] Word word(const std::byte* item, std::size_t index) const;
   void all_words(const std::byte* item, Word* out) const;
   // The bits of a bare key, from its word. Zeros and NaNs come back as one of their kind.
@@ -60,8 +48,17 @@ class Key {
   // Calls `body` with the fastest function from an item to its word `index`.
   template <class Body>
   void with_word(std::size_t index, Body body) const {
-    if (plain_) {
-      body(plain_word(index));
+    const Word flip = spec_.type == TIDESORT_SIGNED ? Word{1} << 63 : 0;
+    if (whole_words_ && spec_.extract == nullptr) {
+      body([offset = spec_.offset + index * sizeof(Word), flip](const std::byte* item) {
+        return load<Word>(item + offset) ^ flip;
+      });
+    } else if (whole_words_) {
+      body([extract = spec_.extract, arg = spec_.arg, index, flip](const std::byte* item) {
+        KeyWords room;
+        extract(item, room.data(), arg);
+        return room[index] ^ flip;
+      });
     } else {
       body([this, index](const std::byte* item) { return word(item, index); });
     }
@@ -76,8 +73,8 @@ class Key {
   [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
 
   tidesort_key spec_{};
-  bool packed_;  // Unsigned little-endian columns are one long number, eight bytes to a word.
-  bool plain_;
+  bool packed_;       // Unsigned little-endian columns are one long number, eight bytes to a word.
+  bool whole_words_;  // Little-endian 64-bit integers: the common key, which hot loops inline.
   std::size_t words_;
 };
 

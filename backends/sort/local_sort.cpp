@@ -1,6 +1,19 @@
 #include "sort/local_sort.hpp"
 
+#include "sort/threads.hpp"
+
 namespace tidesort {
+namespace {
+
+// Threads that fault on one fresh page would each clear a copy of it, so each takes its own first.
+void touch_pages(std::byte* block, std::size_t bytes, int threads) {
+  constexpr std::size_t kPage = 4096;
+  Shares(threads, bytes, 1).each([&](auto, std::size_t begin, std::size_t end) {
+    for (std::size_t at = begin; at < end; at += kPage) block[at] = std::byte{0};
+  });
+}
+
+}  // namespace
 
 std::size_t scratch_bytes(std::size_t count, std::size_t item_bytes, const Key& key) {
   return key.is_bare(item_bytes) ? count * item_bytes : record_scratch_bytes(count, item_bytes);
@@ -8,6 +21,9 @@ std::size_t scratch_bytes(std::size_t count, std::size_t item_bytes, const Key& 
 
 void local_sort(Context& context, Items items, const Key& key, std::byte* scratch) {
   if (items.count == 0) return;
+  if (context.threads() > 1) {
+    touch_pages(scratch, scratch_bytes(items.count, items.size, key), context.threads());
+  }
   if (key.is_bare(items.size)) {
     context.work(Work::vector_sort, sort_units(items.count),
                  [&] { sort_bare_keys(context, items, key, scratch); });

@@ -50,10 +50,6 @@ struct Packing {
   Word operator()(Word word, Word index) const {
     return ((word - low) >> dropped_bits << index_bits) | index;
   }
-  // The words left to compare when entries that were packed from the top of `words` tie.
-  [[nodiscard]] std::size_t words_left(std::size_t words) const {
-    return dropped_bits > 0 ? words : words - 1;
-  }
 };
 
 class RecordSort {
@@ -75,7 +71,6 @@ class RecordSort {
     const Packing pack(extent, index_bits_);
     sort_words(context_, std::span(entries_, items_.count),
                [pack, keys = words_](std::size_t index) { return pack(keys[index], index); });
-    if (pack.words_left(words) == 0) return;
 
     // No thread's share may end inside a tie.
     const Shares shares = key_shares();
@@ -85,7 +80,7 @@ class RecordSort {
       starts[share] = std::lower_bound(entries_, entries_ + items_.count, first) - entries_;
     }
     shares.each([&](std::size_t share, auto, auto) {
-      settle_ties(starts[share], starts[share + 1], pack.words_left(words));
+      settle_ties({starts[share], starts[share + 1], starts[share + 1], words, true}, pack);
     });
   }
 
@@ -129,45 +124,61 @@ class RecordSort {
     return all;
   }
 
-  Extent read_tied(std::size_t begin, std::size_t end, std::size_t word_index) {
+  // Entries that are equal above the index, and are to be ordered by the key's lowest `words`.
+  struct Tie {
+    std::size_t begin, end;
+    std::size_t limit;  // This thread may look ahead as far as here, into the ties to come.
+    std::size_t words;
+    bool read;  // Whether `words_` holds the top one of those already.
+  };
+
+  Extent extent_of(const Tie& tie) {
     Extent extent;
-    key_.with_word(word_index, [&](auto word_of) {
-      const std::size_t offset = key_.spec().offset;
-      for (std::size_t at = begin; at < end; ++at) {
-        const std::size_t ahead = std::min(at + kPrefetchItems, end - 1);
-        __builtin_prefetch(items_[entries_[ahead] & index_mask_] + offset);
-        extent.add(words_[at] = word_of(items_[entries_[at] & index_mask_]));
+    const auto index = [entries = entries_, mask = index_mask_, tie](std::size_t at) {
+      return entries[std::min(at, tie.limit - 1)] & mask;
+    };
+    key_.with_word(tie.words - 1, [&](auto word_of) {
+      for (std::size_t at = tie.begin; at < tie.end; ++at) {
+        const std::size_t ahead = index(at + kPrefetchItems);
+        __builtin_prefetch(words_ + ahead);
+        if (!tie.read) {
+          __builtin_prefetch(items_[ahead] + key_.spec().offset);
+          words_[index(at)] = word_of(items_[index(at)]);
+        }
+        extent.add(words_[index(at)]);
       }
     });
     return extent;
   }
 
-  // Orders each stretch of entries that are equal above the index, by the key's lowest `words`.
-  // Every call down settles a word or at least 16 bits of one, which bounds the depth.
+  // Settles each tie inside a stretch that `pack` has packed and that is sorted. Every call down
+  // settles a word or at least 16 bits of one, which bounds the depth.
   // NOLINTNEXTLINE(misc-no-recursion)
-  void settle_ties(std::size_t begin, std::size_t end, std::size_t words) {
+  void settle_ties(const Tie& stretch, const Packing& pack) {
+    const bool unfinished = pack.dropped_bits > 0;
+    const std::size_t words = unfinished ? stretch.words : stretch.words - 1;
+    if (words == 0) return;
     const Word* entries = entries_;
     const Word mask = index_mask_;
-    for (std::size_t at = begin + 1; at < end; ++at) {
+    for (std::size_t at = stretch.begin + 1, end = stretch.end; at < end; ++at) {
       if ((entries[at - 1] ^ entries[at]) > mask) continue;
       const std::size_t first = at - 1;
       while (at < end && (entries[first] ^ entries[at]) <= mask) ++at;
-      settle(first, at, words);
+      settle({first, at, stretch.limit, words, unfinished});
     }
   }
 
   // NOLINTNEXTLINE(misc-no-recursion)
-  void settle(std::size_t begin, std::size_t end, std::size_t words) {
-    for (; words > 0; --words) {
-      const Extent extent = read_tied(begin, end, words - 1);
+  void settle(Tie tie) {
+    for (; tie.words > 0; --tie.words, tie.read = false) {
+      const Extent extent = extent_of(tie);
       if (extent.low == extent.high) continue;
       const Packing pack(extent, index_bits_);
-      for (std::size_t at = begin; at < end; ++at) {
-        entries_[at] = pack(words_[at], entries_[at] & index_mask_);
+      for (Word& entry : std::span(entries_ + tie.begin, entries_ + tie.end)) {
+        entry = pack(words_[entry & index_mask_], entry & index_mask_);
       }
-      vector_sort(entries_ + begin, end - begin);
-      if (pack.words_left(words) > 0) settle_ties(begin, end, pack.words_left(words));
-      return;
+      vector_sort(entries_ + tie.begin, tie.end - tie.begin);
+      return settle_ties(tie, pack);
     }
   }
 
@@ -188,7 +199,7 @@ class RecordSort {
   Items items_;
   const Key& key_;
   std::byte* scratch_;
-  Word* words_;
+  Word* words_;  // By item: the word of its key that was read last.
   Word* entries_;
   int index_bits_;
   Word index_mask_;

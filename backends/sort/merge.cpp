@@ -50,20 +50,20 @@ struct Chain {
 template <class Body>
 void with_kernel(const Key& key, std::size_t item_bytes, Body body) {
   using Item = const std::byte*;
-  if (!key.is_plain()) {
-    return body([&key](Item a, Item b) { return key.compare(a, b) < 0; }, item_bytes);
-  }
-  const PlainWord top = key.plain_word(key.words() - 1);
-  with_size(item_bytes, [&](auto size) {
-    if (key.words() == 1) return body([top](Item a, Item b) { return top(a) < top(b); }, size);
-    body(
-        [top, &key](Item a, Item b) {
-          if (top(a) == top(b)) [[unlikely]] {
-            return key.compare(a, b) < 0;
-          }
-          return top(a) < top(b);
-        },
-        size);
+  key.with_word(key.words() - 1, [&](auto top) {
+    with_size(item_bytes, [&](auto size) {
+      if (key.words() == 1) return body([top](Item a, Item b) { return top(a) < top(b); }, size);
+      body(
+          [top, &key](Item a, Item b) {
+            const Word mine = top(a);
+            const Word theirs = top(b);
+            if (mine == theirs) [[unlikely]] {
+              return key.compare(a, b) < 0;
+            }
+            return mine < theirs;
+          },
+          size);
+    });
   });
 }
 
@@ -97,9 +97,8 @@ void interleave(std::array<Chain, kMergeChains> chains, Less less, Size size) {
 }
 
 void merge_in_order(Items first, Items second, std::byte* out, const Key& key) {
-  with_kernel(key, first.size, [&](auto less, auto size) {
-    Chain{first[0], first[first.count], second[0], second[second.count], out}.finish(less, size);
-  });
+  const Chain whole{first[0], first[first.count], second[0], second[second.count], out};
+  with_kernel(key, first.size, [&](auto less, auto size) { Chain(whole).finish(less, size); });
 }
 
 }  // namespace

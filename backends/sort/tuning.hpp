@@ -42,7 +42,7 @@ constexpr std::size_t kDealSamples = 1024;
 constexpr std::size_t kShortSort = 24;
 
 // How many items ahead a gather asks for memory: about its latency over the cost of one copy.
-constexpr std::size_t kPrefetchItems = 24;
+constexpr std::size_t kPrefetchItems = 48;
 // A thread is worth starting for this many bytes of work.
 constexpr std::size_t kBytesPerThread = std::size_t{128} << 10;
 // Page faults cost as much as a copy, so larger scratch blocks ask for pages of this size.

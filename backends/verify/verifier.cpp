@@ -22,9 +22,9 @@ std::uint64_t read_unsigned(const std::byte* field, std::size_t bytes) {
   std::uint64_t value = 0;
   if (bytes >= sizeof value) {
     std::memcpy(&value, field, sizeof value);
-  } else {
-    std::memcpy(&value, field, bytes);
+    return value;
   }
+  while (bytes-- > 0) value = value << 8 | std::to_integer<std::uint64_t>(field[bytes]);
   return value;
 }
 

@@ -1,0 +1,7 @@
+# The sort beside upstream MP-sort, which only this target installs. See docs/performance.md.
+ROUNDS ?= 3
+
+.PHONY: race
+race: setup
+	$(INSTALL) -r requirements-race.txt
+	$(BIN)/python -m tidesort.race --rounds $(ROUNDS)

@@ -1,0 +1,80 @@
+"""Runs the race, and prints its tables as Markdown."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Annotated
+
+import typer
+
+from tidesort.errors import TidesortError
+from tidesort.race.entries import Entry, Result, launch
+from tidesort.race.targets import PHASED, Ratio, ratios
+from tidesort.records import PHASES, Record
+
+
+def main(rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry.")] = 3) -> None:
+    """Time the sort beside its peers. Run it on a quiet machine."""
+    first = Result()
+    launch(Entry("mpi", 1000), first)
+    assert first.record
+    facts = first.record.environment
+    wanted = list(ratios(avx512=facts["simd"].startswith("AVX3")))
+    entries = dict.fromkeys([*(e for r in wanted for e in (r.top, r.bottom)), *PHASED])
+    results: defaultdict[Entry, Result] = defaultdict(Result)
+    # Every round launches everyone, so a slow spell of the machine falls on all alike.
+    for number in range(rounds):
+        for index, entry in enumerate(entries):
+            print(f"\rRound {number + 1}: {index + 1} of {len(entries)} ", end="", file=sys.stderr)
+            launch(entry, results[entry])
+    print(file=sys.stderr)
+    tools = ", ".join(facts[name] for name in ("cpu", "simd", "compiler", "mpi"))
+    print(f"Measured on {tools}, Highway {facts['highway']}; {rounds} rounds.\n")
+    _table(
+        ["bytes, items a rank", "ratio", "ms", "measured", "target", "met"],
+        (_ratio_row(ratio, results) for ratio in wanted),
+    )
+    _table(
+        ["ms", *(f"`{phase}`" for phase in PHASES), "total"],
+        (
+            [f"{entry.who}, {entry.items // 10**6}M"]
+            + [f"{results[entry].median(phase) * 1e3:,.1f}" for phase in (*PHASES, "total")]
+            for entry in PHASED
+        ),
+    )
+    tuned = [r.record for r in results.values() if r.record and r.record.backend != "paper"]
+    print(f"The most extra memory in any entry, as a share of its bound: {_most_memory(tuned):.0%}.")
+    print(f"The most splitter rounds: {max(r.counts['splitter_rounds'] for r in tuned)}.")
+
+
+def _ratio_row(ratio: Ratio, results: Mapping[Entry, Result]) -> list[str]:
+    top, bottom = results[ratio.top].median(), results[ratio.bottom].median()
+    value = (top / ratio.top.items) / (bottom / ratio.bottom.items)
+    target, met = "", ""
+    if ratio.at_least:
+        target, met = f"at least {ratio.at_least:.3g}", "yes" if value >= ratio.at_least else "NO"
+    if ratio.at_most:
+        target, met = f"at most {ratio.at_most:.3g}", "yes" if value <= ratio.at_most else "NO"
+    times = f"{top * 1e3:,.1f} / {bottom * 1e3:,.1f}"
+    return [ratio.work, ratio.measure, times, f"{value:.2f}", target, met]
+
+
+def _most_memory(records: Iterable[Record]) -> float:
+    def bound(record: Record) -> float:
+        index = 16 if record.item_bytes > record.key_bytes else 0
+        return record.items_per_rank * (1.1 * record.item_bytes + index) + 32 * 2**20
+
+    return max(record.counts["extra_bytes"] / bound(record) for record in records)
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(row) + " |")
+    print()
+
+
+if __name__ == "__main__":
+    try:
+        typer.run(main)
+    except TidesortError as error:
+        sys.exit(f"\ntidesort: {error}")
