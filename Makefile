@@ -9,7 +9,7 @@ RESULTS_DIR := $(RESULTS_DIR)
 
 .DEFAULT_GOAL := setup
 .NOTPARALLEL:
-.PHONY: setup packages venv run run-local
+.PHONY: setup packages venv run run-local run-simulated
 .PHONY: test test-python test-large test-large-python lint lint-python
 
 setup: packages venv
@@ -17,11 +17,16 @@ setup: packages venv
 packages:
 	@PYTHON="$(PYTHON)" make/packages.sh
 
-run: run-local
+run: run-local run-simulated
 	$(BIN)/tidesort report "$(RESULTS_DIR)"
 
 run-local: setup
 	$(BIN)/tidesort run local --out "$(RESULTS_DIR)" --no-report
+
+run-simulated: setup
+	@if command -v smpicxx >/dev/null; then set -x; \
+	  $(BIN)/tidesort run laptop --simulate bluewaters --out "$(RESULTS_DIR)/simulated"; \
+	else echo "SimGrid is missing, so the simulated points are left out."; fi
 
 test: test-python
 
@@ -51,8 +56,3 @@ $(VENV)/.installed: requirements.txt pyproject.toml
 	touch $@
 
 include $(wildcard make/*.mk)
-
-ifneq ($(wildcard make/backends.mk),)
-test: test-backends
-lint: lint-backends
-endif

@@ -34,6 +34,7 @@ else
     has_header gtest/gtest.h || optional+=(libgtest-dev)
     has pkg-config || optional+=(pkg-config)
     has shellcheck || optional+=(shellcheck)
+    has clang-tidy || optional+=(clang-tidy)
     has clang-format || optional+=(clang-format)
 fi
 missing=("${needed[@]}" "${optional[@]}")

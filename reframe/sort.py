@@ -1,14 +1,15 @@
 """The sort's checks: one for each job, which is one backend at one rank count.
 
 `tidesort run` orders the jobs. Under plain ReFrame they are those of the sweep TIDESORT_SWEEP on
-the site TIDESORT_SITE, both `local` by default.
+the site TIDESORT_SITE, both `local` by default. The results folder TIDESORT_BASELINE, if given,
+supplies their references.
 """
 
 import os
 import shlex
 import shutil
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
@@ -46,6 +47,20 @@ else:
         print(f"Set aside {point.label()}: {reason}", file=sys.stderr)
     if not JOBS:
         raise ValueError("every point of the sweep was set aside")
+
+BASELINE = os.environ.get("TIDESORT_BASELINE")
+BASELINE = BASELINE and Path(BASELINE).absolute()
+
+
+@cache
+def baseline(origin):
+    if not BASELINE:
+        return {}
+    # Here, so that a run without a baseline starts without SciPy.
+    from tidesort.verdicts.references import references
+    from tidesort.verdicts.runs import read_run
+
+    return references(read_run(BASELINE), origin)
 
 
 class FixedLauncher(JobLauncher):
@@ -135,7 +150,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
             self.num_tasks = job.placement.nodes * job.placement.ranks_per_node
         self.prerun_cmds = scripts.before_launch(job, SITE, folder, launcher)
         self.executable = shlex.quote(str(prefix / job.program))
-        self.executable_opts = scripts.arguments()
+        self.executable_opts = scripts.arguments(SITE)
         self.postrun_cmds = scripts.after_launch(SITE)
 
     def launcher_words(self, job):
@@ -177,3 +192,5 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
                 for phase, seconds in {**record.phases_s, "total": record.total_s}.items():
                     value = sn.make_performance_function(partial(median, seconds), "s")
                     self.perf_variables[f"{phase} {point}"] = value
+                for phase, reference in baseline(record.origin).get(record.point, {}).items():
+                    self.reference[f"*:{phase} {point}"] = reference

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <memory>
@@ -69,6 +70,14 @@ Histogram count_sizes(const World& world, const std::vector<std::uint64_t>& sent
   return {width, {bins->begin(), bins->end()}};
 }
 
+constexpr int kSlowToSimulate = 1000;  // Ranks.
+
+void show_progress(const Mark& mark) {
+  std::printf("tidesort-progress rank 0 ended %s at %.4f simulated seconds\n",
+              kPhaseNames.at(static_cast<std::size_t>(mark.phase)), mark.seconds);
+  std::fflush(stdout);
+}
+
 class Trial {
  public:
   Trial(World& world, const Point& point)
@@ -102,6 +111,8 @@ class Trial {
     Context context(*world_.transport, {point_.levels, point_.threads, 1, {}});
     const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;
     context.on_work = work_hook(*world_.transport, slow ? fault_.factor : 1);
+    if (kSimulated && rank == 0 && world_.size() >= kSlowToSimulate)
+      context.on_mark = show_progress;
     std::vector<std::uint64_t> sent;
     const Backend& backend = world_.backends.at(point_.backend);
 

@@ -14,13 +14,11 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::array kPhases{"local_sort", "splitters", "layout", "exchange", "finish"};
-
 void add_timings(Json& record, const Measurement& measurement) {
   const std::span<const Timing> timings = measurement.timings;
   const auto each_phase = [](const Timing& timing, auto use) {
-    for (std::size_t phase = 0; phase < kPhases.size(); ++phase) {
-      if (const auto seconds = timing.phases.at(phase)) use(kPhases.at(phase), *seconds);
+    for (std::size_t phase = 0; phase < kPhaseNames.size(); ++phase) {
+      if (const auto seconds = timing.phases.at(phase)) use(kPhaseNames.at(phase), *seconds);
     }
   };
   record["first_s"] = timings[0].total;

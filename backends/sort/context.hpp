@@ -17,6 +17,8 @@ namespace tidesort {
 
 enum class Phase : std::uint8_t { local_sort, splitters, layout, exchange, finish };
 
+constexpr std::array kPhaseNames{"local_sort", "splitters", "layout", "exchange", "finish"};
+
 // Kinds of local work. Their units are: n log2 n for a vector sort of n items, a comparison, an
 // item merged without branches, and a byte copied.
 enum class Work : std::uint8_t { vector_sort, comparison, merge, copy };
@@ -72,6 +74,7 @@ class Context {
     marks_.at(marked_++) = {phase, seconds};
     transport.stats.phase_seconds[static_cast<std::size_t>(phase)] += seconds - previous;
     transport.stats.extra_bytes = transport.meter.peak();
+    if (on_mark) on_mark(marks_[marked_ - 1]);
   }
 
   [[nodiscard]] std::span<const Mark> marks() const { return {marks_.data(), marked_}; }
@@ -89,6 +92,7 @@ class Context {
   Transport& transport;
   tidesort_options options;
   WorkHook on_work;
+  std::function<void(const Mark&)> on_mark;
 
  private:
   std::array<Mark, kMostMarks> marks_{};

@@ -34,13 +34,19 @@ def command(
     ] = "uniform",
     item_bytes: Annotated[int | None, typer.Option(show_default="the key's")] = None,
     key_bytes: Annotated[int, typer.Option(help="8 to 256, in steps of 8.")] = 8,
-    repeats: Annotated[str, typer.Option(help="Sorts in all; the first is the cold one.")] = "5",
+    repeats: Annotated[
+        str | None,
+        typer.Option(
+            help="Sorts in all; the first is the cold one.", show_default="5; simulated, 1"
+        ),
+    ] = None,
     seed: Annotated[str, typer.Option(help="The input depends on this and the rank.")] = "1",
     levels: Annotated[str, typer.Option(help="auto, or 1 to 8.")] = "auto",
     threads: Annotated[str, typer.Option(help="Threads a rank, for the local work.")] = "1",
     ranks_per_node: Annotated[str | None, typer.Option(show_default="fill each node")] = None,
     binding: Annotated[str | None, typer.Option(help="cores or none.")] = None,
     site: options.SiteName = None,
+    simulate: options.Simulate = None,
     timeout: options.Timeout = None,
     save_data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep raw items.")] = None,
     message_sizes: Annotated[bool, typer.Option("--message-sizes", help="For paper.")] = False,
@@ -63,7 +69,7 @@ def command(
         timeout=timeout,
         message_sizes=message_sizes,
     )
-    where = load_site(site or "local")
+    where = load_site(options.site_name(site, simulate) or "local")
     if where.queues or where.reframe:
         raise InputError("bench launches at once: use it inside an allocation, or use tidesort run")
     (point,) = sweep.points(where)
@@ -77,7 +83,7 @@ def command(
     if fault and (obstacle := faults.obstacle(fault, point)):
         raise InputError(f"cannot inject {fault} into {point.label()}: {obstacle}")
     planner = Planner(sweep, where, fault)
-    trial = planner.trial(point, sweep.repeats)
+    trial = planner.trial(point, 1 if where.simulate and not repeats else sweep.repeats)
     if refusal := planner.refusal(trial):
         raise InputError(f"{point.label()} {refusal}")
     trial.save_data = _prepared(save_data) if save_data else None

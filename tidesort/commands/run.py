@@ -24,6 +24,7 @@ UNASKED_NODE_HOURS = 100
 def command(
     sweep: options.SweepName = None,
     site: options.SiteName = None,
+    simulate: options.Simulate = None,
     out: options.Out = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only write the scripts.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Run what the folder lacks.")] = False,
@@ -38,6 +39,7 @@ def command(
     report: Annotated[bool, typer.Option(help="End with tidesort report.")] = True,
 ) -> None:
     """Run a sweep through ReFrame, verify every point, and keep the records."""
+    site = options.site_name(site, simulate)
     if resume and not out:
         out = _latest_folder(sweep)
     stored = Manifest.read(out) if out and resume and (out / results.SWEEP).exists() else None

@@ -3,6 +3,8 @@
 import os
 import signal
 import subprocess
+import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,11 +20,11 @@ from tidesort.records import Record
 def launch(job: Job, site: Site, folder: Path) -> list[Record]:
     prefix = build(site.software(job.transport).variant())
     job.write(folder)
+    output = JobOutput(job, folder)
     if skip := skip_line(job, prefix):
         (folder / OUTPUT).write_text(skip)
     else:
-        _run(scripts.whole(job, site, folder, prefix), job.time_limit_s)
-    output = JobOutput(job, folder)
+        _run(scripts.whole(job, site, folder, prefix), output)
     records = output.new_records()
     if output.interrupted:
         point = output.unfinished[0].point
@@ -30,13 +32,17 @@ def launch(job: Job, site: Site, folder: Path) -> list[Record]:
     return records
 
 
-def _run(script: str, seconds: float) -> None:
+def _run(script: str, output: JobOutput) -> None:
     shell = subprocess.Popen(
         ["bash", "-c", script], stdin=subprocess.DEVNULL, start_new_session=True
     )
+    deadline = time.monotonic() + output.job.time_limit_s
     try:
-        with suppress(subprocess.TimeoutExpired):
-            shell.wait(seconds)
+        while shell.poll() is None and time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                shell.wait(1)
+            for line in output.new_progress():
+                print(line, file=sys.stderr, flush=True)
     finally:
         if shell.poll() is None:
             os.killpg(shell.pid, signal.SIGTERM)

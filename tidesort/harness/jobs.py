@@ -8,7 +8,7 @@ from uuid import uuid4
 from pydantic import BaseModel, ConfigDict, Field
 
 from tidesort.harness.sites import Site, Transport
-from tidesort.records import Binding, Origin, Point, Record, Status
+from tidesort.records import Binding, Point, Record, Status
 
 # The files in a job's folder.
 SPEC = "job.json"
@@ -18,6 +18,7 @@ LOG = "job.log"
 HANDLE = "job.id"
 SCRIPT = "job.sh"
 
+_PAPER_ITEMS = 100_000
 _PLACEMENT_FIELDS = {"ranks_per_node", "binding"}
 
 
@@ -32,6 +33,11 @@ class Placement(BaseModel):
     ranks_per_node: int
     binding: Binding
     oversubscribed: bool
+    simulated: bool = False
+
+    def node_hours(self, seconds: float) -> float:
+        """A simulation runs on this one computer."""
+        return (1 if self.simulated else self.nodes) * seconds / 3600
 
 
 def place(point: Point, site: Site) -> Placement:
@@ -46,6 +52,7 @@ def place(point: Point, site: Site) -> Placement:
         ranks_per_node=per_node,
         binding="none" if oversubscribed else point.binding or site.binding,
         oversubscribed=oversubscribed,
+        simulated=site.simulate is not None,
     )
 
 
@@ -65,7 +72,6 @@ class Job(BaseModel):
     trials: list[Trial]
     placement: Placement
     machine: str
-    origin: Origin = "measured"
     launch: str = Field(default_factory=lambda: uuid4().hex[:16])
     launch_index: int = 0  # Which of a sweep's separate launches this is.
     hosts: list[str] = []  # The nodes to ask for; none leaves them to the scheduler.
@@ -86,7 +92,7 @@ class Job(BaseModel):
         return f"{self.trials[0].point.backend}-{self.placement.ranks}"
 
     def node_hours(self, seconds: float) -> float:
-        return self.placement.nodes * seconds / 3600
+        return self.placement.node_hours(seconds)
 
     def write(self, folder: Path) -> None:
         points = [
@@ -109,24 +115,27 @@ class Job(BaseModel):
         """What the driver printed for a trial, with all that only the harness knows."""
         placed = self.placement.model_dump(include=_PLACEMENT_FIELDS)
         known = {
-            "origin": self.origin,
+            "origin": "simulated" if self.placement.simulated else "measured",
             "machine": self.machine,
             "launch": self.launch,
             "oversubscribed": self.placement.oversubscribed,
             "repeats": trial.repeats,
             "environment": printed.get("environment", {}) | placed | environment,
         }
-        fault = {"inject": trial.inject} if trial.inject else {}
+        if trial.inject:
+            known["inject"] = trial.inject
+        if self.placement.simulated and trial.point.items_per_rank < _PAPER_ITEMS:
+            known["note"] = f"fewer items a rank than the paper's {_PAPER_ITEMS:,}"
         # Nodes that the driver counted stand above the plan; the point's fields stand above both.
         nodes = {"nodes": self.placement.nodes}
-        return Record.model_validate(nodes | printed | trial.point.model_dump() | known | fault)
+        return Record.model_validate(nodes | printed | trial.point.model_dump() | known)
 
 
 def unlaunched(point: Point, site: Site, status: Status, reason: str) -> Record:
     """The record of a point that no job ran."""
     return Record(
         **point.model_dump(),
-        origin="measured",
+        origin="simulated" if site.simulate else "measured",
         status=status,
         reason=reason,
         machine=site.name,

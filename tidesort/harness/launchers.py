@@ -9,6 +9,7 @@ from functools import cache
 from tidesort.harness import limits
 from tidesort.harness.jobs import Job
 from tidesort.harness.sites import Launcher, Site
+from tidesort.simulation import smpi
 
 
 def variables(job: Job) -> dict[str, str]:
@@ -92,6 +93,8 @@ _COMMANDS: dict[Launcher, Callable[[Job, Site], list[str]]] = {
 
 def command(job: Job, site: Site) -> list[str]:
     """The words before the program."""
+    if site.simulate:
+        return smpi.command(job.placement.ranks)
     software = site.software(job.transport)
     kind = software.launcher or ("srun" if site.scheduler == "slurm" else "mpirun")
     if kind == "mpirun":

@@ -24,8 +24,13 @@ def check_shape(item_bytes: int, key_bytes: int) -> None:
 
 def rank_bytes(point: Point) -> int:
     """The most memory that one rank holds."""
+    return array_bytes(point) + _PROCESS_BYTES
+
+
+def array_bytes(point: Point) -> int:
+    """One rank's input, output and scratch."""
     arrays = 2 if point.input == "ragged" else 1
-    return arrays * _most_items(point) * point.item_bytes + _scratch_bytes(point) + _PROCESS_BYTES
+    return arrays * _most_items(point) * point.item_bytes + _scratch_bytes(point)
 
 
 def heap_bytes(point: Point) -> int:
@@ -38,7 +43,4 @@ def _most_items(point: Point) -> int:
 
 
 def _scratch_bytes(point: Point) -> int:
-    if point.backend in BASELINES:
-        return _most_items(point) * (point.item_bytes + 16)
-    width = 16 if 8 < point.item_bytes < 16 else point.item_bytes
-    return _most_items(point) * (width + (8 if point.threads > 1 else 0))
+    return _most_items(point) * (16 if 8 < point.item_bytes < 16 else point.item_bytes)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tidesort import yamlfile
+from tidesort import machines, yamlfile
 from tidesort.counts import parse_count
 from tidesort.errors import InputError
 from tidesort.harness import faults, sites, sweeps
@@ -26,7 +26,16 @@ SweepName = Annotated[
 ]
 SiteName = Annotated[
     str | None,
-    typer.Option("--site", metavar="SITE", help=_one_of(sites.BUILTIN), show_default="local"),
+    typer.Option(
+        "--site",
+        metavar="SITE",
+        help=f"{_one_of(sites.BUILTIN)} sim-MACHINE simulates a machine.",
+        show_default="local",
+    ),
+]
+Simulate = Annotated[
+    str | None,
+    typer.Option(metavar="MACHINE", help=f"Run under SimGrid. {_one_of(machines.BUILTIN)}"),
 ]
 Account = Annotated[str | None, typer.Option(help="The account to charge, in place of the site's.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder.")]
@@ -44,6 +53,13 @@ def count(flag: str, text: str) -> int:
         return parse_count(text)
     except ValueError as error:
         raise InputError(f"{flag}: {error}") from error
+
+
+def site_name(site: str | None, simulate: str | None) -> str | None:
+    """`--simulate MACHINE` is short for `--site sim-MACHINE`."""
+    if site and simulate:
+        raise InputError("give --site or --simulate, not both")
+    return sites.SIMULATED + simulate if simulate else site
 
 
 def amended(sweep: Sweep, **flags: object) -> Sweep:

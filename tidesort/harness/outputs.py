@@ -33,6 +33,8 @@ class JobOutput:
         self._started = 0
         self._marks: dict[str, str] = {}
         self._settings: dict[str, str] = {}
+        self._facts: dict[str, str] = {}
+        self._progress: list[str] = []
 
     @property
     def began(self) -> bool:
@@ -74,6 +76,12 @@ class JobOutput:
         self._taken = max(self._taken, settled)
         return records
 
+    def new_progress(self) -> list[str]:
+        """What the driver has said of the point under way since the last call."""
+        self.refresh()
+        lines, self._progress = self._progress, []
+        return lines
+
     def refresh(self) -> None:
         file = self.folder / OUTPUT
         if "end" in self._marks or not file.exists():
@@ -92,9 +100,11 @@ class JobOutput:
             self._printed.append(text)
         elif mark == "start" and text.isdigit():
             self._started = int(text) + 1
-        elif mark == "setting":
+        elif mark == "progress":
+            self._progress.append(f"{self.job.name}: {text}")
+        elif mark in ("setting", "fact"):
             name, _, value = text.partition("=")
-            self._settings[name] = value
+            (self._settings if mark == "setting" else self._facts)[name] = value
         elif mark not in ("begin", "end") or re.fullmatch(r"\d+\.\d+", text):
             self._marks.setdefault(mark, text)
 
@@ -120,7 +130,7 @@ class JobOutput:
             "launcher": self._marks.get("launcher"),
             "settings": settings,
         }
-        environment = {name: value for name, value in named.items() if value}
+        environment = {name: value for name, value in (named | self._facts).items() if value}
         try:
             record = self.job.record(trial, self._outcome(index), **environment)
         except (ValueError, TypeError):

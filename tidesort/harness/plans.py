@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import cycle, islice
 from math import ceil, inf
 
@@ -12,6 +13,7 @@ from tidesort.harness.sites import MAX_OVERSUBSCRIBED_RANKS, Site
 from tidesort.harness.sweeps import Sweep
 from tidesort.harness.units import format_duration, format_size
 from tidesort.records import Point
+from tidesort.simulation import costs as simulation_costs
 
 USABLE_MEMORY = 0.9  # The rest is the operating system's.
 POINT_S = 120  # Repetitions are cut to fit this.
@@ -34,6 +36,8 @@ class Plan:
 
 
 def node_bytes(point: Point, placement: Placement) -> int:
+    if placement.simulated:
+        return simulation_costs.memory_bytes(point)
     return limits.rank_bytes(point) * placement.ranks_per_node
 
 
@@ -42,8 +46,11 @@ class Planner:
     sweep: Sweep
     site: Site
     fault: str | None = None
-    estimator: Estimator = field(default_factory=CautiousEstimator)
     unharmed: set[Point] = field(default_factory=set)  # The driver found the fault harmless.
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        return simulation_costs.WallEstimator() if self.site.simulate else CautiousEstimator()
 
     def every_request(self, points: list[Point]) -> list[Request]:
         return [(point, index) for point in points for index in range(self.sweep.launches)]
@@ -58,7 +65,9 @@ class Planner:
         placement = place(point, self.site)
         crowding = placement.ranks_per_node * point.threads / self.site.cores_per_node
         once = self.estimator.sort_s(point, placement) * max(1, crowding)
-        repeats = repeats or max(1, min(self.sweep.repeats, int(POINT_S / max(once, 1e-6))))
+        # A simulation would only repeat itself.
+        asked = 1 if placement.simulated else self.sweep.repeats
+        repeats = repeats or max(1, min(asked, int(POINT_S / max(once, 1e-6))))
         fault = self.fault if self.takes_fault(point) else None
         # Ranks that share a core spin while they wait, in some MPIs for seconds a sort.
         grace = GRACE_S + (placement.ranks * repeats * 2 if placement.oversubscribed else 0)
@@ -81,6 +90,8 @@ class Planner:
         crowded = site.oversubscribes and placement.ranks <= MAX_OVERSUBSCRIBED_RANKS
         if placement.oversubscribed and not crowded:
             return f"needs {cores:,} cores on a node that has {site.cores_per_node:,}"
+        if placement.simulated:
+            return simulation_costs.refusal(trial.point)
         needed, usable = node_bytes(trial.point, placement), site.memory_per_node * USABLE_MEMORY
         if needed > usable:
             return f"needs {format_size(needed)} of memory a node; {format_size(usable)} is usable"
@@ -88,7 +99,7 @@ class Planner:
         if site.max_time and seconds > site.max_time:
             needs, allowed = format_duration(seconds), format_duration(site.max_time)
             return f"needs about {needs}, and the site's max_time is {allowed}"
-        if (cost := placement.nodes * seconds / 3600) > site.max_point_node_hours:
+        if (cost := placement.node_hours(seconds)) > site.max_point_node_hours:
             return (
                 f"needs about {cost:,.0f} node-hours, and the site's max_point_node_hours is "
                 f"{site.max_point_node_hours:,g}"
@@ -114,7 +125,7 @@ class Planner:
             if job and SLACK * (job.estimate_s + trial.estimate_s) > (self.site.max_time or inf):
                 job = None
             seconds = trial.estimate_s + (0 if job else self.estimator.start_s(placement))
-            if (cost := placement.nodes * seconds / 3600) > left:
+            if (cost := placement.node_hours(seconds)) > left:
                 reason = f"over the budget: needs about {cost:,.3g} node-hours"
                 plan.set_aside.setdefault(trial.point, reason + (" a launch" if index else ""))
                 continue

@@ -24,6 +24,7 @@ class Run:
     manifest: Manifest
     folder: ResultsFolder
     on_record: Callable[[Record], None]
+    on_progress: Callable[[str], None]
     # Why launches of a point are still missing.
     missing: dict[Point, str] = field(default_factory=dict)
     outputs: list[JobOutput] = field(default_factory=list)
@@ -93,6 +94,8 @@ class Run:
         session = Session(order, stage, self.folder.lock)
         try:
             while not self._halted and not session.wait(_POLL_S):
+                for line in (line for output in outputs for line in output.new_progress()):
+                    self.on_progress(line)
                 self._collect(outputs)
         finally:
             session.stop()

@@ -3,9 +3,10 @@
 import shlex
 from pathlib import Path
 
-from tidesort.harness import launchers
+from tidesort.harness import host, launchers
 from tidesort.harness.jobs import LOG, OUTPUT, POINTS, Job
 from tidesort.harness.sites import Site
+from tidesort.simulation import platforms
 
 # The variables that steer MPI or name the job. Nothing else of the environment is recorded.
 _SETTINGS = (
@@ -16,6 +17,7 @@ _SECRETS = "^[^=]*(KEY|TOKEN|SECRET|PASS|AUTH|VNI|PRECONDITION)"
 
 
 def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> list[str]:
+    """For a simulation, it also writes the platform's files into the folder."""
     defaults = launchers.variables(job).items()
     return [
         # PBS holds a job's own output back until the end, and a killed node loses it.
@@ -24,6 +26,7 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
         'echo "tidesort-begin $(date +%s.%N)"',
         "trap 'echo; echo \"tidesort-end $(date +%s.%N)\"' EXIT",
         *site.software(job.transport).shell(),
+        *_enter_simulation(job, site, folder),
         *(f'export {name}="${{{name}-{value}}}"' for name, value in defaults),
         *(f"export {name}={size}" for name, size in launchers.heap_variables(job).items()),
         f"env | grep -E '^({_SETTINGS})=' | grep -viE '{_SECRETS}' | sed 's/^/tidesort-setting /'",
@@ -31,9 +34,17 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
     ]
 
 
-def arguments() -> list[str]:
-    """The driver's arguments, as shell words."""
-    return [f'"$job/{POINTS}"']
+def _enter_simulation(job: Job, site: Site, folder: Path) -> list[str]:
+    if not site.simulate:
+        return []
+    platforms.write(site.simulate, job.placement.ranks, job.placement.ranks_per_node, folder)
+    # A wrong estimate must end the simulation, and not the computer. Stacks are mostly untouched.
+    return ['cd "$job" || exit', f"ulimit -S -v {host.memory() * 5 // 4 // 1024}"]
+
+
+def arguments(site: Site) -> list[str]:
+    """The driver's arguments, as shell words. `smpirun` would split a path at its spaces."""
+    return [POINTS if site.simulate else f'"$job/{POINTS}"']
 
 
 def after_launch(site: Site) -> list[str]:
@@ -52,5 +63,5 @@ def after_launch(site: Site) -> list[str]:
 def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
     """A script that launches at once, with no scheduler."""
     launcher = launchers.command(job, site)
-    launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments()])
+    launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments(site)])
     return "\n".join([*before_launch(job, site, folder, launcher), launch, *after_launch(site)])

@@ -14,10 +14,13 @@ from tidesort.counts import Count
 from tidesort.errors import InputError
 from tidesort.harness import host, hostlists
 from tidesort.harness.units import Duration, Lowered, OneOrMore, Size
+from tidesort.machines import Machine, load_machine
 from tidesort.records import Binding
+from tidesort.simulation import smpi
 from tidesort.yamlfile import FileModel
 
 BUILTIN = resources.CHECKS / "sites"
+SIMULATED = "sim-"  # Before a machine's name or file, it names the site that simulates it.
 # Beyond the cores, a few hundred ranks stall a machine.
 MAX_OVERSUBSCRIBED_RANKS = 64
 
@@ -117,6 +120,7 @@ class Site(Software):
     scheduler_options: Annotated[tuple[Directive, ...], OneOrMore] = ()
     reframe: OwnReframe | None = None
     shmem: Software | None = None
+    simulate: Machine | None = None
     binding: Annotated[Binding, Lowered] = "cores"
     cores_per_node: Positive = Field(default_factory=host.cores)
     cpus_per_core: Positive = 1
@@ -186,11 +190,25 @@ class Site(Software):
 
     @property
     def oversubscribes(self) -> bool:
-        return self.scheduler == "local" and self.max_nodes == 1
+        return self.scheduler == "local" and self.max_nodes == 1 and not self.simulate
+
+
+def simulated_site(machine: Machine) -> Site:
+    smpi.require_simgrid()
+    return Site(
+        name=machine.name,
+        simulate=machine,
+        compiler=smpi.COMPILER,
+        cmake_options=smpi.CMAKE_OPTIONS,
+        cores_per_node=machine.cores.value,
+        max_nodes=machine.nodes.value,
+    )
 
 
 def load_site(name: str) -> Site:
     """A built-in site, or the one in a file. It is named after the file unless it has a name."""
+    if name.lower().startswith(SIMULATED) and not Path(name).is_file():
+        return simulated_site(load_machine(name[len(SIMULATED) :]))
     path = yamlfile.find(name, BUILTIN, "site")
     site = yamlfile.load(path, Site)
     changes: dict[str, object] = {} if "name" in site.model_fields_set else {"name": path.stem}

@@ -61,7 +61,7 @@ def conduct(
         if not quiet and record.status != "skipped":
             console.print(f"[{progress.tasks[0].completed:.0f}/{total}] {describe(record)}")
 
-    run = Run(manifest, folder, show)
+    run = Run(manifest, folder, show, console.print)
     stop_on_signals()
     try:
         with progress, suppress(KeyboardInterrupt):

@@ -11,6 +11,7 @@ _SECONDS = {"S": 1, "SEC": 1, "M": 60, "MIN": 60, "H": 3600, "D": 86400}
 _SECONDS |= {"SECOND": 1, "MINUTE": 60, "HOUR": 3600, "DAY": 86400}
 _SECONDS |= {f"{word}S": size for word, size in _SECONDS.items() if len(word) > 1}
 _AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?([A-Z]+)")
+_NUMBER = r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 _CLOCK = re.compile(r"(?:(\d{1,3})-)?(\d{1,4}):([0-5]\d):([0-5]\d)")
 
 
@@ -31,6 +32,27 @@ def parse_duration(value: object) -> float:
         days, hours, minutes, seconds = (int(part or 0) for part in clock.groups())
         return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
     return _amount(value, _SECONDS, "is not a time with a unit. Write it like 90s, 2h or 01:30:00")
+
+
+def parse_rate(value: object) -> float:
+    """Bytes a second. Letter case tells bytes from bits, so it must be one of these."""
+    match = re.fullmatch(rf"{_NUMBER} ?([kKMGT]?)(B|b|bit)(?:/s|ps)", str(value).strip())
+    if not match:
+        raise ValueError(
+            f"{str(value)[:40]!r} is not a rate with a unit. Write it like 6 GB/s or 200 Gbit/s"
+        )
+    scale: int = 1000 ** " KMGT".index(match[2].upper() or " ")
+    return float(match[1]) * scale / (1 if match[3] == "B" else 8)
+
+
+def parse_short_time(value: object) -> float:
+    match = re.fullmatch(
+        rf"{_NUMBER} ?([mun]?)s", str(value).strip().casefold().replace("\u03bc", "u")
+    )
+    if not match:
+        raise ValueError(f"{str(value)[:40]!r} is not a time with a unit. Write it like 1.8 us")
+    scale: int = 1000 ** " mun".index(match[2] or " ")
+    return float(match[1]) / scale
 
 
 def format_size(size: float) -> str:
@@ -55,10 +77,16 @@ def _words(value: object) -> object:
 Words = BeforeValidator(_words)
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 Lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-# Both are stored with a unit, so that a stored site or sweep reads back.
+# These are stored with a unit, so that a stored site or sweep reads back.
 Size = Annotated[
     int, Field(gt=0), BeforeValidator(parse_size), PlainSerializer(lambda n: f"{n / 1e6:.6f}MB")
 ]
 Duration = Annotated[
     float, Field(gt=0), BeforeValidator(parse_duration), PlainSerializer(lambda s: f"{s:.6f}s")
+]
+Rate = Annotated[
+    float, Field(gt=0), BeforeValidator(parse_rate), PlainSerializer(lambda r: f"{r!r} B/s")
+]
+ShortTime = Annotated[
+    float, Field(gt=0), BeforeValidator(parse_short_time), PlainSerializer(lambda s: f"{s!r} s")
 ]

@@ -43,7 +43,9 @@ def main(rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry
         ),
     )
     tuned = [r.record for r in results.values() if r.record and r.record.backend != "paper"]
-    print(f"The most extra memory in any entry, as a share of its bound: {_most_memory(tuned):.0%}.")
+    print(
+        f"The most extra memory in any entry, as a share of its bound: {_most_memory(tuned):.0%}."
+    )
     print(f"The most splitter rounds: {max(r.counts['splitter_rounds'] for r in tuned)}.")
 
 

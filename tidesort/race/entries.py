@@ -51,9 +51,7 @@ class Result:
 def launch(entry: Entry, result: Result) -> None:
     """Adds one launch's times to `result`."""
     backend = entry.who if entry.who in BACKENDS else "mpi"
-    point = Point.model_validate(
-        {**vars(entry), "backend": backend, "items_per_rank": entry.items}
-    )
+    point = Point.model_validate({**vars(entry), "backend": backend, "items_per_rank": entry.items})
     site = load_site("local")
     planner = Planner(Sweep(ranks=[entry.ranks], items=[entry.items]), site)
     job = planner.single(planner.trial(point, entry.repeats))

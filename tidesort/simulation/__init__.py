@@ -1,0 +1,1 @@
+"""Running the driver on a machine that SimGrid simulates."""
