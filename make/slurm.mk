@@ -8,7 +8,7 @@ smoke: setup
 
 test-slurm: setup
 	@make/packages.sh $(SLURM_PACKAGES)
-	$(BIN)/pytest -m slurm tests/test_slurm.py
+	$(BIN)/pytest -m slurm tests/test_slurm.py tests/test_screen.py
 
 # The nearest thing to a Cray: MPICH under srun alone, with no mpirun or oshcc on the path.
 test-cray-like: setup

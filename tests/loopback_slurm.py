@@ -63,6 +63,10 @@ class Cluster:
     def ask(self, *command):
         return subprocess.run(command, env=self.environment, capture_output=True, text=True).stdout
 
+    def set_state(self, node, state):
+        reason = [] if state == "resume" else ["Reason=test"]
+        self.ask("scontrol", "update", f"NodeName={node}", f"State={state}", *reason)
+
     def jobs(self):
         return self.ask("squeue", "--noheader", "--states=PD,R", "--format=%i").split()
 

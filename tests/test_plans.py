@@ -1,6 +1,7 @@
 """Sweeps, plans and job scripts. Nothing is launched."""
 
 import subprocess
+from collections import Counter
 
 import pytest
 from harness_runs import run, saved
@@ -24,7 +25,7 @@ def trials(plan):
 
 
 @pytest.mark.parametrize("site", yamlfile.builtin_names(sites.BUILTIN))
-@pytest.mark.parametrize("sweep", yamlfile.builtin_names(sweeps.BUILTIN))
+@pytest.mark.parametrize("sweep", sorted({*yamlfile.builtin_names(sweeps.BUILTIN)} - {"screen"}))
 def test_each_point_is_planned_or_set_aside(sweep, site):
     sweep, site = load_sweep(sweep), load_site(site)
     made = plan(sweep, site)
@@ -77,6 +78,14 @@ def test_jobs_take_the_named_nodes_in_turn():
     made = plan(Sweep(nodes=[2, 4], items=1, launches=2), site)
     assert [job.hosts for job in made.jobs] == [["n08", "n10"], ["n11", "n08"]]
     assert list(made.set_aside.values()) == ["needs 4 nodes, and the site allows 3"]
+
+
+def test_the_default_sweep_repeats_all_but_the_dearest_points():
+    made = plan(load_sweep("local"), Site(cores_per_node=2, memory_per_node="16GiB"))
+    launches = Counter(trial.point for trial in trials(made))
+    dear = {p for p in launches if p.backend in ("paper", "merge") and p.items_per_rank == 10**7}
+    assert (len(launches), len(dear)) == (24, 4)
+    assert all(count == (1 if point in dear else 5) for point, count in launches.items())
 
 
 def test_the_heap_holds_the_largest_point():

@@ -137,12 +137,28 @@ def test_nothing_to_compare_fails():
 
 
 def test_changes_in_the_environment():
-    base = record(environment={"mpi": "4.1", "cpu": "x", "started": "1", "hosts": ["a", "b"]})
-    new = record(environment={"mpi": "5.0", "cpu": "x", "started": "2", "hosts": ["b", "c"]})
-    assert compare(Run([base]), Run([new])).environment == [
-        Change("hosts", ("a",), ("c",)),
+    def run(node, mpi, tls):
+        job = {"started": node, "job_id": node, "nodelist": node, "hosts": [node]}
+        job["launcher"] = f"srun --nodelist={node} --mpi=pmix"
+        settings = {"UCX_TLS": tls, "FI_PROVIDER": "cxi"}
+        return Run([record(environment=job | {"mpi": mpi, "cpu": "x", "settings": settings})])
+
+    assert compare(run("a", "4.1", "rc"), run("b", "5.0", "tcp")).environment == [
         Change("mpi", ("4.1",), ("5.0",)),
+        Change("settings.UCX_TLS", ("rc",), ("tcp",)),
     ]
+
+
+def test_a_point_that_the_sweep_launches_once_is_listed_and_not_judged():
+    def run(time):
+        records = [*launches(*STEADY), record(time, backend="merge")]
+        points = [records[0].point, records[-1].point]
+        return Run(records, points, launches=len(STEADY), once=points[1:])
+
+    comparison = compare(run(1), run(1.5))
+    assert comparison.exit_status == 0
+    assert comparison_sheet(comparison).headline == "No regression: 1 same, 1 launched once."
+    assert "ratio of 1.50" in comparison.unjudged[0].reason
 
 
 def test_a_run_is_the_same_as_itself():

@@ -13,8 +13,9 @@ from pydantic import BaseModel, field_serializer
 
 from tidesort import results, yamlfile
 from tidesort.errors import InputError, TidesortError
-from tidesort.harness import faults
+from tidesort.harness import faults, nodes
 from tidesort.harness.jobs import LOG, SPEC, Job
+from tidesort.harness.ledgers import Ledger
 from tidesort.harness.outputs import JobOutput
 from tidesort.harness.sites import Site
 from tidesort.harness.sweeps import Sweep
@@ -32,10 +33,17 @@ class Manifest(BaseModel):
     site: Site
     inject: str | None = None
     points: list[Point]
+    once: list[Point] | None = None  # Those of the points that get one launch of the several.
+    hosts: list[str] | None = None  # The nodes that a screen is to test.
 
     @field_serializer("sweep")
     def _as_written(self, sweep: Sweep) -> object:
         return sweep.model_dump(mode="json", exclude_unset=True)
+
+    def ledger(self) -> Ledger:
+        """An empty one."""
+        launches = self.sweep.launches_of(self.points, self.site)
+        return Ledger(launches, self.site, self.hosts or [])
 
     def require_a_point_for_the_fault(self) -> None:
         obstacles = [self.inject and faults.obstacle(self.inject, point) for point in self.points]
@@ -78,6 +86,17 @@ class ResultsFolder:
     def require_empty(self) -> None:
         if self.records or (self.path / results.SWEEP).exists():
             raise InputError(f"{self.path} already holds a run. Change --out, or use run --resume")
+
+    def completed(self, manifest: Manifest) -> Manifest:
+        """With `once` and `hosts`. A resumed screen keeps its nodes, but for the excluded."""
+        sweep, site = manifest.sweep, manifest.site
+        launches = sweep.launches_of(manifest.points, site)
+        once = [point for point in manifest.points if launches[point] < sweep.launches]
+        hosts = None
+        if sweep.screen:
+            stored = Manifest.read(self.path).hosts if (self.path / results.SWEEP).exists() else []
+            hosts = nodes.without_excluded(stored or [], site) or nodes.to_screen(site)
+        return manifest.model_copy(update={"once": once or None, "hosts": hosts})
 
     def write_manifest(self, manifest: Manifest) -> None:
         draft = self.path / f"{results.SWEEP}.part"

@@ -29,18 +29,22 @@ class Outcome:
 def outcomes(manifest: Manifest, records: list[Record], missing: dict[Point, str]) -> list[Outcome]:
     """A point is as bad as its worst launch."""
     by_point = defaultdict(list)
+    verified = manifest.ledger()
     for record in records:
         by_point[record.point].append(record)
-    launches = manifest.sweep.launches
-    return [_outcome(p, by_point[p], launches, missing.get(p)) for p in manifest.points]
+        if record.status == "verified":
+            verified.enter(record)
+    return [_outcome(p, by_point[p], verified.progress(p), missing.get(p)) for p in manifest.points]
 
 
-def _outcome(point: Point, records: list[Record], launches: int, missing: str | None) -> Outcome:
+def _outcome(
+    point: Point, records: list[Record], progress: tuple[int, int], missing: str | None
+) -> Outcome:
     latest = {record.status: record for record in records}
     for verdict in ("wrong", "failed"):
         if record := latest.get(verdict):
             return Outcome(point, verdict, record.reason or "", record)
-    done = sum(record.status == "verified" for record in records)
+    done, launches = progress
     if done >= launches:
         return Outcome(point, "verified", record=latest["verified"])
     if missing or "skipped" not in latest:

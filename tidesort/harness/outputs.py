@@ -136,6 +136,10 @@ class JobOutput:
         except (ValueError, TypeError):
             garbled = {"status": "failed", "reason": "the driver's record is garbled"}
             record = self.job.record(trial, garbled, **environment)
+        if self.job.hosts:
+            # Staff drain a node by the scheduler's name, which need not be the host's own.
+            names = {"hosts": self.job.hosts, "hostnames": record.environment.get("hosts", [])}
+            record = record.model_copy(update={"environment": record.environment | names})
         failed = record.status in ("wrong", "failed")
         return record.model_copy(update={"log": self._log}) if failed else record
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import cycle, islice
 from math import ceil, inf
 
-from tidesort.harness import faults, limits
+from tidesort.harness import faults, limits, nodes
 from tidesort.harness.estimates import CautiousEstimator, Estimator
 from tidesort.harness.jobs import Job, Placement, Trial, place
+from tidesort.harness.ledgers import Ledger, Request
 from tidesort.harness.sites import MAX_OVERSUBSCRIBED_RANKS, Site
 from tidesort.harness.sweeps import Sweep
 from tidesort.harness.units import format_duration, format_size
@@ -21,8 +22,6 @@ POINT_S = 120  # Repetitions are cut to fit this.
 SLACK = 3
 GRACE_S = 60
 PLANTED_HANG_S = 3  # A planted hang never ends, so waiting longer proves nothing more.
-
-Request = tuple[Point, int]  # A point, and which of its launches.
 
 
 @dataclass
@@ -53,7 +52,8 @@ class Planner:
         return simulation_costs.WallEstimator() if self.site.simulate else CautiousEstimator()
 
     def every_request(self, points: list[Point]) -> list[Request]:
-        return [(point, index) for point in points for index in range(self.sweep.launches)]
+        hosts = nodes.to_screen(self.site) if self.sweep.screen else []
+        return Ledger(self.sweep.launches_of(points, self.site), self.site, hosts).requests()
 
     def takes_fault(self, point: Point) -> bool:
         if self.fault is None or point in self.unharmed:
@@ -110,16 +110,19 @@ class Planner:
         """The budget goes first to one launch of every point, and to cheap points before dear."""
         plan = Plan()
         wanted = []
-        for point, index in requests:
-            trial, placement = self.trial(point), place(point, self.site)
-            if reason := self.refusal(trial):
+        assess = cache(self._assess)  # A screen asks for one point thousands of times.
+        for point, index, hosts in requests:
+            trial, placement, reason = assess(point)
+            if 0 < len(hosts) < placement.nodes:
+                reason = f"needs {placement.nodes:,} nodes, and the screen has {len(hosts):,}"
+            if reason:
                 plan.set_aside[point] = reason
             else:
-                wanted.append((index, placement.nodes * trial.estimate_s, trial, placement))
+                wanted.append((index, placement.nodes * trial.estimate_s, trial, placement, hosts))
         left = inf if budget is None else budget
-        filling: dict[tuple[int, str, Placement], Job] = {}
-        for index, _, trial, placement in sorted(wanted, key=lambda each: each[:2]):
-            key = (index, trial.point.backend, placement)
+        filling: dict[tuple[int, str, Placement, tuple[str, ...]], Job] = {}
+        for index, _, trial, placement, hosts in sorted(wanted, key=lambda each: each[:2]):
+            key = (index, trial.point.backend, placement, hosts)
             job = filling.get(key)
             # A job that would be cut off at a third of its slack is full.
             if job and SLACK * (job.estimate_s + trial.estimate_s) > (self.site.max_time or inf):
@@ -132,6 +135,7 @@ class Planner:
             left -= cost
             if not job:
                 job = filling[key] = self._empty_job(placement, index)
+                job.hosts = list(hosts)
                 plan.jobs.append(job)
             job.trials.append(trial)
             job.estimate_s += seconds
@@ -139,6 +143,10 @@ class Planner:
         plan.jobs.sort(key=lambda job: (job.launch_index, job.placement.ranks))
         self._finish(plan.jobs)
         return plan
+
+    def _assess(self, point: Point) -> tuple[Trial, Placement, str | None]:
+        trial = self.trial(point)
+        return trial, place(point, self.site), self.refusal(trial)
 
     def single(self, trial: Trial) -> Job:
         job = self._empty_job(place(trial.point, self.site), 0)
@@ -153,7 +161,7 @@ class Planner:
         # Before Slurm 23.02 a job gets every node that it lists, so jobs take the nodes in turn.
         hosts: Iterator[str] = cycle(self.site.hosts() if self.site.queues else [])
         for job in jobs:
-            job.hosts = list(islice(hosts, job.placement.nodes))
+            job.hosts = job.hosts or list(islice(hosts, job.placement.nodes))
             job.time_limit_s = self._time_limit(job)
 
     def _time_limit(self, job: Job) -> float:

@@ -1,5 +1,6 @@
 """A plan as `tidesort plan` shows it."""
 
+from collections import Counter
 from typing import Any
 
 from tidesort.counts import format_count
@@ -9,6 +10,7 @@ from tidesort.harness.terminal import list_by_reason
 from tidesort.harness.units import format_duration, format_size
 
 _HEADINGS = (
+    "jobs",
     "backend",
     "ranks",
     "nodes",
@@ -17,7 +19,7 @@ _HEADINGS = (
     "repeats",
     "memory a node",
     "time limit",
-    "node-hours",
+    "node-hours each",
 )
 
 
@@ -30,7 +32,7 @@ def _span(counts: list[int]) -> str:
 
 
 def plan_text(plan: Plan, planner: Planner) -> str:
-    rows = [
+    rows = Counter(
         (
             job.trials[0].point.backend,
             f"{job.placement.ranks:,}",
@@ -43,8 +45,8 @@ def plan_text(plan: Plan, planner: Planner) -> str:
             f"{job.node_hours(job.estimate_s):,.3f}",
         )
         for job in plan.jobs
-    ]
-    table = [_HEADINGS, *rows] if rows else []
+    )
+    table = [_HEADINGS, *((f"{alike:,}", *row) for row, alike in rows.items())] if rows else []
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.rjust, row, widths)) for row in table]
     worst = sum(job.node_hours(job.time_limit_s) for job in plan.jobs)
@@ -54,7 +56,7 @@ def plan_text(plan: Plan, planner: Planner) -> str:
             *lines,
             "",
             *list_by_reason("Set aside", plan.set_aside.items()),
-            f"Total on {planner.site.name}: {len(plan.jobs)} jobs, about {plan.node_hours:,.2f} "
+            f"Total on {planner.site.name}: {len(plan.jobs):,} jobs, about {plan.node_hours:,.2f} "
             f"node-hours; {worst:,.2f} if every job ran to its time limit.",
             *([f"A run will not pass the budget of {budget:,g} node-hours."] if budget else []),
             f"Basis: {planner.estimator.basis}.",
@@ -66,6 +68,7 @@ def plan_json(plan: Plan, planner: Planner) -> dict[str, Any]:
     jobs = [
         job.placement.model_dump()
         | {
+            "hosts": job.hosts,
             "memory_bytes_per_node": _memory(job),
             "time_limit_s": job.time_limit_s,
             "node_hours": job.node_hours(job.estimate_s),

@@ -1,21 +1,23 @@
 """A run: plan what is missing, hand it to ReFrame, keep each record, and go round again."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import inf
 
 from tidesort.errors import TidesortError
-from tidesort.harness import faults, schedulers
+from tidesort.harness import faults, nodes, schedulers
 from tidesort.harness.folders import Manifest, ResultsFolder
 from tidesort.harness.jobs import HANDLE, Job, unlaunched
 from tidesort.harness.outputs import JobOutput
 from tidesort.harness.plans import Planner
 from tidesort.harness.sessions import Order, Session
+from tidesort.harness.sites import Site
+from tidesort.harness.units import format_duration
 from tidesort.records import Point, Record
 
 _POLL_S = 0.25
+_POLLED_JOBS_PER_S = 200  # Each poll reads the folder of every job, on a shared file system.
 _CANCEL_WAIT_S = 10  # For a cancelled job to write its last lines.
 
 
@@ -25,14 +27,24 @@ class Run:
     folder: ResultsFolder
     on_record: Callable[[Record], None]
     on_progress: Callable[[str], None]
-    # Why launches of a point are still missing.
-    missing: dict[Point, str] = field(default_factory=dict)
     outputs: list[JobOutput] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.planner = Planner(self.manifest.sweep, self.manifest.site, self.manifest.inject)
-        self._dealt_with: Counter[Point] = Counter()
+        self._ledger = self.manifest.ledger()
         self._halted = False
+        # For a screen, with the reasons: nodes that are down, and those where a job did not start.
+        self._down: dict[str, str] = {}
+        self._silent: dict[str, str] = {}
+        self._queued: dict[JobOutput, float] = {}  # Since when.
+        self._overdue: set[JobOutput] = set()
+
+    @property
+    def missing(self) -> dict[Point, str]:
+        """Why launches of a point are still missing."""
+        if self._halted:
+            return dict.fromkeys(self.manifest.points, "the run stopped at a wrong result")
+        return self._ledger.missing(self._down | self._silent)
 
     @property
     def node_hours(self) -> float:
@@ -43,18 +55,18 @@ class Run:
         self.outputs = self.folder.earlier_jobs()
         self._collect(self.outputs, earlier=True)
         self._cancel(self.outputs, earlier=True)
-        finished = (record for record in self.folder.records if record.status != "skipped")
-        self._dealt_with = Counter(record.point for record in finished)
+        self._ledger = self.manifest.ledger()
+        for record in self.folder.records:
+            if record.status != "skipped":
+                self._ledger.enter(record)
 
     def execute(self) -> None:
         """Each round settles or gives up at least one point of each job, so the rounds end."""
-        sweep = self.manifest.sweep
+        sweep, site = self.manifest.sweep, self.manifest.site
         while not self._halted:
-            requests = [
-                (point, index)
-                for point in self.manifest.points
-                for index in range(self._dealt_with[point], sweep.launches)
-            ]
+            if self.manifest.hosts:
+                self._down = nodes.unavailable(self.manifest.hosts, site)
+            requests = self._ledger.requests(self._down | self._silent)
             left = None if sweep.budget is None else sweep.budget - self.node_hours
             plan = self.planner.plan(requests, left)
             if not plan.jobs:
@@ -62,8 +74,12 @@ class Run:
                 self._skip(plan.set_aside)
                 return
             wave = self._wave(plan.jobs, inf if left is None else left)
-            if wave:
-                self._launch(wave)
+            if sweep.screen and site.allocation():
+                for job in wave:
+                    if not self._halted:
+                        self._launch([job], nodes.holding(job, site))
+            elif wave:
+                self._launch(wave, site)
 
     def _wave(self, jobs: list[Job], left: float) -> list[Job]:
         """The next jobs that stay within the budget even if all run to their time limits."""
@@ -75,28 +91,32 @@ class Run:
                 return [first]
             reason = "over the budget: what is left does not cover the job's shortest time limit"
             self._skip({first.trials[-1].point: reason})
-            self._dealt_with[first.trials[-1].point] += 1
+            self._ledger.write_off(first.trials[-1].point, first.hosts)
             return []
+        # A screen tries nodes alone first, so that one that never starts holds up no group.
+        by_size = self.manifest.sweep.stop_at_wrong or self.manifest.sweep.screen
         wave = []
         for job in jobs:
             left -= job.node_hours(job.time_limit_s)
             larger = job.placement.ranks != first.placement.ranks
-            if left < 0 or (larger and self.manifest.sweep.stop_at_wrong):
+            if left < 0 or (larger and by_size):
                 break
             wave.append(job)
         return wave
 
-    def _launch(self, jobs: list[Job]) -> None:
+    def _launch(self, jobs: list[Job], site: Site) -> None:
         outputs = [self.folder.add_job(job) for job in jobs]
         self.outputs += outputs
-        order = Order(site=self.manifest.site, folders=[output.folder for output in outputs])
+        order = Order(site=site, folders=[output.folder for output in outputs])
         stage = self.folder.path / "reframe" / outputs[0].folder.name
         session = Session(order, stage, self.folder.lock)
+        pause = max(_POLL_S, len(jobs) / _POLLED_JOBS_PER_S)
         try:
-            while not self._halted and not session.wait(_POLL_S):
+            while not self._halted and not session.wait(pause):
                 for line in (line for output in outputs for line in output.new_progress()):
                     self.on_progress(line)
                 self._collect(outputs)
+                self._cancel_overdue(outputs)
         finally:
             session.stop()
             self._cancel(outputs)
@@ -111,17 +131,37 @@ class Run:
             if output.interrupted:
                 self._give_up(output, failures.get(output.folder.name), session)
 
+    def _cancel_overdue(self, outputs: list[JobOutput]) -> None:
+        """A job that never starts would hold one of the site's `max_jobs` places for good."""
+        if not (most := self.manifest.sweep.max_wait) or not self.manifest.site.queues:
+            return
+        now = time.monotonic()
+        for output in outputs:
+            if output.began or output in self._overdue or not (output.folder / HANDLE).exists():
+                continue
+            if now - self._queued.setdefault(output, now) > most:
+                self._queued[output] = inf
+                if schedulers.cancel(output.folder):
+                    self._overdue.add(output)
+
     def _give_up(self, output: JobOutput, failure: str | None, session: Session) -> None:
         """Someone or something stopped this job, so only `--resume` starts it again."""
         if output.began:
             reason = f"its job was cut short{output.last_words()}"
+        elif output in self._overdue:
+            waited = format_duration(self.manifest.sweep.max_wait or 0)
+            reason = f"its job was still in the queue after max_wait, {waited}"
+        elif failure and "blocked" in failure:
+            reason = f"its job could not start: {failure}"
         elif (output.folder / HANDLE).exists():
             reason = "its job left no output: it was cancelled in the queue, or could not write"
         else:
             reason = f"its job did not start: {failure or session.trouble()}"
+        hosts = output.job.hosts
         for trial in output.unfinished:
-            self._dealt_with[trial.point] += 1
-            self.missing[trial.point] = reason
+            self._ledger.write_off(trial.point, hosts, reason)
+        if self.manifest.sweep.screen and len(hosts) == 1 and not output.began:
+            self._silent[hosts[0]] = reason
 
     def _cancel(self, outputs: list[JobOutput], earlier: bool = False) -> None:
         """Ends the jobs that outlived their ReFrame, and reads their last lines."""
@@ -137,7 +177,8 @@ class Run:
             # These run again without the fault.
             self.planner.unharmed |= {r.point for r in records if faults.was_harmless(r)}
             records = [record for record in records if not faults.was_harmless(record)]
-            self._dealt_with.update(record.point for record in records)
+            for record in records:
+                self._ledger.enter(record)
             for record in self.folder.append(records):
                 if not earlier:
                     self.on_record(record)
@@ -146,7 +187,6 @@ class Run:
     def _halt_if_wrong(self, record: Record) -> None:
         if record.status == "wrong" and self.manifest.sweep.stop_at_wrong:
             self._halted = True
-            self.missing = dict.fromkeys(self.manifest.points, "the run stopped at a wrong result")
 
     def _skip(self, reasons: dict[Point, str]) -> None:
         said = {(record.point, record.reason) for record in self.folder.records}

@@ -61,6 +61,7 @@ class Group(FileModel):
     levels: Annotated[list[Levels], Some, Words] = ["auto"]
     threads: Annotated[list[Threads], Some, Words] = [1]
     seeds: Annotated[list[Count], Some, Words] = [1]
+    once: bool = False  # One launch, whatever `launches` says.
 
     @model_validator(mode="after")
     def _one_of_each_pair(self) -> "Group":
@@ -81,6 +82,8 @@ class Sweep(Group):
     launches: Annotated[Count, Field(ge=1, le=1000)] = 1
     timeout: Duration | None = None
     budget: float | None = Field(default=None, gt=0)
+    max_wait: Duration | None = None
+    screen: bool = False
     stop_at_wrong: bool = False
     message_sizes: bool = False
 
@@ -110,6 +113,14 @@ class Sweep(Group):
                 "Shorten its lists, or split it"
             )
         return list(dict.fromkeys(points))
+
+    def launches_of(self, points: list[Point], site: Site) -> dict[Point, int]:
+        """A point that is also in a group without `once` gets all its launches."""
+        groups = self._filled_groups()
+        once = {point for group in groups if group.once for point in _points(group, site)}
+        if once:
+            once -= {point for group in groups if not group.once for point in _points(group, site)}
+        return {point: 1 if point in once else self.launches for point in points}
 
 
 def _points(group: Group, site: Site) -> Iterator[Point]:

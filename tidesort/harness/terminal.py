@@ -14,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from tidesort.errors import InputError, TidesortError
 from tidesort.harness.folders import Manifest, ResultsFolder
+from tidesort.harness.ledgers import some_hosts
 from tidesort.harness.outcomes import BAD, JUNIT, Outcome, outcomes, replay, write_junit
 from tidesort.harness.runs import Run
 from tidesort.records import Point, Record
@@ -27,6 +28,8 @@ def say(text: str) -> None:
 
 def describe(record: Record) -> str:
     text = f"{record.status:<8} {record.label()}"
+    if "hostnames" in record.environment:
+        text += f" on {some_hosts(record.environment['hosts'])}"
     if record.reason:
         return f"{text}: {record.reason}"
     if record.is_timing:
@@ -45,7 +48,8 @@ def conduct(
     manifest: Manifest, folder: ResultsFolder, as_json: bool = False, quiet: bool = False
 ) -> list[Outcome]:
     """Runs what the folder lacks, and writes its JUnit file."""
-    total = len(manifest.points) * manifest.sweep.launches
+    manifest = folder.completed(manifest)
+    total = len(manifest.ledger().requests())
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     hidden = not console.is_terminal
@@ -111,3 +115,5 @@ def conclude(manifest: Manifest, results: list[Outcome], out: Path, site: str | 
     if manifest.inject and not any(planted):
         raise InputError(f"--inject {manifest.inject} could change no point of this sweep")
     say(summary)
+    if manifest.sweep.screen:
+        say(f"Find the slow nodes with: tidesort accept {shlex.quote(str(out))}")

@@ -91,11 +91,16 @@ def _match(base: Run, new: Run) -> tuple[list[tuple[Series, Series]], list[Unjud
     pairs, unjudged = [], new.unjudged()
     explained = {each.point for each in unjudged}
     for series in after:
-        if partner := left.pop(key(series), None):
-            pairs.append((partner, series))
-        else:
+        if not (partner := left.pop(key(series), None)):
             reason = f"the baseline has no {series.origin} timing of it"
             unjudged.append(Unjudged(series.point, "new", reason))
+        elif series.point in new.once and len(series.launches) == 1 and not series.exact:
+            # More launches of the sweep would never settle it, so it is not called too noisy.
+            ratio = _Evidence.of(partner, series, 0).ratio
+            reason = f"the sweep launches it once, too few to judge its ratio of {ratio:.2f}"
+            unjudged.append(Unjudged(series.point, "once", reason))
+        else:
+            pairs.append((partner, series))
     gone = {
         series.point: f"the baseline has it, {series.origin} on {series.machine}"
         for series in left.values()

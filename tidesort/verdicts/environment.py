@@ -1,11 +1,15 @@
 """What differs between the surroundings of two runs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tidesort.records import Record
-from tidesort.verdicts.runs import hosts_of
+
+# A scheduler gives every job another id and other nodes, which would bury the real changes.
+_OF_ONE_JOB = ("started", "job_id", "nodelist", "hosts", "hostnames")
+_NODES_OPTION = re.compile(r" (?:--nodelist=|-host |--hosts |-L )\S+")
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,14 @@ def _values(records: Iterable[Record]) -> dict[str, set[str]]:
         if not record.is_timing:
             continue
         values["machine"].add(record.machine)
-        values["hosts"].update(hosts_of(record))
         if record.nodes:
             values["nodes"].add(str(record.nodes))
         for name, value in record.environment.items():
-            if name not in ("started", "hosts"):
+            if isinstance(value, dict):
+                for key, each in value.items():
+                    values[f"{name}.{key}"].add(str(each))
+            elif name == "launcher":
+                values[name].add(_NODES_OPTION.sub("", str(value)))
+            elif name not in _OF_ONE_JOB:
                 values[name].add(str(value))
     return values

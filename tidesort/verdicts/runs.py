@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -56,7 +56,7 @@ class Unjudged:
     """A point, or a launch of one, that gave no time to judge."""
 
     point: Point
-    status: Literal["wrong", "failed", "missing", "skipped", "untimed", "new"]
+    status: Literal["wrong", "failed", "missing", "skipped", "untimed", "new", "once"]
     reason: str
 
     @property
@@ -72,6 +72,7 @@ class Run:
     expected: Sequence[Point] = field(default_factory=list)
     hosts: Sequence[str] = field(default_factory=list)
     launches: int = 1
+    once: Collection[Point] = field(default_factory=set)  # Meant to have one launch of the several.
 
     @cached_property
     def pointed(self) -> list[tuple[Point, Record]]:
@@ -116,7 +117,7 @@ class Run:
         return [
             Unjudged(point, "missing", f"only {done[point]} of {self.launches} launches ran")
             for point in self.expected
-            if 0 < done[point] < self.launches and point not in explained
+            if 0 < done[point] < self.launches and point not in explained and point not in self.once
         ]
 
     def missing(self, points: Iterable[Point], reason: str) -> list[Unjudged]:
@@ -133,6 +134,7 @@ class _Coverage(BaseModel):
 
     sweep: _Sweep = _Sweep()
     hosts: list[str] | None = None
+    once: list[Point] = []
 
 
 def read_run(path: Path) -> Run:
@@ -141,7 +143,7 @@ def read_run(path: Path) -> Run:
     coverage = validate(
         json.loads(file.read_bytes()) if file.is_file() else {}, _Coverage, str(file)
     )
-    return Run(records, points, coverage.hosts or [], coverage.sweep.launches)
+    return Run(records, points, coverage.hosts or [], coverage.sweep.launches, set(coverage.once))
 
 
 def hosts_of(record: Record) -> tuple[str, ...]:

@@ -47,7 +47,8 @@ def unjudged_case(point: Unjudged) -> Case:
 
 def unjudged_tally(points: Iterable[Unjudged]) -> list[str]:
     counts = Counter(status for status, _ in dict.fromkeys((e.status, e.point) for e in points))
-    return [f"{count} {status}" for status, count in counts.items()]
+    words = {"once": "launched once"}
+    return [f"{count} {words.get(status, status)}" for status, count in counts.items()]
 
 
 def filled(tables: Iterable[Table]) -> list[Table]:
