@@ -1,10 +1,12 @@
 """Driving the `tidesort` command as a user does."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
 from collections import Counter
+from functools import partial
 
 import yaml
 
@@ -67,7 +69,11 @@ class HeldRun:
         site = saved(folder / "site.yaml", **site, launcher_program=holding, max_jobs=1)
         sweep = saved(folder / "sweep.yaml", ranks=[1, 2], items=list(range(1, points + 1)))
         command = [*COMMAND, "run", sweep, "--site", site, "--out", self.out, "--no-report"]
-        self.process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+        # A shell starts background work, such as these tests, with Ctrl-C ignored.
+        heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        self.process = subprocess.Popen(
+            command, env=environment, stderr=subprocess.PIPE, text=True, preexec_fn=heeding
+        )
         records = self.out / "records.jsonl"
         wait_until(lambda: records.exists() and records.read_text().endswith("\n"), 600)
         self.first = records.read_text()

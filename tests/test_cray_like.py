@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -25,13 +26,16 @@ def environment(slurm, tmp_path_factory):
 
 
 def site(folder, plugin):
-    cray = {"compiler": "CC", "mpi_compiler": "CC", "max_jobs": 1}
-    return saved(folder / "cray.yaml", **SITE, **cray, launcher_options=f"--mpi={plugin}")
+    source, library = Path(__file__).with_name("yield_when_idle.c"), folder / "yield.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    options = [f"--mpi={plugin}", f"--export=ALL,LD_PRELOAD={library}"]
+    cray = {"compiler": "CC", "mpi_compiler": "CC", "max_jobs": 2}
+    return saved(folder / "cray.yaml", **SITE, **cray, launcher_options=options)
 
 
 def test_smoke_passes(tmp_path, environment):
-    # MPICH spins while it waits, and the plan cannot know that these nodes' cores are virtual.
-    flags = ["--site", site(tmp_path, "pmi2"), "--timeout", "20m"]
+    # The plan cannot know that these nodes' cores are virtual.
+    flags = ["--site", site(tmp_path, "pmi2"), "--timeout", "5m"]
     done = run("smoke", tmp_path / "out", *flags, env=environment)
     assert done.returncode == 0, done.stderr
     assert "no OpenSHMEM" in done.stderr
@@ -43,4 +47,5 @@ def test_smoke_passes(tmp_path, environment):
 def test_doctor_names_the_wrong_plugin(tmp_path, environment):
     done = tidesort("doctor", "--site", site(tmp_path, "pmix"), cwd=tmp_path, env=environment)
     assert done.returncode == 1
-    assert "--mpi=" in done.stdout
+    assert "the world has 1" in done.stdout
+    assert "--mpi setting of srun" in done.stdout

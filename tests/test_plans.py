@@ -56,7 +56,7 @@ def test_a_plan_keeps_to_its_budget(budget):
 
 def test_auto_fills_the_site():
     nodes = {p.ranks // 56 for p in load_sweep("acceptance").points(load_site("frontier"))}
-    assert nodes == {2**power for power in range(14)} | {9408}
+    assert nodes == {2**power for power in range(14)} | {9472}
     assert {p.ranks for p in load_sweep("local").points(Site(cores_per_node=6))} == {1, 2, 4}
 
 

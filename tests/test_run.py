@@ -10,6 +10,7 @@ import pytest
 from harness_runs import HeldRun, run, saved, script, statuses, tidesort, wait_until
 
 from tidesort import resources
+from tidesort.records import Record
 from tidesort.results import expected_points, read_records
 
 ODD_NAME = '=<b>"$(touch pwned)'
@@ -110,15 +111,26 @@ def test_a_killed_run_holds_its_folder_until_then_and_resumes(tmp_path):
     held.assert_resumes()
 
 
-def test_plain_reframe_reports_each_phase(tmp_path):
+@pytest.mark.parametrize(("baseline_s", "status"), [(10, 0), (1e-7, 1)])
+def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, status):
+    # No load on this machine can carry a sort of 1,000 items across either time.
+    point = {"backend": "mpi", "ranks": 1, "items_per_rank": 1000, "machine": "local"}
+    times = {"total_s": [baseline_s], "phases_s": {"local_sort": [baseline_s]}}
+    baseline = [
+        Record(**point, **times, origin="measured", status="verified", launch=launch).line()
+        for launch in "abc"
+    ]
+    (base := tmp_path / "base").mkdir()
+    (base / "records.jsonl").write_text("\n".join(baseline))
     sweep = saved(tmp_path / "s.yaml", ranks=1, items=1000)
     checks = ["-C", resources.CHECKS / "config.py", "-c", resources.CHECKS]
     reframe = [Path(sys.executable).with_name("reframe"), *checks, "--report-file", "report.json"]
-    environment = os.environ | {"TIDESORT_SWEEP": str(sweep)}
+    environment = os.environ | {"TIDESORT_SWEEP": str(sweep), "TIDESORT_BASELINE": str(base)}
     done = subprocess.run(
         [*reframe, "-r"], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == status, done.stdout
+    assert ("failed to meet reference" in done.stdout) == bool(status)
     for phase in ("local_sort", "splitters", "layout", "exchange", "finish", "total"):
         assert f"P: {phase} items=1000" in done.stdout
 

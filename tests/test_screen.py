@@ -77,7 +77,7 @@ def cluster():
 
 
 def short_screen(folder, **fields):
-    return saved(folder / "screen.yaml", screen=True, items="50K", repeats=4, **fields)
+    return saved(folder / "screen.yaml", screen=True, items="20K", repeats=4, **fields)
 
 
 @pytest.mark.slurm
@@ -87,7 +87,7 @@ def test_a_slow_node_is_named_and_absent_ones_are_left_for_resume(tmp_path, clus
         sed -i 's/"repeats"/"inject": "slow:0:500", &/' "${@: -1}"
         exec srun "$@" """
     site = saved(tmp_path / "s.yaml", **SITE, launcher_program=script(tmp_path / "srun", slowing))
-    sweep, out = short_screen(tmp_path, nodes=[1, 3], max_wait="8s"), tmp_path / "out"
+    sweep, out = short_screen(tmp_path, nodes=[1, 3], max_wait="6s"), tmp_path / "out"
     cluster.set_state("node5", "drain")
     hog = ["--parsable", "--exclusive", "--nodelist=node6", "--output=/dev/null"]
     hog = cluster.ask("sbatch", *hog, "--wrap=sleep 600").strip()

@@ -28,6 +28,10 @@ def read_records(path: Path) -> list[Record]:
             records.append(Record.model_validate_json(line))
         except ValidationError as error:
             first = error.errors()[0]
+            if not records and line.lstrip().startswith("["):
+                raise InputError(
+                    f"{file} is a JSON array. Write one record a line, as jq -c '.[]' does"
+                ) from error
             if number == len(lines) and first["type"] == "json_invalid":
                 warnings.warn(f"{file} ends in half a line, which is left out", stacklevel=1)
                 continue

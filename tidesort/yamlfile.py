@@ -17,6 +17,10 @@ MAX_VALUES = 100_000  # With aliases expanded.
 
 _ADVICE = {
     "'\\t'": "Indent with spaces",
+    "'`'": "Remove the code fence",
+    "mapping values are not allowed": (
+        "Check the indentation, and that an ordinary space follows the colon here and above"
+    ),
     "expected ':'": "Put a colon and an ordinary space after the name on the line before",
 }
 
@@ -45,7 +49,7 @@ class FileModel(BaseModel):
                 raise ValueError(f"unknown field {key!r}.{guess} Valid fields: {', '.join(valid)}")
             if name in fields:
                 raise ValueError(f"{name!r} is given twice. Keep one")
-            fields[name] = value
+            fields[name] = 1 if name == "format" and value == "1" else value
         return fields
 
 

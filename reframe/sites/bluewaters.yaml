@@ -1,4 +1,5 @@
 # NCSA's Blue Waters (retired), where the MP-sort paper ran. An example: not run there.
+# The hardware is from its user guide.
 scheduler: torque
 launcher: aprun
 constraint: xe
@@ -9,4 +10,3 @@ shmem:
 cores_per_node: 32
 memory_per_node: 64GiB
 max_nodes: 22500
-max_time: 24h

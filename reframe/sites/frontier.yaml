@@ -1,4 +1,5 @@
 # OLCF's Frontier. An example: not run there. Check it against the user guide; give --account.
+# The limits are from the Frontier User Guide, "Job Priority by Node Count".
 scheduler: slurm
 partition: batch
 modules: [PrgEnv-gnu, cmake]
@@ -8,5 +9,5 @@ shmem:
   modules: [cray-dsmml, cray-openshmemx]
 cores_per_node: 56
 memory_per_node: 512GiB
-max_nodes: 9408
-max_time: 2h  # The limit for the smallest jobs
+max_nodes: 9472
+max_time: 2h  # Jobs of 92 nodes or more may take longer

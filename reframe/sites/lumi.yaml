@@ -1,5 +1,5 @@
 # The CPU partition of LUMI. An example: not run there. Check it against the user guide; give
-# --account.
+# --account. The limits are from its pages "Slurm partitions" and on LUMI-C batch scripts.
 scheduler: slurm
 partition: standard
 scheduler_options: [--mem=0]
