@@ -25,7 +25,7 @@ from reframe.core.builtins import (
 )
 from reframe.core.launchers import JobLauncher
 
-from tidesort.harness import launchers, quoting, schedulers, scripts
+from tidesort.harness import images, launchers, quoting, schedulers, scripts, spack
 from tidesort.harness.jobs import HANDLE, OUTPUT, SCRIPT, Job
 from tidesort.harness.outputs import JobOutput, skip_line
 from tidesort.harness.plans import Planner
@@ -108,11 +108,38 @@ class Build(rfm.CompileOnlyRegressionTest):
         return sn.assert_true(all(map(Path.exists, drivers)), "the build made no driver")
 
 
+class BuildWithSpack(rfm.CompileOnlyRegressionTest):
+    """Installs the Spack environment on the login node. Its view serves both transports."""
+
+    descr = "build"
+    sourcesdir = None
+    build_locally = True
+    build_system = "Spack"
+    build_time_limit = "12h"  # It may have to build MPI, and all below it.
+
+    def prefix_of(self, transport):
+        return spack.prefix(SITE)
+
+    @run_before("compile")
+    def use_the_staged_environment(self):
+        self.prebuild_cmds = spack.preparation(SITE)
+        self.build_system.environment = spack.VARIABLE
+
+    @sanity_function
+    def has_the_driver(self):
+        driver = spack.prefix(SITE) / "bin/tidesort-bench-mpi"
+        return sn.assert_true(driver.exists(), "Spack's view holds no driver")
+
+
+BUILDERS = {"cmake": Build, "spack": BuildWithSpack}
+
+
 @rfm.simple_test
 class Sort(rfm.RunOnlyRegressionTest, special=True):
     #: An index into JOBS.
     number = parameter(range(len(JOBS)), fmt=lambda index: f"{index + 1:04}-{JOBS[index].name}")
-    build = fixture(Build, scope="environment")
+    if not SITE.image.file:
+        build = fixture(BUILDERS[SITE.builder], scope="environment")
 
     valid_systems = ["*"]
     valid_prog_environs = ["*"]
@@ -135,27 +162,42 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
     @run_before("run")
     def write_the_script(self):
         job, folder = JOBS[self.number], self.folder()
-        prefix = self.build.prefix_of(job.transport)
-        if not self.is_dry_run() and (skip := skip_line(job, prefix)):
+        prefix = None if SITE.image.file else self.build.prefix_of(job.transport)
+        skip = skip_line(job, prefix) if prefix else images.skip_line(job, SITE)
+        if skip and not self.is_dry_run():
             (folder / OUTPUT).write_text(skip)
             self.skip(skip.partition(" ")[2])
         if not ORDER:
             job.write(folder)
             self.keep_files = ["job.*", "points.json"]
         launcher = self.launcher_words(job)
-        self.job.launcher = FixedLauncher(launcher)
         self.job.options = schedulers.options(job, SITE)
         if SITE.scheduler in ("pbs", "torque"):
             # ReFrame rounds the nodes down, so ask for full ones. The launcher has the true count.
             self.num_tasks = job.placement.nodes * job.placement.ranks_per_node
         self.prerun_cmds = scripts.before_launch(job, SITE, folder, launcher)
-        self.executable = shlex.quote(str(prefix / job.program))
-        self.executable_opts = scripts.arguments(SITE)
         self.postrun_cmds = scripts.after_launch(SITE)
+        if prefix:
+            self.job.launcher = FixedLauncher(launcher)
+            self.executable = shlex.quote(str(prefix / job.program))
+            self.executable_opts = scripts.arguments(SITE)
+        else:
+            self.use_the_image(job, launcher)
+
+    def use_the_image(self, job, launcher):
+        outer, inner = scripts.in_image(job, SITE, launcher)
+        self.job.launcher = FixedLauncher(outer)
+        self.container_platform = "Apptainer"
+        platform = self.container_platform
+        platform.image = shlex.quote(SITE.image.file)
+        platform.command = inner
+        # ReFrame's own mounts leave `$(...)` in a path to the shell.
+        platform.mount_stagedir = platform.workdir = None
+        platform.options = images.exec_options(job, SITE, self.folder())
 
     def launcher_words(self, job):
         software = SITE.software(job.transport)
-        if not SITE.reframe or software.launcher or self.local:
+        if not SITE.reframe or software.launcher or self.local or SITE.launches_inside:
             return launchers.command(job, SITE)
         for name in ("num_tasks", "num_tasks_per_node", "num_cpus_per_task"):
             setattr(self.job, name, getattr(self, name))

@@ -81,6 +81,15 @@ def build(variant: Variant | None = None) -> Path:
     return prefix
 
 
+def sources(with_recipe: bool = False) -> list[Path]:
+    left_out = {"__pycache__"} if with_recipe else {"__pycache__", "spack_repo"}
+    return [
+        file
+        for file in sorted(resources.BACKENDS.rglob("*"))
+        if file.is_file() and left_out.isdisjoint(file.relative_to(resources.BACKENDS).parts)
+    ]
+
+
 def _fingerprint(variant: Variant) -> str:
     """A digest of the sources, the options, and the tools that the variant's shell finds."""
     compiler = shlex.quote(variant.compiler) if variant.compiler else '"${CXX:-c++}"'
@@ -97,9 +106,8 @@ def _fingerprint(variant: Variant) -> str:
     # Only the setup's effect counts, so a variable that steers MPI at run time needs no new build.
     digest = hashlib.sha256(repr(replace(variant, setup=())).encode())
     digest.update(subprocess.run(["bash", "-c", "\n".join(probe)], capture_output=True).stdout)
-    for file in sorted(resources.BACKENDS.rglob("*")):
-        if file.is_file() and "__pycache__" not in file.parts:
-            digest.update(bytes(file.relative_to(resources.BACKENDS)) + b"\0" + file.read_bytes())
+    for file in sources():
+        digest.update(bytes(file.relative_to(resources.BACKENDS)) + b"\0" + file.read_bytes())
     return digest.hexdigest()[:16]
 
 

@@ -9,3 +9,4 @@ ROOT = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parent
 BACKENDS = ROOT / "backends"
 CHECKS = ROOT / "reframe"
 DATA = ROOT / "data"
+SPACK_ENVIRONMENT = ROOT / "spack.yaml"

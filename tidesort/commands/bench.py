@@ -9,7 +9,7 @@ import typer
 
 from tidesort import yamlfile
 from tidesort.errors import InputError, TidesortError
-from tidesort.harness import direct, faults, limits, options
+from tidesort.harness import direct, faults, images, limits, options
 from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
 from tidesort.harness.sweeps import Sweep
@@ -47,6 +47,9 @@ def command(
     binding: Annotated[str | None, typer.Option(help="cores or none.")] = None,
     site: options.SiteName = None,
     simulate: options.Simulate = None,
+    builder: options.Builder = None,
+    image: options.Image = None,
+    image_launcher: options.ImageLauncher = None,
     timeout: options.Timeout = None,
     save_data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep raw items.")] = None,
     message_sizes: Annotated[bool, typer.Option("--message-sizes", help="For paper.")] = False,
@@ -72,6 +75,7 @@ def command(
     where = load_site(options.site_name(site, simulate) or "local")
     if where.queues or where.reframe:
         raise InputError("bench launches at once: use it inside an allocation, or use tidesort run")
+    where = options.equipped(where, builder, image, image_launcher)
     (point,) = sweep.points(where)
     if point.backend in limits.BASELINES and (
         sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]
@@ -97,7 +101,8 @@ def command(
     if as_json:
         print(record.line())
     if record.status != "verified":
-        raise TidesortError(" ".join(describe(record).split()))
+        said = " ".join(describe(record).split())
+        raise TidesortError(f"{said}\n{images.advice(where, [record])}".strip())
     if not as_json:
         _print_table(record)
 

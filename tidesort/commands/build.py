@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from tidesort.builds import build
-from tidesort.harness.options import SiteName
+from tidesort.harness import direct, options
 from tidesort.harness.sites import Software, load_site
 from tidesort.harness.terminal import say
 
 
 def command(
-    site: SiteName = None,
+    site: options.SiteName = None,
+    builder: options.Builder = None,
     software: Annotated[Path | None, typer.Option(hidden=True)] = None,
     link: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
@@ -23,8 +24,9 @@ def command(
         link.symlink_to(build(Software.model_validate_json(software.read_bytes()).variant()))
         return
     where = load_site(site or "local")
-    prefix = build(where.software("mpi").variant())
-    shmem = build(where.software("shmem").variant())
+    where = options.equipped(where, builder or where.builder)
+    prefix = direct.built(where, "mpi")
+    shmem = direct.built(where, "shmem") if where.shmem else prefix
     if not (shmem / "bin/tidesort-bench-shmem").exists():
         say("No OpenSHMEM was found, so the shmem backend is left out.")
     print(prefix)

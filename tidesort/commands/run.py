@@ -9,7 +9,7 @@ import typer
 
 from tidesort import results
 from tidesort.errors import InputError, TidesortError
-from tidesort.harness import faults, folders, options, terminal
+from tidesort.harness import faults, folders, images, options, terminal
 from tidesort.harness.dryruns import write_scripts
 from tidesort.harness.folders import Manifest
 from tidesort.harness.plans import Planner
@@ -25,6 +25,9 @@ def command(
     sweep: options.SweepName = None,
     site: options.SiteName = None,
     simulate: options.Simulate = None,
+    builder: options.Builder = None,
+    image: options.Image = None,
+    image_launcher: options.ImageLauncher = None,
     out: options.Out = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only write the scripts.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Run what the folder lacks.")] = False,
@@ -49,6 +52,7 @@ def command(
         what = options.amended(what, budget=stored.sweep.budget, launches=stored.sweep.launches)
     what = options.amended(what, budget=budget, launches=launches, timeout=timeout)
     where = (stored.site if stored and not site else load_site(site or "local")).charging(account)
+    where = options.equipped(where, builder, image, image_launcher)
     fault = faults.parse_fault(inject) or (stored.inject if stored else None)
     points = stored.points if stored and not sweep else what.points(where)
     points = options.selected(points, backends, max_ranks)
@@ -79,6 +83,8 @@ def command(
             folder.require_empty()
         terminal.say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
         outcomes = terminal.conduct(manifest, folder, as_json)
+        if advice := images.advice(where, folder.records):
+            terminal.say(advice)
         stopped = any(outcome.verdict == "missing" for outcome in outcomes)
         if report and not stopped and any(record.is_timing for record in folder.records):
             _report(out, as_json)
@@ -104,6 +110,8 @@ def _check_same(stored: Manifest, asked: Manifest) -> None:
     for name, before, now in (
         ("other points", set(stored.points), set(asked.points)),
         (f"the site {stored.site.name!r}", stored.site.name, asked.site.name),
+        ("another builder", stored.site.made_by, asked.site.made_by),
+        ("another image", stored.site.image.file, asked.site.image.file),
         ("another --inject", stored.inject, asked.inject),
     ):
         if before != now:

@@ -10,18 +10,27 @@ from pathlib import Path
 
 from tidesort.builds import build
 from tidesort.errors import TidesortError
-from tidesort.harness import scripts
+from tidesort.harness import images, scripts, spack
 from tidesort.harness.jobs import OUTPUT, Job
 from tidesort.harness.outputs import JobOutput, skip_line
-from tidesort.harness.sites import Site
+from tidesort.harness.sites import Site, Transport
 from tidesort.records import Record
 
 
+def built(site: Site, transport: Transport) -> Path:
+    """The prefix of the site's driver, after any build that it needs."""
+    if site.image.file:
+        return images.PREFIX
+    if site.builder == "spack":
+        return spack.install(site)
+    return build(site.software(transport).variant())
+
+
 def launch(job: Job, site: Site, folder: Path) -> list[Record]:
-    prefix = build(site.software(job.transport).variant())
+    prefix = built(site, job.transport)
     job.write(folder)
     output = JobOutput(job, folder)
-    if skip := skip_line(job, prefix):
+    if skip := images.skip_line(job, site) if site.image.file else skip_line(job, prefix):
         (folder / OUTPUT).write_text(skip)
     else:
         _run(scripts.whole(job, site, folder, prefix), output)

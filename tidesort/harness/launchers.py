@@ -6,9 +6,9 @@ import subprocess
 from collections.abc import Callable
 from functools import cache
 
-from tidesort.harness import limits
+from tidesort.harness import images, limits, spack
 from tidesort.harness.jobs import Job
-from tidesort.harness.sites import Launcher, Site
+from tidesort.harness.sites import Launcher, Site, Transport
 from tidesort.simulation import smpi
 
 
@@ -96,11 +96,32 @@ def command(job: Job, site: Site) -> list[str]:
     if site.simulate:
         return smpi.command(job.placement.ranks)
     software = site.software(job.transport)
-    kind = software.launcher or ("srun" if site.scheduler == "slurm" else "mpirun")
-    if kind == "mpirun":
-        kind = _kind_of(software.launcher_program or "mpirun", tuple(software.shell()))
-    program, *options = _COMMANDS[kind](job, site)
-    return [software.launcher_program or program, *options, *software.launcher_options]
+    words = _COMMANDS[kind(site, job.transport)](job, site)
+    if site.launches_inside:
+        # The site's program and options are for the host's launcher.
+        return words
+    return [software.launcher_program or words[0], *words[1:], *software.launcher_options]
+
+
+def setup(site: Site, transport: Transport) -> list[str]:
+    """The shell lines that put the launcher on the path."""
+    lines = site.software(transport).shell()
+    if site.made_by == "spack":
+        lines.append(f'export PATH={shlex.quote(str(spack.prefix(site) / "bin"))}:"$PATH"')
+    return lines
+
+
+def kind(site: Site, transport: Transport) -> Launcher:
+    """Which launcher starts the ranks. One that cannot start the site's image is refused."""
+    if site.launches_inside:
+        return images.contents(site).launcher
+    software = site.software(transport)
+    found = software.launcher or ("srun" if site.scheduler == "slurm" else "mpirun")
+    if found == "mpirun":
+        found = _kind_of(software.launcher_program or "mpirun", tuple(setup(site, transport)))
+    if site.image.file:
+        images.require_match(site, found)
+    return found
 
 
 @cache

@@ -9,7 +9,7 @@ import typer
 from tidesort import machines, yamlfile
 from tidesort.counts import parse_count
 from tidesort.errors import InputError
-from tidesort.harness import faults, sites, sweeps
+from tidesort.harness import faults, launchers, sites, sweeps
 from tidesort.harness.sweeps import Sweep
 from tidesort.records import BACKENDS, Point
 
@@ -37,6 +37,19 @@ Simulate = Annotated[
     str | None,
     typer.Option(metavar="MACHINE", help=f"Run under SimGrid. {_one_of(machines.BUILTIN)}"),
 ]
+Builder = Annotated[
+    str | None, typer.Option(help="cmake or spack.", show_default="the site's, or cmake")
+]
+Image = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Run this Apptainer image, and build nothing.")
+]
+ImageLauncher = Annotated[
+    str | None,
+    typer.Option(
+        help="Whose launcher starts an image's ranks: host or image.",
+        show_default="on a plain computer image, else host",
+    ),
+]
 Account = Annotated[str | None, typer.Option(help="The account to charge, in place of the site's.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder.")]
 Budget = Annotated[float | None, typer.Option(help="The most node-hours to use.")]
@@ -60,6 +73,23 @@ def site_name(site: str | None, simulate: str | None) -> str | None:
     if site and simulate:
         raise InputError("give --site or --simulate, not both")
     return sites.SIMULATED + simulate if simulate else site
+
+
+def equipped(
+    site: sites.Site, builder: str | None, image: Path | None = None, launcher: str | None = None
+) -> sites.Site:
+    """The site, with the flags in place of its own builder or image. The image is checked."""
+    if builder and image:
+        raise InputError("an image needs no build: give --image or --builder, not both")
+    file = None if builder else str(image.resolve()) if image else site.image.file
+    if launcher and not file:
+        raise InputError("--image-launcher needs --image")
+    fields = site.model_dump() | {"builder": builder or site.builder}
+    fields["image"] |= {"file": file, "launcher": launcher or site.image.launcher}
+    site = yamlfile.validate(fields, sites.Site, "flags")
+    if file:
+        launchers.kind(site, "mpi")
+    return site
 
 
 def amended(sweep: Sweep, **flags: object) -> Sweep:

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from tidesort.harness import host, launchers
+from tidesort.harness import host, images, launchers
 from tidesort.harness.jobs import LOG, OUTPUT, POINTS, Job
 from tidesort.harness.sites import Site
 from tidesort.simulation import platforms
@@ -25,7 +25,9 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
         f'exec >>"$job/{OUTPUT}" 2>>"$job/{LOG}" || exit',
         'echo "tidesort-begin $(date +%s.%N)"',
         "trap 'echo; echo \"tidesort-end $(date +%s.%N)\"' EXIT",
-        *site.software(job.transport).shell(),
+        *launchers.setup(site, job.transport),
+        f"echo tidesort-fact builder={site.made_by}",
+        *(images.facts(site) if site.image.file else []),
         *_enter_simulation(job, site, folder),
         *(f'export {name}="${{{name}-{value}}}"' for name, value in defaults),
         *(f"export {name}={size}" for name, size in launchers.heap_variables(job).items()),
@@ -60,8 +62,21 @@ def after_launch(site: Site) -> list[str]:
     ]
 
 
+def in_image(job: Job, site: Site, launcher: list[str]) -> tuple[list[str], str]:
+    """The words before `apptainer exec`, and the shell command that it runs."""
+    outer, inner = ([], launcher) if site.launches_inside else (launcher, [])
+    driver = shlex.join([*inner, str(images.PREFIX / job.program)])
+    return outer, " ".join([driver, *arguments(site)])
+
+
 def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
     """A script that launches at once, with no scheduler."""
     launcher = launchers.command(job, site)
-    launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments(site)])
+    if site.image.file:
+        outer, inner = in_image(job, site, launcher)
+        options = images.exec_options(job, site, folder)
+        words = [shlex.join([*outer, "apptainer", "exec"]), *options]
+        launch = " ".join([*words, shlex.quote(site.image.file), inner])
+    else:
+        launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments(site)])
     return "\n".join([*before_launch(job, site, folder, launcher), launch, *after_launch(site)])

@@ -122,6 +122,8 @@ class Session:
             text = errors.read_text(errors="replace")
             if (start := text.find("tidesort: ")) >= 0:
                 return text[start:].removeprefix("tidesort: ").strip()
+            if (start := text.find("==> Error")) >= 0:
+                return "\n".join([f"Spack failed. From {errors}:", *text[start:].splitlines()[:15]])
         console = self.folder / _CONSOLE
         lines = console.read_text(errors="replace").strip().splitlines()
         telling = [line for line in lines if re.search("ERROR|WARNING|Reason:", line)] or lines[-5:]

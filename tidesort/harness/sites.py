@@ -27,6 +27,7 @@ MAX_OVERSUBSCRIBED_RANKS = 64
 Scheduler = Literal["local", "slurm", "pbs", "torque"]
 Launcher = Literal["mpirun", "openmpi", "hydra", "srun", "aprun", "pals"]
 Transport = Literal["mpi", "shmem"]
+Builder = Literal["cmake", "spack"]
 
 # What each scheduler has no way to ask for.
 _UNSUPPORTED: dict[Scheduler, tuple[str, ...]] = {
@@ -67,6 +68,8 @@ Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "is not a variabl
 Directive = Annotated[Line, _matching(r"-.*", "must be an option, which starts with -")]
 Arguments = Annotated[tuple[Line, ...], BeforeValidator(_arguments)]
 Hostlist = Annotated[str, BeforeValidator(_hostlist)]
+HostPath = Annotated[Line, _matching(r"/.*", "must be an absolute path")]
+LibraryFolder = Annotated[HostPath, _matching(r'[^:;,"$]+', 'cannot hold any of :;,"$')]
 Positive = Annotated[Count, Field(ge=1)]
 
 
@@ -105,6 +108,27 @@ class OwnReframe(FileModel):
     environment: Word
 
 
+class Spack(FileModel):
+    """What a site changes in the Spack environment."""
+
+    variants: Line | None = None
+    config: Line | None = None
+
+
+class Image(FileModel):
+    """An Apptainer image to run in place of a build, and what it takes from the host."""
+
+    file: Line | None = None
+    launcher: Annotated[Literal["host", "image"], Lowered] | None = None
+    bind: Annotated[tuple[HostPath, ...], OneOrMore] = ()
+    libraries: Annotated[tuple[LibraryFolder, ...], OneOrMore] = ()
+    options: Arguments = ()
+
+
+def _file_alone(value: object) -> object:
+    return {"file": value} if isinstance(value, str) else value
+
+
 class Site(Software):
     format: Literal[1] = 1
     name: Line = "local"
@@ -120,6 +144,9 @@ class Site(Software):
     scheduler_options: Annotated[tuple[Directive, ...], OneOrMore] = ()
     reframe: OwnReframe | None = None
     shmem: Software | None = None
+    builder: Annotated[Builder, Lowered] = "cmake"
+    spack: Spack = Spack()
+    image: Annotated[Image, BeforeValidator(_file_alone)] = Image()
     simulate: Machine | None = None
     binding: Annotated[Binding, Lowered] = "cores"
     cores_per_node: Positive = Field(default_factory=host.cores)
@@ -146,6 +173,16 @@ class Site(Software):
             raise ValueError("a PBS reservation is a queue. Give partition or reservation")
         if self.nodelist and not self.hosts():
             raise ValueError("exclude leaves none of the nodes in nodelist")
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_source_of_programs(self) -> "Site":
+        if self.simulate and (self.image.file or self.builder != "cmake"):
+            raise ValueError("a simulation is built with CMake, and runs in no image")
+        if self.launches_inside and self.max_nodes > 1:
+            raise ValueError(
+                "the image's own launcher reaches one node. Use the host's, or set max_nodes: 1"
+            )
         return self
 
     def software(self, transport: Transport) -> Software:
@@ -189,6 +226,18 @@ class Site(Software):
         return min(self.max_nodes, len(self.allocation() or self.hosts()) or self.max_nodes)
 
     @property
+    def made_by(self) -> str:
+        """Where the driver comes from: the records' `builder`."""
+        return "image" if self.image.file else self.builder
+
+    @property
+    def launches_inside(self) -> bool:
+        """Whether the image's own mpirun starts the ranks: by default, on a plain computer."""
+        named = self.launcher or self.launcher_program or self.reframe or self.image.libraries
+        default = "image" if self.oversubscribes and not named else "host"
+        return bool(self.image.file) and (self.image.launcher or default) == "image"
+
+    @property
     def oversubscribes(self) -> bool:
         return self.scheduler == "local" and self.max_nodes == 1 and not self.simulate
 
@@ -212,9 +261,12 @@ def load_site(name: str) -> Site:
     path = yamlfile.find(name, BUILTIN, "site")
     site = yamlfile.load(path, Site)
     changes: dict[str, object] = {} if "name" in site.model_fields_set else {"name": path.stem}
-    if site.reframe:
-        config = (path.parent / Path(site.reframe.config).expanduser()).resolve()
-        if not config.is_file():
-            raise InputError(f"{path}: reframe.config: {config} does not exist")
-        changes["reframe"] = site.reframe.model_copy(update={"config": str(config)})
+    for name, field in (("reframe", "config"), ("spack", "config"), ("image", "file")):
+        section = getattr(site, name)
+        if relative := getattr(section, field, None):
+            file = (path.parent / Path(relative).expanduser()).resolve()
+            # A flag may yet replace the image.
+            if name != "image" and not file.is_file():
+                raise InputError(f"{path}: {name}.{field}: {file} does not exist")
+            changes[name] = section.model_copy(update={field: str(file)})
     return yamlfile.validate(site.model_dump() | changes, Site, str(path))

@@ -1,0 +1,44 @@
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+
+from spack.package import *  # isort: skip
+
+
+class Tidesort(CMakePackage):
+    """An exact, stable sort for distributed arrays, and its benchmark drivers."""
+
+    license("BSD-2-Clause")
+
+    # Nothing is fetched: the `develop` section of spack.yaml names the sources.
+    version("develop")
+
+    variant("baselines", default=True, description="Build the paper and merge backends")
+    variant("shmem", default=True, description="Build the shmem backend")
+    variant(
+        "openshmem",
+        default="openmpi",
+        values=("openmpi", "sos"),
+        multi=False,
+        when="+shmem",
+        description="The package that provides OpenSHMEM",
+    )
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.20:", type="build")
+    depends_on("nlohmann-json@3.7:", type="build")
+    depends_on("highway@1.0.3:")
+    depends_on("mpi@3:")
+    # OpenSHMEM has no virtual package.
+    depends_on("openmpi@4: +openshmem", when="+shmem openshmem=openmpi")
+    depends_on("sos", when="+shmem openshmem=sos")
+
+    def cmake_args(self):
+        arguments = [
+            self.define("MPI_CXX_COMPILER", self.spec["mpi"].mpicxx),
+            self.define_from_variant("TIDESORT_BASELINES", "baselines"),
+            self.define_from_variant("TIDESORT_SHMEM", "shmem"),
+        ]
+        if self.spec.satisfies("+shmem"):
+            provider = self.spec[self.spec.variants["openshmem"].value]
+            arguments.append(self.define("TIDESORT_SHMEM_COMPILER", provider.prefix.bin.oshcc))
+        return arguments

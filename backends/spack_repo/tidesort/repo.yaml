@@ -1,0 +1,3 @@
+repo:
+  namespace: tidesort
+  api: v2.0

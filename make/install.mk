@@ -1,0 +1,18 @@
+# The other ways to install: the package, Spack and conda. See docs/install.md and docs/spack.md.
+SITE ?= local
+
+.PHONY: dist test-install spack-check test-no-root
+
+test: test-install
+
+dist: venv
+	$(BIN)/python -m build --no-isolation
+
+test-install: setup
+	$(BIN)/pytest -m install
+
+spack-check: venv
+	$(BIN)/tidesort run smoke --site "$(SITE)" --builder spack --out results/spack-check-$$(date +%s) --no-report
+
+test-no-root:
+	CONDA="$(CONDA)" tests/no_root.sh
