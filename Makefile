@@ -44,7 +44,7 @@ lint-python: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+	git ls-files -z '*.sh' .ci | xargs -0 shellcheck
 
 venv: $(VENV)/.installed
 
