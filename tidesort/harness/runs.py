@@ -18,6 +18,7 @@ from tidesort.records import Point, Record
 
 _POLL_S = 0.25
 _POLLED_JOBS_PER_S = 200  # Each poll reads the folder of every job, on a shared file system.
+_MOST_JOBS = 500  # For one ReFrame, which sets up all its checks before it submits any.
 _CANCEL_WAIT_S = 10  # For a cancelled job to write its last lines.
 
 
@@ -96,7 +97,7 @@ class Run:
         # A screen tries nodes alone first, so that one that never starts holds up no group.
         by_size = self.manifest.sweep.stop_at_wrong or self.manifest.sweep.screen
         wave = []
-        for job in jobs:
+        for job in jobs[:_MOST_JOBS]:
             left -= job.node_hours(job.time_limit_s)
             larger = job.placement.ranks != first.placement.ranks
             if left < 0 or (larger and by_size):
