@@ -84,7 +84,8 @@ def equipped(
     file = None if builder else str(image.resolve()) if image else site.image.file
     if launcher and not file:
         raise InputError("--image-launcher needs --image")
-    fields = site.model_dump() | {"builder": builder or site.builder}
+    fields = site.model_dump()
+    fields["builder"] = builder or site.builder
     fields["image"] |= {"file": file, "launcher": launcher or site.image.launcher}
     site = yamlfile.validate(fields, sites.Site, "flags")
     if file:
