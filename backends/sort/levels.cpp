@@ -38,7 +38,7 @@ int levels_across_nodes(const Placement& placement, int levels) {
 }  // namespace
 
 int choose_levels(int ranks, int nodes, std::uint64_t bytes_per_rank) {
-  if (ranks <= tuning::kOneLevelRanks || nodes == 1) return 1;
+  if (nodes == 1) return 1;
   const std::uint64_t most = std::max(tuning::kFanOut, bytes_per_rank / tuning::kLongMessageBytes);
   int levels = 1;
   while (levels < TIDESORT_MAX_LEVELS && fan_out(ranks, levels) > most) ++levels;

@@ -6,8 +6,6 @@
 
 namespace tidesort::tuning {
 
-// One level serves up to this many ranks: a second costs more in splitter rounds than it saves.
-constexpr int kOneLevelRanks = 64;
 // `auto` adds levels until a rank sends to at most this many groups in each...
 constexpr std::uint64_t kFanOut = 32;
 // ...unless its messages would be this long anyway, and so paid for by the byte.

@@ -19,7 +19,8 @@ std::uint64_t most(std::uint64_t mine) {
 }
 
 TEST(Cost, AutoAddsLevelsForManyRanksAndShortMessages) {
-  EXPECT_EQ(choose_levels(64, 2, 0), 1);
+  EXPECT_EQ(choose_levels(32, 8, 0), 1);
+  EXPECT_EQ(choose_levels(64, 2, 0), 2);
   EXPECT_EQ(choose_levels(256, 1, 0), 1);
   EXPECT_EQ(choose_levels(1024, 32, 800'000), 2);
   EXPECT_EQ(choose_levels(16384, 512, 8'000), 3);

@@ -69,7 +69,8 @@ void ShmemTransport::exchange(const Exchange& exchange) {
     while (posted < std::min(exchange.parcels.size(), receipts + tuning::kWindow)) {
       announce(exchange, exchange.parcels[posted++]);
     }
-    mailbox_.collect();
+    // Letters left in the ring hold their senders back, however many there are.
+    if (letters.size() < tuning::kWindow) mailbox_.collect();
     std::array<Parcel, tuning::kWindow> batch{};
     std::size_t batched = 0;
     const std::size_t waiting = letters.size();

@@ -71,8 +71,9 @@ void Mailbox::post(int peer, Channel channel, std::span<const std::byte> body) {
 }
 
 void Mailbox::collect() {
-  while (shmem_ulong_test(&ring_->slots[next_ticket_ % kSlots].stamp, SHMEM_CMP_EQ,
-                          stamp_of(next_ticket_)) != 0) {
+  for (std::uint32_t taken = 0; taken < kSlots; ++taken) {
+    unsigned long* stamp = &ring_->slots[next_ticket_ % kSlots].stamp;
+    if (shmem_ulong_test(stamp, SHMEM_CMP_EQ, stamp_of(next_ticket_)) == 0) return;
     take_next();
   }
 }

@@ -32,7 +32,7 @@ class Mailbox {
 
   // While the peer's ring is full, it empties its own, so two senders cannot block each other.
   void post(int peer, Channel channel, std::span<const std::byte> body);
-  // Moves what has arrived to `letters`.
+  // Moves what has arrived, up to a ringful, to `letters`.
   void collect();
   // Waits for one more letter.
   void await();

@@ -79,10 +79,10 @@ def launch(entry: Entry, result: Result) -> None:
     )
     if done.returncode:
         raise TidesortError(f"{entry} failed:\n{done.stderr}")
-    _add_printed(done.stdout, result)
+    add_printed(done.stdout, result)
 
 
-def _add_printed(output: str, result: Result) -> None:
+def add_printed(output: str, result: Result) -> None:
     """Each sort prints its total, and then any timers of MP-sort's."""
     for sort in output.split("total ")[1:]:
         total, *timers = sort.splitlines()

@@ -1,0 +1,5 @@
+# The stored simulations, up to 160,000 ranks. See docs/simulation.md for their time and memory.
+.PHONY: simulated
+simulated: setup
+	$(BIN)/tidesort run levels --site sim-bluewaters --out build/simulated --resume --no-report
+	$(BIN)/python -m tidesort.publish reference build/simulated data/reference/simulated
