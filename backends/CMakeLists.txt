@@ -17,6 +17,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's time goes into the standard headers, so files are compiled several at once.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files at once")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 9)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -59,7 +62,7 @@ endif()
 
 # Every program below links these very objects, so the driver times the library's own code.
 add_library(sort OBJECT
-  sort/exchange.cpp sort/finish.cpp sort/key.cpp sort/layout.cpp sort/levels.cpp
+  sort/balance.cpp sort/exchange.cpp sort/finish.cpp sort/key.cpp sort/layout.cpp sort/levels.cpp
   sort/local_sort.cpp sort/local_sort_bare.cpp sort/local_sort_records.cpp sort/merge.cpp
   sort/scratch.cpp sort/sort.cpp sort/splitters.cpp sort/survey.cpp sort/threads.cpp
   verify/key_order.cpp verify/verifier.cpp)

@@ -45,9 +45,10 @@ test-conda: build/conda-env
 
 # The simulated clock is checked apart, since it is in no build that has a real MPI.
 lint-backends: packages
-	clang-format --dry-run --Werror $(NATIVE_SOURCES)
-	$(call configure,lint)
-	git ls-files 'backends/*.cpp' ':!*_simulated.cpp' | xargs -P $(JOBS) -n 1 clang-tidy --quiet -p build/lint
+	@clang-format --dry-run --Werror $(NATIVE_SOURCES)
+	rm -rf build/lint && $(call configure,lint)
+	find build/lint -name 'unity_*.cxx' | xargs -P $(JOBS) -n 1 \
+		clang-tidy --quiet --config-file=.clang-tidy -p build/lint
 	clang-tidy --quiet backends/bench/*_simulated.cpp examples/*.cpp -- \
 		-std=c++20 -Ibackends -Ibackends/include -DOMPI_SKIP_MPICXX $$(pkg-config --cflags mpi-c)
 	clang-tidy --quiet examples/*.c -- -Ibackends/include $$(pkg-config --cflags mpi-c)

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/boundary.hpp"
+#include "sort/balance.hpp"
 #include "sort/sort.hpp"
 #include "transport/mpi.hpp"
 
@@ -70,6 +71,12 @@ const char* tidesort_message(const tidesort_context* context) {
 
 tidesort_stats tidesort_last_stats(const tidesort_context* context) {
   return context != nullptr ? context->transport->stats : tidesort_stats{};
+}
+
+size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double seconds) {
+  if (context == nullptr) return count;
+  return tidesort::or_abort(
+      [&] { return tidesort::portion_by_speed(*context->transport, count, seconds).count; });
 }
 
 const char* tidesort_built_with(void) {

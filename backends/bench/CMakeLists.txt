@@ -4,23 +4,27 @@ if(NOT nlohmann_json_FOUND)
     "conda-forge: nlohmann_json, Spack: nlohmann-json), or set TIDESORT_DRIVER=OFF for the library alone.")
 endif()
 
+file(GLOB probes CONFIGURE_DEPENDS ../probes/*.cpp)
 add_library(driver OBJECT
-  driver.cpp environment.cpp faults.cpp inputs.cpp measure.cpp point.cpp record.cpp world.cpp)
+  driver.cpp environment.cpp faults.cpp inputs.cpp measure.cpp trace.cpp world.cpp ${probes})
 if(TIDESORT_SIMULATE)
   target_sources(driver PRIVATE clock_simulated.cpp)
 else()
   target_sources(driver PRIVATE clock_real.cpp)
 endif()
-target_link_libraries(driver PRIVATE nlohmann_json::nlohmann_json Highway::sort)
-target_compile_definitions(driver PRIVATE TIDESORT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(driver PRIVATE Highway::sort)
+
+add_library(driver_json OBJECT point.cpp record.cpp)
+target_link_libraries(driver_json PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(driver_json PRIVATE TIDESORT_VERSION="${PROJECT_VERSION}")
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  # These are never timed, and optimising their JSON would double the time of the build.
-  set_source_files_properties(point.cpp record.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  # It is never timed, and optimising it would double the time of the build.
+  target_compile_options(driver_json PRIVATE -O0)
 endif()
 
 foreach(world IN LISTS worlds)
   add_executable(tidesort-bench-${world})
-  target_link_libraries(tidesort-bench-${world} PRIVATE driver world_${world})
+  target_link_libraries(tidesort-bench-${world} PRIVATE driver driver_json world_${world})
   install(TARGETS tidesort-bench-${world})
 endforeach()
 

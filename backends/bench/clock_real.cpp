@@ -1,8 +1,18 @@
 #include "bench/clock.hpp"
 
+#include <cstdlib>
+#include <string_view>
+
 namespace tidesort::bench {
 
 void prepare_machine() {}
+
+int my_group() {
+  const char* name = std::getenv("TIDESORT_GROUP");
+  return name != nullptr ? static_cast<int>(std::hash<std::string_view>{}(name) >> 33) : 0;
+}
+
+std::uint64_t bytes_between_groups() { return 0; }
 
 Context::WorkHook work_hook(const Transport& transport, double slowdown) {
   if (slowdown == 1) return {};

@@ -2,7 +2,9 @@
 // hosts; docs/simulation.md explains the model.
 #include <algorithm>
 #include <array>
+#include <map>
 #include <simgrid/s4u.hpp>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -20,52 +22,97 @@ namespace {
 
 namespace s4u = simgrid::s4u;
 
-double seconds_for(const std::string& property) {
-  const char* value = s4u::this_actor::get_host()->get_property(property);
-  if (value == nullptr) throw std::invalid_argument("the platform's hosts lack " + property);
-  return std::stod(value);
+std::string property(const std::string& name) {
+  const char* value = s4u::this_actor::get_host()->get_property(name);
+  if (value == nullptr) throw std::invalid_argument("the platform's hosts lack " + name);
+  return value;
 }
 
-// The ranks of a node share one network card, which handles one message at a time each way. SimGrid
-// has no such queue, so the wait in it is added to the message's latency.
-class Cards {
- public:
-  explicit Cards(double message_seconds) : message_seconds_(message_seconds) {}
+double number(const std::string& name) { return std::stod(property(name)); }
 
-  double operator()(double /*bytes*/, const s4u::Host* from, const s4u::Host* to,
+// Hosts are named node0, node1 and so on.
+int node_of(const s4u::Host* host) { return std::stoi(host->get_name().substr(4)); }
+
+// All simulated ranks share this process, and run one at a time.
+std::uint64_t crossed_bytes = 0;
+
+// Something that handles one message at a time each way.
+class Queues {
+ public:
+  // Returns when the message has passed both its sender's and its receiver's.
+  double pass(int from, int to, double now, double seconds) {
+    const auto queue = [&](double& free_at) { return free_at = std::max(free_at, now) + seconds; };
+    return std::max(queue(sending_[from]), queue(receiving_[to]));
+  }
+
+ private:
+  std::unordered_map<int, double> sending_, receiving_;
+};
+
+// The ranks of a node share one network card, and the nodes of a group one link to the others.
+// SimGrid has no queues, so the wait in them is added to a message's latency.
+class Waiting {
+ public:
+  Waiting()
+      : message_seconds_(number("message_s")),
+        group_nodes_(std::stoi(property("group_nodes"))),
+        group_byte_seconds_(number("group_byte_s")),
+        group_latency_(number("group_latency_s")) {
+    std::istringstream slow(property("slow_links"));
+    for (int node = 0; slow >> node;) slow >> slow_byte_seconds_[node];
+  }
+
+  double operator()(double bytes, const s4u::Host* from_host, const s4u::Host* to_host,
                     const std::vector<s4u::Link*>& route,
                     const std::unordered_set<s4u::NetZone*>& /*zones*/) {
-    if (from == to) return 1;
+    if (from_host == to_host) return 1;
+    const int from = node_of(from_host);
+    const int to = node_of(to_host);
     const double now = s4u::Engine::get_clock();
-    const auto queue = [&](double& free_at) {
-      return free_at = std::max(free_at, now) + message_seconds_;
-    };
-    const double wait = std::max(queue(sending_[from]), queue(receiving_[to])) - now;
+    double until = cards_.pass(from, to, now, message_seconds_);
+    for (const auto& [node, byte_seconds] : slow_byte_seconds_) {
+      if (node != from && node != to) continue;
+      const int way = 2 * node + (node == from ? 0 : 1);
+      until = std::max(until, slow_links_.pass(way, way, now, bytes * byte_seconds));
+    }
+    if (from / group_nodes_ != to / group_nodes_) {
+      crossed_bytes += static_cast<std::uint64_t>(bytes);
+      const double passed = group_links_.pass(from / group_nodes_, to / group_nodes_, now,
+                                              bytes * group_byte_seconds_);
+      until = std::max(until, passed) + group_latency_;
+    }
     double latency = 0;
     for (const s4u::Link* link : route) latency += link->get_latency();
-    return 1 + wait / latency;
+    return 1 + (until - now) / latency;
   }
 
  private:
   double message_seconds_;
-  std::unordered_map<const s4u::Host*, double> sending_, receiving_;
+  int group_nodes_;
+  double group_byte_seconds_, group_latency_;
+  std::map<int, double> slow_byte_seconds_;
+  Queues cards_, slow_links_, group_links_;
 };
 
 }  // namespace
 
+int my_group() { return node_of(s4u::this_actor::get_host()) / std::stoi(property("group_nodes")); }
+
+std::uint64_t bytes_between_groups() { return crossed_bytes; }
+
 void prepare_machine() {
-  const Cards cards(seconds_for("message_s"));
+  const Waiting waiting;
   s4u::NetZone* zone = s4u::Engine::get_instance()->get_netzone_root();
 #ifdef TIDESORT_CALLBACK_ON_MODEL
-  zone->get_network_model()->set_lat_factor_cb(cards);
+  zone->get_network_model()->set_lat_factor_cb(waiting);
 #else
-  zone->set_latency_factor_cb(cards);
+  zone->set_latency_factor_cb(waiting);
 #endif
 }
 
 Context::WorkHook work_hook(const Transport& /*transport*/, double slowdown) {
-  const std::array unit_seconds{seconds_for("vector_sort_s"), seconds_for("comparison_s"),
-                                seconds_for("merge_s"), seconds_for("copy_s")};
+  const std::array unit_seconds{number("vector_sort_s"), number("comparison_s"), number("merge_s"),
+                                number("copy_s")};
   return [unit_seconds, slowdown](Work kind, double units, double /*began*/) {
     const double seconds = units * unit_seconds.at(static_cast<std::size_t>(kind)) * slowdown;
     if (seconds > 0) s4u::this_actor::sleep_for(seconds);

@@ -11,6 +11,7 @@
 #include "bench/clock.hpp"
 #include "bench/record.hpp"
 #include "bench/world.hpp"
+#include "probes/probes.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -93,7 +94,8 @@ int drive(World& world, int argc, char** argv) {
     say(world, "start " + std::to_string(index));
     const std::time_t started = std::time(nullptr);
     set_watchdog(world, point.timeout_s);
-    const Measurement measurement = measure(world, point);
+    const Measurement measurement =
+        point.probe.empty() ? measure(world, point) : probes::run_probe(world, point);
     set_watchdog(world, 0);
     if (world.rank() == 0) {
       say(world, "record " + format_record(request, measurement, environment, started));

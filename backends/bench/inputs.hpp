@@ -15,6 +15,7 @@ namespace tidesort::bench {
 struct Share {
   std::uint64_t brought;
   std::uint64_t wanted;
+  std::uint64_t first = 0;  // The origin of its first item.
 };
 
 // Throws std::invalid_argument, listing the inputs.
@@ -23,7 +24,7 @@ void check_input_name(const std::string& name);
 // Whether the ranks ask for another distribution than they bring.
 bool redistributes(const Point& point);
 Share share_of(const Point& point, int rank);
-void make_input(const Point& point, int rank, std::byte* items);
+void make_input(const Point& point, int rank, const Share& share, std::byte* items);
 
 // The width of the origin, or 0 where it is too narrow to tell all items apart.
 std::size_t origin_bytes(const Point& point);

@@ -11,15 +11,12 @@
 #include "bench/clock.hpp"
 #include "bench/faults.hpp"
 #include "bench/inputs.hpp"
+#include "bench/trace.hpp"
+#include "sort/balance.hpp"
 #include "verify/verifier.hpp"
 
 namespace tidesort::bench {
 namespace {
-
-struct Failure {
-  const char* status;
-  std::string reason;
-};
 
 // One rank's end of each phase, and its counts; after the fold, the last rank's and the most.
 struct Extremes {
@@ -86,21 +83,14 @@ class Trial {
         fault_(parse_fault(point)),
         share_(share_of(point, world.rank())),
         key_{TIDESORT_UNSIGNED, 0, 8, point.key_bytes / 8, 0, nullptr, nullptr} {
-    std::string trouble;
-    try {
-      in_.resize(share_.brought * point.item_bytes);
-      if (redistributes(point)) out_.resize(share_.wanted * point.item_bytes);
-    } catch (const std::bad_alloc&) {
-      trouble = "rank " + std::to_string(world.rank()) + " has no memory for its " +
-                std::to_string(share_.brought * point.item_bytes) + " bytes of input";
-    }
-    fail_together(trouble);
+    allocate();
   }
 
   void repeat(Measurement& result) {
     const bool first = result.timings.empty();
     const int rank = world_.rank();
-    make_input(point_, rank, in_.data());
+    if (point_.balance && !first) rebalance();
+    make_input(point_, rank, share_, in_.data());
     const Job job{{in_.data(), share_.brought, point_.item_bytes},
                   redistributes(point_) ? out_.data() : in_.data(),
                   share_.wanted,
@@ -108,20 +98,24 @@ class Trial {
     const tidesort_expectation expected{digest_of(job.in.data, job.in.count, job.in.size),
                                         share_.wanted, point_.key_bytes, origin_bytes(point_)};
     if (first) save("input", job.in);
-    Context context(*world_.transport, {point_.levels, point_.threads, 1, {}});
+    Context context(*world_.transport, {point_.levels, point_.threads, 1, {}, my_group()});
     const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;
     context.on_work = work_hook(*world_.transport, slow ? fault_.factor : 1);
     if (kSimulated && rank == 0 && world_.size() >= kSlowToSimulate)
       context.on_mark = show_progress;
+    if (!point_.trace.empty()) tracer_.follow(context);
     std::vector<std::uint64_t> sent;
     const Backend& backend = world_.backends.at(point_.backend);
 
     world_.barrier();
     stop_if_asked(fault_, rank);
+    const std::uint64_t crossed = bytes_between_groups();
     const Outcome outcome =
         backend({context, job, in_.data(), point_.message_sizes ? &sent : nullptr});
     if (outcome.failed()) throw Failure{"failed", outcome.message};
+    work_seconds_ = context.transport.stats.work_seconds;
     record_timing(world_, context, result);
+    result.bytes_between_groups = bytes_between_groups() - crossed;
 
     if (first && point_.message_sizes) result.message_sizes = count_sizes(world_, sent);
     std::size_t count = job.out_count;
@@ -134,7 +128,31 @@ class Trial {
     if (verdict.status != TIDESORT_OK) throw Failure{"wrong", verdict.reason};
   }
 
+  void write_trace() {
+    if (!point_.trace.empty()) fail_together(tracer_.write(world_, point_.trace));
+  }
+
  private:
+  void allocate() {
+    std::string trouble;
+    try {
+      in_.resize(share_.brought * point_.item_bytes);
+      if (redistributes(point_)) out_.resize(share_.wanted * point_.item_bytes);
+    } catch (const std::bad_alloc&) {
+      trouble = "rank " + std::to_string(world_.rank()) + " has no memory for its " +
+                std::to_string(share_.brought * point_.item_bytes) + " bytes of input";
+    }
+    fail_together(trouble);
+  }
+
+  // As in a simulation code, whose next step starts from the shares that its last one asked for.
+  void rebalance() {
+    const Portion portion = portion_by_speed(*world_.transport, share_.brought, work_seconds_);
+    share_ = {portion.count, portion.count, portion.first};
+    in_ = std::vector<std::byte>();
+    allocate();
+  }
+
   void fail_together(const std::string& trouble) const {
     const std::string first = first_text(world_, trouble);
     if (!first.empty()) throw Failure{"failed", first};
@@ -157,6 +175,8 @@ class Trial {
   Share share_;
   tidesort_key key_;
   std::vector<std::byte> in_, out_;
+  double work_seconds_ = 0;
+  Tracer tracer_;
 };
 
 }  // namespace
@@ -166,6 +186,7 @@ Measurement measure(World& world, const Point& point) {
   try {
     Trial trial(world, point);
     for (int repeat = 0; repeat < point.repeats; ++repeat) trial.repeat(result);
+    trial.write_trace();
   } catch (const Failure& failure) {
     result.status = failure.status;
     result.reason = failure.reason;

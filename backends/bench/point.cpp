@@ -6,6 +6,7 @@
 
 #include "bench/faults.hpp"
 #include "bench/inputs.hpp"
+#include "probes/probes.hpp"
 #include "tidesort_types.h"
 
 namespace tidesort::bench {
@@ -47,6 +48,9 @@ Point read_fields(Json json) {
       .inject = json.value("inject", ""),
       .save_data = json.value("save_data", ""),
       .message_sizes = json.value("message_sizes", false),
+      .balance = json.value("balance", false),
+      .trace = json.value("trace", ""),
+      .probe = json.value("probe", ""),
   };
 }
 
@@ -67,6 +71,10 @@ Point parse_point(const std::string& json) {
   if (point.message_sizes && point.backend != "paper") {
     throw std::invalid_argument("message_sizes is for the paper backend");
   }
+  if (point.balance && (redistributes(point) || point.repeats < 2)) {
+    throw std::invalid_argument("balance needs 2 repeats or more, and an input other than ragged");
+  }
+  if (!point.probe.empty()) probes::check_probe(point);
   check_input_name(point.input);
   parse_fault(point);
   return point;

@@ -22,6 +22,9 @@ struct Point {
   std::string inject;
   std::string save_data;
   bool message_sizes;
+  bool balance;
+  std::string trace;
+  std::string probe;
 };
 
 // Throws std::invalid_argument, naming the field and its valid values.

@@ -39,6 +39,22 @@ void add_timings(Json& record, const Measurement& measurement) {
                       {"bytes_sent", counts.bytes_sent},
                       {"splitter_rounds", counts.splitter_rounds},
                       {"extra_bytes", counts.extra_bytes}};
+  if (measurement.bytes_between_groups > 0) {
+    record["counts"]["bytes_between_groups"] = measurement.bytes_between_groups;
+  }
+}
+
+void add_samples(Json& record, const Point& point, const Measurement& measurement) {
+  record["probe"] = point.probe;
+  record["unit"] = measurement.unit;
+  for (const Sample& sample : measurement.samples) {
+    record["samples"].push_back({{"operation", sample.operation},
+                                 {"where", sample.where},
+                                 {"senders", sample.senders},
+                                 {"buffer", sample.buffer},
+                                 {"bytes", sample.bytes},
+                                 {"value", sample.value}});
+  }
 }
 
 void add_histogram(Json& record, const Histogram& histogram) {
@@ -82,7 +98,7 @@ std::string format_record(const std::string& request, const Measurement& measure
                           const Environment& environment, std::time_t started) {
   const Point point = parse_point(request);
   Json record{{"format", 1},
-              {"kind", "sort"},
+              {"kind", point.probe.empty() ? "sort" : "probe"},
               {"origin", kSimulated ? "simulated" : "measured"},
               {"status", measurement.status},
               {"nodes", environment.nodes},
@@ -97,6 +113,8 @@ std::string format_record(const std::string& request, const Measurement& measure
               {"seed", point.seed},
               {"environment", describe(environment, started)}};
   if (!measurement.reason.empty()) record["reason"] = measurement.reason;
+  if (!point.probe.empty()) add_samples(record, point, measurement);
+  if (point.balance) record["balance"] = true;
   if (!point.inject.empty()) record["inject"] = point.inject;
   if (!measurement.timings.empty()) add_timings(record, measurement);
   if (measurement.message_sizes) add_histogram(record, *measurement.message_sizes);

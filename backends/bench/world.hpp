@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "probes/network.hpp"
 #include "sort/context.hpp"
 #include "verify/fold.hpp"
 
@@ -30,6 +31,7 @@ struct World {
   std::string host;
   Fold fold;
   std::function<void()> barrier;
+  std::function<std::unique_ptr<probes::Network>(std::size_t window_bytes)> network;
 
   [[nodiscard]] int rank() const { return transport->rank(); }
   [[nodiscard]] int size() const { return transport->size(); }

@@ -6,6 +6,7 @@
 
 #include "baseline/baseline.hpp"
 #include "bench/world.hpp"
+#include "probes/network_mpi.hpp"
 #include "sort/sort.hpp"
 #include "transport/mpi.hpp"
 #include "verify/mpi_fold.hpp"
@@ -31,7 +32,8 @@ World make_world() {
               library_version(),
               processor_name(),
               mpi_fold(MPI_COMM_WORLD),
-              [] { check_mpi(MPI_Barrier(MPI_COMM_WORLD)); }};
+              [] { check_mpi(MPI_Barrier(MPI_COMM_WORLD)); },
+              [](std::size_t bytes) { return std::make_unique<probes::MpiNetwork>(bytes); }};
   world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.job); };
 #ifdef TIDESORT_BASELINES
   world.backends["paper"] = [](const Call& call) {

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "bench/world.hpp"
+#include "probes/network_shmem.hpp"
 #include "sort/sort.hpp"
 #include "transport/shmem.hpp"
 #include "verify/shmem_fold.hpp"
@@ -32,7 +33,8 @@ World make_world() {
           library_version(),
           host_name(),
           shmem_fold,
-          shmem_barrier_all};
+          shmem_barrier_all,
+          [](std::size_t bytes) { return std::make_unique<probes::ShmemNetwork>(bytes); }};
 }
 
 }  // namespace

@@ -49,6 +49,10 @@ const char* tidesort_message(const tidesort_context* context);
 /* Local. What this rank did in the last sort. */
 tidesort_stats tidesort_last_stats(const tidesort_context* context);
 
+/* Collective. A count to ask for that follows the ranks' speeds: this rank worked on `count` items
+ * for `seconds`, such as the `work_seconds` of its last sort. The results add up to the counts. */
+size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double seconds);
+
 /* Local. The MPI whose header the library was built with, such as "Open MPI 4.1.4". */
 const char* tidesort_built_with(void);
 

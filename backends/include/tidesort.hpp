@@ -97,6 +97,11 @@ class Sorter {
                               sizeof(Item), &key);
   }
 
+  // Collective. See tidesort_share_by_speed.
+  [[nodiscard]] std::size_t share_by_speed(std::size_t count, double seconds) noexcept {
+    return tidesort_share_by_speed(context_.get(), count, seconds);
+  }
+
   [[nodiscard]] const char* message() const noexcept { return tidesort_message(context_.get()); }
   [[nodiscard]] tidesort_stats stats() const noexcept {
     return tidesort_last_stats(context_.get());

@@ -53,11 +53,15 @@ typedef struct tidesort_options {
    * under way on it during a sort. */
   int borrow_communicator;
   tidesort_allocator allocator; /* By default, scratch memory comes from the system. */
+  /* Where slower links join groups of nodes, such as cabinets: any number that the consecutive
+   * ranks of one group share. Levels then move an item between groups at most once. */
+  int group;
 } tidesort_options;
 
 /* What this rank did in one sort. */
 typedef struct tidesort_stats {
   double phase_seconds[5]; /* local_sort, splitters, layout, exchange, finish */
+  double work_seconds;     /* The part of all phases that was local work, and not waiting. */
   uint64_t levels;
   uint64_t splitter_rounds;
   uint64_t messages;

@@ -17,7 +17,7 @@ namespace tidesort {
 
 enum class Phase : std::uint8_t { local_sort, splitters, layout, exchange, finish };
 
-constexpr std::array kPhaseNames{"local_sort", "splitters", "layout", "exchange", "finish"};
+inline constexpr std::array kPhaseNames{"local_sort", "splitters", "layout", "exchange", "finish"};
 
 // Kinds of local work. Their units are: n log2 n for a vector sort of n items, a comparison, an
 // item merged without branches, and a byte copied.
@@ -77,14 +77,16 @@ class Context {
     if (on_mark) on_mark(marks_[marked_ - 1]);
   }
 
+  [[nodiscard]] double started() const { return started_; }
   [[nodiscard]] std::span<const Mark> marks() const { return {marks_.data(), marked_}; }
 
   // Runs a local step.
   template <class Units, class Step>
   void work(Work kind, Units units, Step step) {
-    const double began = on_work ? transport.now() : 0;
+    const double began = transport.now();
     step();
     if (on_work) on_work(kind, static_cast<double>(units), began);
+    transport.stats.work_seconds += transport.now() - began;
   }
 
   static constexpr std::size_t kMostMarks = 1 + 4 * TIDESORT_MAX_LEVELS;

@@ -9,6 +9,9 @@
 namespace tidesort {
 namespace {
 
+// What a group's first rank tells the others.
+enum : std::uint8_t { kRank, kPosition, kNode, kFacts };
+
 // The fewest groups a level with which `levels` levels tell `units` apart. It is computed in
 // integers, since every rank must get the same.
 std::uint64_t fan_out(std::uint64_t units, int levels) {
@@ -21,12 +24,11 @@ std::uint64_t fan_out(std::uint64_t units, int levels) {
 
 // The split of the levels, between those across nodes and those inside one, that sends the fewest
 // messages.
-int levels_across_nodes(const Placement& placement, int levels) {
-  if (levels == 1 || placement.nodes == 1 || placement.largest_node == 1) return 0;
+int levels_across_nodes(int nodes, int largest_node, int levels) {
+  if (levels == 1 || nodes == 1 || largest_node == 1) return 0;
   const auto messages = [&](int across) {
     const int inside = levels - across;
-    return across * fan_out(placement.nodes, across) +
-           inside * fan_out(placement.largest_node, inside);
+    return across * fan_out(nodes, across) + inside * fan_out(largest_node, inside);
   };
   int best = 1;
   for (int across = 2; across < levels; ++across) {
@@ -49,7 +51,7 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
     : context_(context),
       survey_(survey),
       count_(context.options.levels),
-      next_ranks_{0, context.transport.size()},
+      ranks_{0, context.transport.size()},
       level_{{},
              Table<int>(context.meter()),
              Table<std::uint64_t>(context.meter()),
@@ -59,68 +61,90 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
              false},
       sums_(context.meter()) {
   const int ranks = context.transport.size();
-  const Placement& placement = survey.placement;
-  if (count_ == 0)
-    count_ = choose_levels(ranks, placement.nodes, survey.total / ranks * item_bytes);
-  // More levels than halvings would have nothing to cut.
-  count_ = std::clamp<int>(std::bit_width(static_cast<unsigned>(ranks - 1)), 1, count_);
-  across_nodes_ = levels_across_nodes(placement, count_);
-  if (across_nodes_ == 0) {
-    most_groups_ = fan_out(ranks, count_);
-    return;
+  const Placement& groups = survey.groups;
+  const int nodes = (survey.nodes.count + groups.count - 1) / groups.count;  // In one group.
+  const int first = groups.count > 1 && groups.largest > 1 ? 1 : 0;
+  const int members = first > 0 ? groups.largest : ranks;
+  if (count_ == 0) {
+    const int hosts = first > 0 ? nodes : survey.nodes.count;
+    count_ = first + choose_levels(members, hosts, survey.total / ranks * item_bytes);
   }
-  most_groups_ = std::max(fan_out(placement.nodes, across_nodes_),
-                          fan_out(placement.largest_node, count_ - across_nodes_));
-  units_ = {static_cast<std::uint64_t>(placement.nodes),
-            static_cast<std::uint64_t>(placement.my_node), placement.first_on_node};
+  // More levels than halvings would have nothing to cut.
+  const int halvings = static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
+  count_ = std::clamp(halvings, 1, std::min(count_, TIDESORT_MAX_LEVELS));
+
+  by_groups_ = count_ > 1 ? first : 0;
+  const int across = levels_across_nodes(nodes, survey.nodes.largest, count_ - by_groups_);
+  by_nodes_ = by_groups_ + across;
+  const int inside = across > 0 ? survey.nodes.largest : by_groups_ > 0 ? members : ranks;
+  most_groups_ =
+      std::max({by_groups_ > 0 ? static_cast<std::uint64_t>(groups.count) : 1,
+                across > 0 ? fan_out(nodes, across) : 1, fan_out(inside, count_ - by_nodes_)});
+  nodes_ = {0, survey.nodes.count};
 }
 
 void Levels::reserve() {
   level_.first_rank.reserve(most_groups_ + 1);
   level_.first_position.reserve(most_groups_ + 1);
-  sums_.reserve(4 * (2 * most_groups_ + 1));
+  sums_.reserve(4 * (kFacts * most_groups_ + 1));
+}
+
+// Levels come in stages: at most one deals out the caller's groups, then some deal out nodes, and
+// the rest ranks.
+Levels::Units Levels::units() const {
+  const auto of = [](int count, int mine, bool leader, int levels) {
+    return Units{static_cast<std::uint64_t>(count), static_cast<std::uint64_t>(mine), leader,
+                 levels};
+  };
+  if (opened_ < by_groups_) {
+    return of(survey_.groups.count, survey_.groups.mine, survey_.groups.leader, 1);
+  }
+  if (opened_ < by_nodes_) {
+    return of(nodes_.size(), survey_.nodes.mine - nodes_.first, survey_.nodes.leader,
+              by_nodes_ - opened_);
+  }
+  return of(ranks_.size(), context_.transport.rank() - ranks_.first, true, count_ - opened_);
 }
 
 const Level& Levels::descend(std::uint64_t held) {
-  const int rank = context_.transport.rank();
-  level_.ranks = next_ranks_;
-  if (opened_ == across_nodes_) {
-    units_ = {static_cast<std::uint64_t>(level_.ranks.size()),
-              static_cast<std::uint64_t>(rank - level_.ranks.first), true};
-  }
-  const int stage_end = opened_ < across_nodes_ ? across_nodes_ : count_;
-  const std::uint64_t groups = fan_out(units_.count, stage_end - opened_);
-  const auto first_unit = [&](std::uint64_t group) { return units_.count * group / groups; };
-  const std::uint64_t mine = ((units_.mine + 1) * groups - 1) / units_.count;
+  const Units dealt = units();
+  const std::uint64_t groups = fan_out(dealt.count, dealt.levels);
+  const std::uint64_t mine = ((dealt.mine + 1) * groups - 1) / dealt.count;
 
   // Only a group's first rank knows where the group starts. One scan tells everyone, and counts
   // the items on the way.
-  const std::size_t length = 2 * groups + 1;
+  const std::size_t length = kFacts * groups + 1;
   sums_.assign(4 * length, 0);
-  if (units_.leader && units_.mine == first_unit(mine)) {
-    sums_[2 * mine] = rank;
-    sums_[2 * mine + 1] = survey_.position;
+  if (dealt.leader && dealt.mine == dealt.count * mine / groups) {
+    sums_[kFacts * mine + kRank] = context_.transport.rank();
+    sums_[kFacts * mine + kPosition] = survey_.position;
+    sums_[kFacts * mine + kNode] = survey_.nodes.mine;
   }
-  sums_[2 * groups] = held;
+  sums_[length - 1] = held;
   const std::span all(sums_);
-  const auto [before, total] = Tree(context_.transport, level_.ranks)
-                                   .scan(all.first(length), all.subspan(length), std::plus<>{});
+  const Scan<std::uint64_t> scan =
+      Tree(context_.transport, ranks_).scan(all.first(length), all.subspan(length), std::plus<>{});
+  const auto fact = [&](std::uint64_t group, int which) {
+    return scan.total[kFacts * group + which];
+  };
 
-  const std::uint64_t origin = total[1];
+  const std::uint64_t origin = fact(0, kPosition);
+  level_.ranks = ranks_;
   level_.first_rank.clear();
   level_.first_position.clear();
   for (std::uint64_t group = 0; group < groups; ++group) {
-    level_.first_rank.push_back(static_cast<int>(total[2 * group]));
-    level_.first_position.push_back(total[2 * group + 1] - origin);
+    level_.first_rank.push_back(static_cast<int>(fact(group, kRank)));
+    level_.first_position.push_back(fact(group, kPosition) - origin);
   }
-  level_.end = {held, before.back(), total.back()};
-  level_.first_rank.push_back(level_.ranks.end);
+  level_.end = {held, scan.before.back(), scan.total.back()};
+  level_.first_rank.push_back(ranks_.end);
   level_.first_position.push_back(level_.end.total);
   level_.my_position = survey_.position - origin;
   level_.last = ++opened_ == count_;
 
-  next_ranks_ = {level_.first_rank[mine], level_.first_rank[mine + 1]};
-  units_ = {first_unit(mine + 1) - first_unit(mine), units_.mine - first_unit(mine), units_.leader};
+  ranks_ = {level_.first_rank[mine], level_.first_rank[mine + 1]};
+  nodes_.first = static_cast<int>(fact(mine, kNode));
+  if (mine + 1 < groups) nodes_.end = static_cast<int>(fact(mine + 1, kNode));
   return level_;
 }
 

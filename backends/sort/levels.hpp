@@ -50,21 +50,25 @@ class Levels {
   const Level& descend(std::uint64_t held);
 
  private:
-  // What a level deals into groups: whole nodes, or ranks.
+  // What a level deals into groups.
   struct Units {
     std::uint64_t count;
     std::uint64_t mine;
     bool leader;  // Whether this rank is the first of its unit.
+    int levels;   // Those left to tell these units apart, with this one.
   };
+
+  [[nodiscard]] Units units() const;
 
   Context& context_;
   const Survey& survey_;
   int count_;
-  int across_nodes_ = 0;  // How many levels come before those that stay inside a node.
+  int by_groups_ = 0;  // The level at which each stage ends.
+  int by_nodes_ = 0;
   int opened_ = 0;
   std::size_t most_groups_;
-  Range next_ranks_;
-  Units units_{};
+  Range ranks_;  // Of the next level.
+  Range nodes_{};
   Level level_;
   Table<std::uint64_t> sums_;
 };

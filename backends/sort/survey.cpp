@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "sort/scramble.hpp"
 #include "sort/tree.hpp"
 
 namespace tidesort {
@@ -45,32 +46,47 @@ struct Shape {
   }
 };
 
+// Consecutive ranks, as stretches of equal labels.
+struct Stretches {
+  int count, first_ranks, last_ranks, largest;
+  std::uint64_t first_label, last_label;
+
+  static Stretches of(std::uint64_t label) { return {1, 1, 1, 1, label, label}; }
+
+  [[nodiscard]] Stretches then(const Stretches& higher) const {
+    const bool same = last_label == higher.first_label;
+    const int joined = same ? last_ranks + higher.first_ranks : 0;
+    return {count + higher.count - (same ? 1 : 0),
+            same && count == 1 ? joined : first_ranks,
+            same && higher.count == 1 ? joined : higher.last_ranks,
+            std::max({largest, higher.largest, joined}),
+            first_label,
+            higher.last_label};
+  }
+
+  // Called on all the ranks' stretches.
+  [[nodiscard]] Placement place(const Stretches& before, const Stretches& mine) const {
+    const bool leader = before.count == 0 || before.last_label != mine.first_label;
+    return {count, largest, before.count - (leader ? 0 : 1), leader};
+  }
+};
+
 // Consecutive ranks, summed up.
 struct Tally {
   int first_rank, ranks;
-  int nodes, first_node_ranks, last_node_ranks, largest_node;
-  std::uint64_t first_host, last_host;
+  Stretches nodes, groups;
   std::uint64_t brought, wanted, most, fewest_wanted, most_wanted;
   Shape shape;
   Complaint complaint;
 };
-
-void join_nodes(Tally& sum, const Tally& lower, const Tally& higher) {
-  const bool same_node = lower.last_host == higher.first_host;
-  const int joined = same_node ? lower.last_node_ranks + higher.first_node_ranks : 0;
-  sum.nodes = lower.nodes + higher.nodes - (same_node ? 1 : 0);
-  sum.first_node_ranks = same_node && lower.nodes == 1 ? joined : lower.first_node_ranks;
-  sum.last_node_ranks = same_node && higher.nodes == 1 ? joined : higher.last_node_ranks;
-  sum.largest_node = std::max({lower.largest_node, higher.largest_node, joined});
-  sum.last_host = higher.last_host;
-}
 
 Tally join(const Tally& lower, const Tally& higher) {
   if (lower.ranks == 0) return higher;
   if (higher.ranks == 0) return lower;
   Tally sum = lower;
   sum.ranks += higher.ranks;
-  join_nodes(sum, lower, higher);
+  sum.nodes = lower.nodes.then(higher.nodes);
+  sum.groups = lower.groups.then(higher.groups);
   sum.brought += higher.brought;
   sum.wanted += higher.wanted;
   sum.most = std::max(lower.most, higher.most);
@@ -111,8 +127,9 @@ Tally tally_of(const Context& context, const Job& job) {
   const tidesort_key& key = job.key.spec();
   Tally mine{};
   mine.first_rank = context.transport.rank();
-  mine.ranks = mine.nodes = mine.first_node_ranks = mine.last_node_ranks = mine.largest_node = 1;
-  mine.first_host = mine.last_host = context.transport.host;
+  mine.ranks = 1;
+  mine.groups = Stretches::of(scramble(context.options.group));
+  mine.nodes = Stretches::of(context.transport.host ^ mine.groups.first_label);
   mine.brought = job.in.count;
   mine.wanted = mine.fewest_wanted = mine.most_wanted = job.out_count;
   mine.most = std::max(job.in.count, job.out_count);
@@ -146,14 +163,13 @@ Survey take_survey(Context& context, const Job& job) {
     outcome = {TIDESORT_MISMATCH, "the ranks bring " + to_string(all.brought) +
                                       " items in all, but ask for " + to_string(all.wanted)};
   }
-  const bool first_on_node = before.ranks == 0 || before.last_host != mine.first_host;
   return {.outcome = outcome,
           .total = all.wanted,
           .position = before.wanted,
           .most = all.most,
           .even = all.fewest_wanted == all.most_wanted,
-          .placement = {all.nodes, all.largest_node, before.nodes - (first_on_node ? 0 : 1),
-                        first_on_node}};
+          .nodes = all.nodes.place(before.nodes, mine.nodes),
+          .groups = all.groups.place(before.groups, mine.groups)};
 }
 
 Outcome agree_on_memory(Context& context, const Scratch& scratch, bool has_tables) {

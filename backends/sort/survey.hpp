@@ -8,12 +8,12 @@
 
 namespace tidesort {
 
-// A node is a run of consecutive ranks on one host.
+// The ranks, cut into stretches that share a host, or a group.
 struct Placement {
-  int nodes;
-  int largest_node;
-  int my_node;
-  bool first_on_node;
+  int count;
+  int largest;  // In ranks.
+  int mine;
+  bool leader;  // Whether this rank is the first of its stretch.
 };
 
 struct Survey {
@@ -22,7 +22,8 @@ struct Survey {
   std::uint64_t position;  // Of this rank's first item in the whole output.
   std::uint64_t most;      // The most items that any rank brings or asks for.
   bool even;               // Whether all ranks ask for the same number.
-  Placement placement;
+  Placement nodes;
+  Placement groups;  // Those that slower links join; no node spans two.
 };
 
 // Collective. Checks every rank's arguments, and that they fit together.

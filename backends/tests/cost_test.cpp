@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "bench/inputs.hpp"
+#include "sort/balance.hpp"
 #include "sort/levels.hpp"
 #include "tests/problem.hpp"
 
@@ -31,7 +32,7 @@ TEST(Cost, AutoAddsLevelsForManyRanksAndShortMessages) {
 
 TEST(Cost, LevelsBoundTheDataMessages) {
   for (const int levels : {1, 2, 3}) {
-    Problem problem{8, {}, each_rank(2000), {}, {}, {levels, 0, 0, {}}};
+    Problem problem{8, {}, each_rank(2000), {}, {}, {levels, 0, 0, {}, 0}};
     problem.fill(5);
     expect_backend_sorts(problem, tuned());
     const double ranks = world().size();
@@ -45,7 +46,7 @@ TEST(Cost, LevelsBoundTheDataMessages) {
 
 TEST(Cost, SortedInputSendsNoItems) {
   for (const int levels : {1, 2}) {
-    Problem problem{16, {}, each_rank(1000), {}, {}, {levels, 0, 0, {}}};
+    Problem problem{16, {}, each_rank(1000), {}, {}, {levels, 0, 0, {}, 0}};
     problem.fill(6, [](std::size_t index, std::byte* item) { store(item, index / 7); });
     expect_backend_sorts(problem, tuned());
     EXPECT_EQ(stats().data_messages, 0);
@@ -57,7 +58,7 @@ TEST(Cost, ManyTinyPiecesForOneRankAreCounted) {
   // Each rank's first item belongs at the very start, and rank 0 has no other that does.
   const std::size_t ranks = world().size();
   for (const int levels : {1, 2, 3}) {
-    Problem problem{16, {}, each_rank(500), {}, {}, {levels, 0, 0, {}}};
+    Problem problem{16, {}, each_rank(500), {}, {}, {levels, 0, 0, {}, 0}};
     problem.fill(7, [](std::size_t index, std::byte* item) {
       store<std::uint64_t>(item, index % 500 == 0 ? 0 : index);
     });
@@ -73,7 +74,7 @@ TEST(Cost, TheLastLevelStaysInsideNodesOfAnySize) {
   const auto node_of = [](int rank) { return rank < 5 ? 0 : rank < 6 ? 1 : 2; };
   const std::uint64_t real = std::exchange(transport.host, node_of(transport.rank()));
   for (const int count : {2, 3}) {
-    Context context(transport, {count, 0, 0, {}});
+    Context context(transport, {count, 0, 0, {}, 0});
     const Survey survey = take_survey(context, {{nullptr, 0, 8}, nullptr, 0, Key(nullptr)});
     Levels levels(context, survey, 8);
     Range last{};
@@ -83,18 +84,54 @@ TEST(Cost, TheLastLevelStaysInsideNodesOfAnySize) {
   transport.host = real;
 }
 
+TEST(Cost, OnlyTheFirstLevelCrossesBetweenGroups) {
+  Transport& transport = *world().transport;
+  const auto group_of = [](int rank) { return rank < 7 ? 0 : rank < 8 ? 1 : 2; };
+  const std::uint64_t real = std::exchange(transport.host, transport.rank() / 2);
+  for (const int count : {0, 2, 3, 4}) {
+    Context context(transport, {count, 0, 0, {}, group_of(transport.rank())});
+    const Survey survey = take_survey(context, {{nullptr, 0, 8}, nullptr, 0, Key(nullptr)});
+    Levels levels(context, survey, 8);
+    levels.descend(0);
+    for (int depth = 1; depth < levels.count(); ++depth) {
+      const Range ranks = levels.descend(0).ranks;
+      EXPECT_EQ(group_of(ranks.first), group_of(ranks.end - 1));
+    }
+    EXPECT_TRUE(levels.count() > 1 || transport.size() <= 7);
+  }
+  transport.host = real;
+}
+
+TEST(Cost, SharesFollowSpeedsAndAddUp) {
+  // Rank 0 is half as fast as the others.
+  const std::uint64_t ranks = world().size();
+  const std::uint64_t rank = world().rank();
+  const Portion mine = portion_by_speed(*world().transport, 1000, rank == 0 ? 2 : 1);
+  const auto edge = [&](std::uint64_t at) {
+    return at == 0 ? 0 : 1000 * ranks * (2 * at - 1) / (2 * ranks - 1);
+  };
+  EXPECT_EQ(mine.first, edge(rank));
+  EXPECT_EQ(mine.count, edge(rank + 1) - edge(rank));
+  // Ranks that had nothing are taken for average ones.
+  EXPECT_EQ(portion_by_speed(*world().transport, rank == 0 ? 7 * ranks : 0, 1).count, 7);
+}
+
 void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size_t key_bytes) {
   for (const char* input :
        {"uniform", "gaussian", "zipf", "equal", "few-keys", "sorted", "reversed", "almost-sorted",
         "staggered", "narrow", "halos", "ragged"}) {
     SCOPED_TRACE(input);
-    const bench::Point point{"", 0,  1,  world().size(), items, item_bytes, key_bytes, input, 1, 1,
-                             0,  "", "", false};
-    const auto [brought, wanted] = bench::share_of(point, world().rank());
-    Bytes array(std::max(brought, wanted) * item_bytes);
-    bench::make_input(point, world().rank(), array.data());
+    bench::Point point{};
+    point.ranks = world().size();
+    point.items_per_rank = items;
+    point.item_bytes = item_bytes;
+    point.key_bytes = key_bytes;
+    point.input = input;
+    const bench::Share share = bench::share_of(point, world().rank());
+    Bytes array(std::max(share.brought, share.wanted) * item_bytes);
+    bench::make_input(point, world().rank(), share, array.data());
     const tidesort_key key{0, 0, 8, key_bytes / 8, 0, nullptr, nullptr};
-    const Job job{{array.data(), brought, item_bytes}, array.data(), wanted, Key(&key)};
+    const Job job{{array.data(), share.brought, item_bytes}, array.data(), share.wanted, Key(&key)};
     Context context(*world().transport, {});
     EXPECT_EQ(tuned()({context, job, array.data(), nullptr}).message, "");
     EXPECT_LE(stats().splitter_rounds, 24);

@@ -220,7 +220,7 @@ struct Arena {
 TEST(Library, ScratchComesFromTheCallersAllocator) {
   const Problem problem = random_records(1000);
   Arena arena{Bytes(16 * 1000 + 101)};
-  const tidesort_options options{0, 0, 0, arena.allocator()};
+  const tidesort_options options{0, 0, 0, arena.allocator(), 0};
   const Handle context = create(options);
   expect_c_sorts(problem, context.get());
   mpsort_use_tidesort_options(&options);
@@ -251,7 +251,7 @@ TEST(Library, CallbacksStayOnTheCallingThread) {
     store(static_cast<std::byte*>(key),
           load<Word>(static_cast<const std::byte*>(item)) & 0xff000000000000ff);
   };
-  expect_c_sorts(problem, create({0, 4, 0, {}}).get());
+  expect_c_sorts(problem, create({0, 4, 0, {}, 0}).get());
   EXPECT_FALSE(watch.strayed);
 }
 

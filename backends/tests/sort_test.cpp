@@ -106,7 +106,7 @@ TEST(Sort, AllBackendsAgreeOnRandomShapes) {
   }
 }
 
-TEST(Sort, AnyLevelsPlacementAndCallbackGiveTheSameBytes) {
+TEST(Sort, AnyLevelsNodesGroupsAndCallbackGiveTheSameBytes) {
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed * 100 + world().size());
@@ -118,6 +118,7 @@ TEST(Sort, AnyLevelsPlacementAndCallbackGiveTheSameBytes) {
     }
     problem.options.levels = static_cast<int>(dice.one_of({0, 1, 2, 2, 3, 3, 8}));
     const Hosts hosts(dice);
+    problem.options.group = world().rank() / static_cast<int>(dice.one_of({1, 3, 5, 99, 99}));
     expect_backend_sorts(problem, tuned());
   }
 }

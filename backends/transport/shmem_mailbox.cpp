@@ -14,18 +14,6 @@ namespace {
 constexpr std::uint32_t kSlots = 64;
 constexpr unsigned long kOneTicket = 1UL << 32;
 
-struct Envelope {
-  int sender;
-  Channel channel;
-  std::size_t bytes;
-};
-
-struct Slot {
-  unsigned long stamp;
-  Envelope envelope;
-  std::array<std::byte, Mailbox::kLetterBytes> body;
-};
-
 unsigned long stamp_of(std::uint32_t ticket) { return ticket + 1UL; }
 
 // The first ticket whose letter is still unread.
@@ -36,6 +24,18 @@ std::uint32_t oldest(unsigned long counter) {
 }  // namespace
 
 struct Mailbox::Ring {
+  struct Envelope {
+    int sender;
+    Channel channel;
+    std::size_t bytes;
+  };
+
+  struct Slot {
+    unsigned long stamp;
+    Envelope envelope;
+    std::array<std::byte, Mailbox::kLetterBytes> body;
+  };
+
   unsigned long counter;  // High half: tickets drawn. Low half: those not yet read.
   std::array<Slot, kSlots> slots;
 };
@@ -60,8 +60,8 @@ void Mailbox::post(int peer, Channel channel, std::span<const std::byte> body) {
     sched_yield();
     counter = shmem_ulong_atomic_fetch(&ring_->counter, peer);
   }
-  Slot& slot = ring_->slots[ticket % kSlots];
-  const Envelope envelope{shmem_my_pe(), channel, body.size()};
+  Ring::Slot& slot = ring_->slots[ticket % kSlots];
+  const Ring::Envelope envelope{shmem_my_pe(), channel, body.size()};
   shmem_putmem(&slot.envelope, &envelope, sizeof envelope, peer);
   if (!body.empty()) shmem_putmem(slot.body.data(), body.data(), body.size(), peer);
   shmem_fence();
@@ -86,7 +86,7 @@ void Mailbox::await() {
 
 void Mailbox::take_next() {
   std::atomic_thread_fence(std::memory_order_acquire);
-  const Slot& slot = ring_->slots[next_ticket_++ % kSlots];
+  const Ring::Slot& slot = ring_->slots[next_ticket_++ % kSlots];
   const std::byte* body = slot.body.data();
   letters.push_back({slot.envelope.sender, slot.envelope.channel,
                      Table<std::byte>(body, body + slot.envelope.bytes, &meter_)});

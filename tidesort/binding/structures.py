@@ -29,6 +29,7 @@ class Options(Structure):
         ("threads", c_int),
         ("borrow_communicator", c_int),
         ("allocator", c_void_p * 3),
+        ("group", c_int),
     )
 
 

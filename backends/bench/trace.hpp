@@ -1,0 +1,32 @@
+// What each rank did when, for `--trace`. docs/traces.md gives the file's format.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/world.hpp"
+
+namespace tidesort::bench {
+
+class Tracer {
+ public:
+  // Follows the context's next sort, in place of the last. Call it after setting `on_work`.
+  void follow(Context& context);
+
+  // Collective. Times the links between nodes, and has rank 0 write one line for each rank.
+  // Returns why the file could not be written, on rank 0.
+  [[nodiscard]] std::string write(World& world, const std::string& path) const;
+
+ private:
+  struct Stint {
+    double start, end;
+  };
+
+  [[nodiscard]] std::string line(const World& world, const std::string& link) const;
+
+  std::vector<Mark> marks_;
+  std::vector<Stint> stints_;
+  double pace_ = 0;  // Seconds a unit of the first local step: the best of all the sorts.
+};
+
+}  // namespace tidesort::bench

@@ -1,0 +1,54 @@
+// The operations that the probes time, over MPI or OpenSHMEM.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace tidesort::probes {
+
+// Memory on another rank: an offset into its window.
+struct Remote {
+  int rank;
+  std::size_t offset;
+};
+
+// `count` blocks of `bytes`, one every `stride` bytes, on both sides. All are multiples of 8.
+struct Strides {
+  std::size_t count, bytes, stride;
+};
+
+// Every rank has a window that the others can reach. Construction and destruction are collective.
+// Transfers only start: `complete` ends all of them, on both sides.
+class Network {
+ public:
+  Network() = default;
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  virtual ~Network() = default;
+
+  [[nodiscard]] virtual std::span<std::byte> window() const = 0;
+  virtual void put(std::span<const std::byte> from, Remote to) = 0;
+  virtual void get(std::span<std::byte> to, Remote from) = 0;
+  virtual void put_strided(const std::byte* from, Remote to, Strides strides) = 0;
+  virtual void get_strided(std::byte* to, Remote from, Strides strides) = 0;
+  virtual void complete(int rank) = 0;
+  virtual void complete_all() = 0;
+  // Complete on return.
+  virtual std::uint64_t fetch_and_increment(Remote counter) = 0;
+  // Collective. Afterwards every rank sees all that was written to its window, by anyone.
+  virtual void synchronise() = 0;
+  // Collective. Block r of the window's second half goes to rank r's first half.
+  virtual void alltoall(std::size_t bytes) = 0;
+
+  // OpenSHMEM has none of the rest.
+  [[nodiscard]] virtual bool has_messages() const { return false; }
+  virtual void send(std::span<const std::byte> /*from*/, int /*rank*/) {}
+  virtual void receive(std::span<std::byte> /*to*/, int /*rank*/) {}
+  virtual void start_send(std::span<const std::byte> /*from*/, int /*rank*/) {}
+  virtual void start_receive(std::span<std::byte> /*to*/, int /*rank*/) {}
+  virtual void complete_messages() {}
+  virtual void accumulate(std::span<const std::uint64_t> /*from*/, Remote /*to*/) {}
+};
+
+}  // namespace tidesort::probes

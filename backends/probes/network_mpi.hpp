@@ -1,0 +1,118 @@
+// The probes' operations over MPI, with passive-target one-sided calls.
+#pragma once
+
+#include <mpi.h>
+
+#include <vector>
+
+#include "probes/network.hpp"
+#include "transport/mpi_call.hpp"
+
+namespace tidesort::probes {
+
+class MpiNetwork final : public Network {
+ public:
+  explicit MpiNetwork(std::size_t bytes) : bytes_(bytes) {
+    check_mpi(MPI_Win_allocate(static_cast<MPI_Aint>(bytes), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
+                               static_cast<void*>(&base_), &window_));
+    check_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_));
+  }
+  ~MpiNetwork() override {
+    MPI_Win_unlock_all(window_);
+    MPI_Win_free(&window_);
+  }
+
+  [[nodiscard]] std::span<std::byte> window() const override { return {base_, bytes_}; }
+
+  void put(std::span<const std::byte> from, Remote to) override {
+    const int count = to_int(from.size());
+    check_mpi(MPI_Put(from.data(), count, MPI_BYTE, to.rank, at(to), count, MPI_BYTE, window_));
+  }
+  void get(std::span<std::byte> to, Remote from) override {
+    const int count = to_int(to.size());
+    check_mpi(MPI_Get(to.data(), count, MPI_BYTE, from.rank, at(from), count, MPI_BYTE, window_));
+  }
+  void put_strided(const std::byte* from, Remote to, Strides strides) override {
+    MPI_Datatype type = vector_type(strides);
+    check_mpi(MPI_Put(from, 1, type, to.rank, at(to), 1, type, window_));
+    check_mpi(MPI_Type_free(&type));
+  }
+  void get_strided(std::byte* to, Remote from, Strides strides) override {
+    MPI_Datatype type = vector_type(strides);
+    check_mpi(MPI_Get(to, 1, type, from.rank, at(from), 1, type, window_));
+    check_mpi(MPI_Type_free(&type));
+  }
+  void complete(int rank) override { check_mpi(MPI_Win_flush(rank, window_)); }
+  void complete_all() override { check_mpi(MPI_Win_flush_all(window_)); }
+
+  std::uint64_t fetch_and_increment(Remote counter) override {
+    const std::uint64_t one = 1;
+    std::uint64_t old = 0;
+    check_mpi(
+        MPI_Fetch_and_op(&one, &old, MPI_UINT64_T, counter.rank, at(counter), MPI_SUM, window_));
+    complete(counter.rank);
+    return old;
+  }
+  void synchronise() override {
+    sync_memory();
+    check_mpi(MPI_Barrier(MPI_COMM_WORLD));
+    sync_memory();
+  }
+  void alltoall(std::size_t bytes) override {
+    check_mpi(MPI_Alltoall(base_ + bytes_ / 2, to_int(bytes), MPI_BYTE, base_, to_int(bytes),
+                           MPI_BYTE, MPI_COMM_WORLD));
+  }
+
+  [[nodiscard]] bool has_messages() const override { return true; }
+  void send(std::span<const std::byte> from, int rank) override {
+    check_mpi(MPI_Send(from.data(), to_int(from.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD));
+  }
+  void receive(std::span<std::byte> to, int rank) override {
+    check_mpi(MPI_Recv(to.data(), to_int(to.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
+                       MPI_STATUS_IGNORE));
+  }
+  void start_send(std::span<const std::byte> from, int rank) override {
+    check_mpi(MPI_Isend(from.data(), to_int(from.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
+                        &requests_.emplace_back()));
+  }
+  void start_receive(std::span<std::byte> to, int rank) override {
+    check_mpi(MPI_Irecv(to.data(), to_int(to.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
+                        &requests_.emplace_back()));
+  }
+  void complete_messages() override {
+    check_mpi(MPI_Waitall(to_int(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE));
+    requests_.clear();
+  }
+  void accumulate(std::span<const std::uint64_t> from, Remote to) override {
+    const int count = to_int(from.size());
+    check_mpi(MPI_Accumulate(from.data(), count, MPI_UINT64_T, to.rank, at(to), count, MPI_UINT64_T,
+                             MPI_SUM, window_));
+  }
+
+ private:
+  static constexpr int kTag = 30;
+
+  static MPI_Aint at(Remote remote) { return static_cast<MPI_Aint>(remote.offset); }
+
+  static MPI_Datatype vector_type(Strides strides) {
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    check_mpi(MPI_Type_vector(to_int(strides.count), to_int(strides.bytes), to_int(strides.stride),
+                              MPI_BYTE, &type));
+    check_mpi(MPI_Type_commit(&type));
+    return type;
+  }
+
+  // Simulated ranks share one memory, and SimGrid lacks this call.
+  void sync_memory() {
+#ifndef TIDESORT_SIMULATE
+    check_mpi(MPI_Win_sync(window_));
+#endif
+  }
+
+  std::size_t bytes_;
+  std::byte* base_ = nullptr;
+  MPI_Win window_ = MPI_WIN_NULL;
+  std::vector<MPI_Request> requests_;
+};
+
+}  // namespace tidesort::probes

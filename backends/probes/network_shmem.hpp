@@ -1,0 +1,71 @@
+// The probes' operations over OpenSHMEM 1.4.
+#pragma once
+
+#include <shmem.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "probes/network.hpp"
+
+namespace tidesort::probes {
+
+class ShmemNetwork final : public Network {
+ public:
+  explicit ShmemNetwork(std::size_t bytes)
+      : bytes_(bytes),
+        base_(static_cast<std::byte*>(shmem_align(4096, bytes))),
+        sync_(static_cast<long*>(shmem_malloc(SHMEM_ALLTOALL_SYNC_SIZE * sizeof(long)))) {
+    if (base_ == nullptr || sync_ == nullptr) {
+      throw std::runtime_error("the symmetric heap has no room for " + std::to_string(bytes) +
+                               " bytes; raise SHMEM_SYMMETRIC_SIZE");
+    }
+    std::fill_n(sync_, SHMEM_ALLTOALL_SYNC_SIZE, SHMEM_SYNC_VALUE);
+    shmem_barrier_all();
+  }
+  ~ShmemNetwork() override {
+    shmem_free(sync_);
+    shmem_free(base_);
+  }
+
+  [[nodiscard]] std::span<std::byte> window() const override { return {base_, bytes_}; }
+
+  void put(std::span<const std::byte> from, Remote to) override {
+    shmem_putmem_nbi(base_ + to.offset, from.data(), from.size(), to.rank);
+  }
+  void get(std::span<std::byte> to, Remote from) override {
+    shmem_getmem_nbi(to.data(), base_ + from.offset, to.size(), from.rank);
+  }
+  // OpenSHMEM strides single elements, so a block takes one call for each of its words.
+  void put_strided(const std::byte* from, Remote to, Strides strides) override {
+    const auto step = static_cast<std::ptrdiff_t>(strides.stride / 8);
+    for (std::size_t at = 0; at < strides.bytes; at += 8) {
+      shmem_iput64(base_ + to.offset + at, from + at, step, step, strides.count, to.rank);
+    }
+  }
+  void get_strided(std::byte* to, Remote from, Strides strides) override {
+    const auto step = static_cast<std::ptrdiff_t>(strides.stride / 8);
+    for (std::size_t at = 0; at < strides.bytes; at += 8) {
+      shmem_iget64(to + at, base_ + from.offset + at, step, step, strides.count, from.rank);
+    }
+  }
+  void complete(int /*rank*/) override { shmem_quiet(); }
+  void complete_all() override { shmem_quiet(); }
+
+  std::uint64_t fetch_and_increment(Remote counter) override {
+    return shmem_ulong_atomic_fetch_inc(reinterpret_cast<unsigned long*>(base_ + counter.offset),
+                                        counter.rank);
+  }
+  void synchronise() override { shmem_barrier_all(); }
+  void alltoall(std::size_t bytes) override {
+    shmem_alltoall64(base_, base_ + bytes_ / 2, bytes / 8, 0, 0, shmem_n_pes(), sync_);
+  }
+
+ private:
+  std::size_t bytes_;
+  std::byte* base_;
+  long* sync_;
+};
+
+}  // namespace tidesort::probes

@@ -1,0 +1,48 @@
+// The share of a transfer that hides behind as much computing, after Shan et al. (2011).
+#include <algorithm>
+
+#include "bench/clock.hpp"
+#include "probes/transfer.hpp"
+
+namespace tidesort::probes {
+namespace {
+
+// A fixed amount of work: waiting on the clock would absorb the time that a library steals.
+void compute(std::size_t steps) {
+  volatile double sum = 0;
+  for (std::size_t step = 0; step < steps; ++step) sum = sum + 1;
+}
+
+}  // namespace
+
+void overlap(Lab& lab) {
+  if (bench::kSimulated) throw bench::Failure{"skipped", "computing takes no simulated time"};
+  constexpr std::size_t kTrialSteps = 10000;
+  const double step_seconds = lab.time(10, [] { compute(kTrialSteps); }) / kTrialSteps;
+  for (const Pairing& pairing : lab.pairings()) {
+    if (pairing.pairs > 1) continue;
+    for (const std::string& operation : operations(lab)) {
+      for (const std::size_t bytes : sizes_up_to(std::size_t{512} << 10)) {
+        Transfer transfer(lab, pairing, operation, bytes, 1);
+        const int calls = Lab::calls_for(bytes);
+        const auto with_work = [&](std::size_t steps) {
+          return lab.time(calls, [&] {
+            transfer.start(0);
+            if (pairing.active()) compute(steps);
+            transfer.complete();
+            transfer.acknowledge();
+          });
+        };
+        const double moving = with_work(0);
+        const auto steps = static_cast<std::size_t>(moving / step_seconds) + 1;
+        const double computing = lab.time(calls, [&] { compute(pairing.active() ? steps : 0); });
+        const double exposed = with_work(steps) - std::max(moving, computing);
+        transfer.check();
+        const double hidden = std::clamp(1 - exposed / std::min(moving, computing), 0.0, 1.0);
+        lab.report({operation, pairing.where, 1, "reused", bytes, 100 * hidden});
+      }
+    }
+  }
+}
+
+}  // namespace tidesort::probes

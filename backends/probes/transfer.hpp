@@ -1,0 +1,91 @@
+// Blocks that go between the ranks of a pair, by send, put or get.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "probes/lab.hpp"
+
+namespace tidesort::probes {
+
+inline std::vector<std::string> operations(const Lab& lab) {
+  if (lab.network->has_messages()) return {"send", "put", "get"};
+  return {"put", "get"};
+}
+
+// The starting rank sends or puts `blocks` blocks, or gets them. Each has buffers of its own.
+class Transfer {
+ public:
+  Transfer(Lab& lab, const Pairing& pairing, const std::string& operation, std::size_t bytes,
+           std::size_t blocks)
+      : lab_(lab),
+        network_(*lab.network),
+        pairing_(pairing),
+        sends_(operation == "send"),
+        gets_(operation == "get"),
+        bytes_(bytes),
+        out_(pairing.active() ? bytes * blocks : 0),
+        in_(out_.size()) {
+    lab.prepare(out_.size());
+    lab.fill(gets_ ? exposed() : out_, lab.rank());
+  }
+
+  void start(std::size_t block) {
+    const Remote there{pairing_.partner, block * bytes_};
+    if (!involved()) return;
+    if (sends_ && pairing_.starts) {
+      network_.start_send(part(out_, block), there.rank);
+    } else if (sends_) {
+      network_.start_receive(part(in_, block), there.rank);
+    } else if (gets_) {
+      network_.get(part(in_, block), there);
+    } else {
+      network_.put(part(out_, block), there);
+    }
+  }
+
+  void complete() {
+    if (!involved()) return;
+    sends_ ? network_.complete_messages() : network_.complete(pairing_.partner);
+  }
+
+  // Tells the sender that all its messages have arrived, as completing a put does.
+  void acknowledge() {
+    if (!involved() || !sends_) return;
+    pairing_.starts ? network_.receive({}, pairing_.partner) : network_.send({}, pairing_.partner);
+  }
+
+  // One block, to its end. A sender cannot see that end, so its message goes there and back.
+  void whole(std::size_t block) {
+    if (!sends_ || !involved()) {
+      start(block);
+      return complete();
+    }
+    if (pairing_.starts) network_.send(part(out_, block), pairing_.partner);
+    network_.receive(part(in_, block), pairing_.partner);
+    if (!pairing_.starts) network_.send(part(out_, block), pairing_.partner);
+  }
+  [[nodiscard]] int trips() const { return sends_ ? 2 : 1; }
+
+  // Call it after every block has gone at least once.
+  void check() {
+    if (!pairing_.active() || pairing_.starts != gets_) return;
+    lab_.expect(sends_ || gets_ ? in_ : exposed(), pairing_.partner);
+  }
+
+ private:
+  [[nodiscard]] bool involved() const { return pairing_.active() && (sends_ || pairing_.starts); }
+  std::span<std::byte> exposed() { return network_.window().first(out_.size()); }
+  [[nodiscard]] std::span<std::byte> part(std::span<std::byte> all, std::size_t block) const {
+    return all.subspan(block * bytes_, bytes_);
+  }
+
+  Lab& lab_;
+  Network& network_;
+  const Pairing& pairing_;
+  bool sends_, gets_;
+  std::size_t bytes_;
+  Bytes out_, in_;
+};
+
+}  // namespace tidesort::probes
