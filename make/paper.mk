@@ -1,6 +1,6 @@
 # The notebooks, the PDF, and the reference runs that they read. See docs/figures.md.
 PUBLISH := $(BIN)/python -m tidesort.publish
-REFERENCE_SWEEPS := local bluetides strong
+REFERENCE_SWEEPS := local bluetides strong network
 
 # Recipes read these two from the environment, so that a path may hold spaces and quotes.
 export RESULTS OUT

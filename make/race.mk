@@ -5,3 +5,9 @@ ROUNDS ?= 3
 race: setup
 	$(INSTALL) -r requirements-race.txt
 	$(BIN)/python -m tidesort.race --rounds $(ROUNDS)
+
+# Our latency probe beside NetPIPE and mpi4py.bench. See docs/probes.md.
+.PHONY: race-probes
+race-probes: setup
+	@make/packages.sh netpipe-openmpi
+	$(BIN)/python -m tidesort.race.outside

@@ -54,4 +54,7 @@ this report from the project's `data` folder, and leaves out a section that has 
 The published timings are those of Yu Feng, Mark Straka, Tiziana Di Matteo and Rupert Croft,
 _MP-sort: Sorting at Scale on Blue Waters -- for a Cosmological Simulation_. They released the raw
 data with their source code, at #link("https://github.com/rainwoodman/MP-sort"), which made this
-check possible.
+check possible. The probes follow Vishnu, ten Bruggencate and Olson, and Shan and others, who
+measured Cray's Gemini network. The timelines follow Anderson, Brodowicz, Kulkarni and Sterling.
+Speedup and efficiency across sites, and shares by speed, follow Groen, Portegies Zwart, Ishiyama
+and Makino. The project's citation file has the titles.

@@ -1,6 +1,5 @@
 """Machine files, and the sort under a real SimGrid."""
 
-import shutil
 from math import prod
 
 import pytest
@@ -8,40 +7,19 @@ import yaml
 from harness_runs import run, saved, tidesort
 from hypothesis import given
 from hypothesis import strategies as st
+from simulations import PLAIN, simgrid, simulate
 
 from tidesort import machines, resources
 from tidesort.errors import InputError
 from tidesort.machines import Machine, load_machine
-from tidesort.records import Record
 from tidesort.results import read_records
 from tidesort.simulation.platforms import torus_sides
-
-simgrid = pytest.mark.skipif(not shutil.which("smpicxx"), reason="SimGrid is not installed")
-
-PLAIN = {
-    "nodes": 64,
-    "cores": 4,
-    "topology": "flat",
-    "bandwidth": "1 GB/s",
-    "latency": "1 us",
-    "message_cost": "10 us",
-    "comparison": "10 ns",
-    "vector_sort": "1 ns",
-    "merge": "1 ns",
-    "copy_rate": "5 GB/s",
-}
-
-
-def simulate(machine, *flags):
-    done = tidesort("bench", "--simulate", machine, "--json", *flags)
-    assert done.returncode == 0, done.stderr
-    return Record.model_validate_json(done.stdout)
 
 
 @pytest.mark.parametrize("file", sorted(machines.BUILTIN.glob("*.yaml")), ids=lambda f: f.stem)
 def test_every_shipped_value_has_a_source_and_survives_storing(file):
     machine = load_machine(file.stem)
-    assert all(fact.source for name, fact in machine if name not in ("format", "name"))
+    assert all(fact.source for name, fact in machine if isinstance(fact, machines.Fact))
     assert Machine.model_validate_json(machine.model_dump_json()) == machine
 
 

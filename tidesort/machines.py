@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
+import yaml
 from pydantic import Field, model_validator
 
 from tidesort import resources, yamlfile
 from tidesort.counts import Count
-from tidesort.harness.units import Lowered, Rate, ShortTime
+from tidesort.harness.units import Lowered, OneOrMore, Rate, ShortTime
 from tidesort.yamlfile import FileModel
 
 BUILTIN = resources.DATA / "machines"
@@ -28,6 +29,21 @@ class Fact(FileModel, Generic[Value]):
         return handler(data if isinstance(data, dict | Fact) else {"value": data})
 
 
+class Groups(FileModel):
+    """Equal groups of consecutive nodes. Each has one link to all the others."""
+
+    nodes: Fact[Positive]
+    bandwidth: Fact[Rate]
+    latency: Fact[ShortTime]
+
+
+class SlowLink(FileModel):
+    """A node, counted from 0, whose link to the network is degraded."""
+
+    node: Annotated[Count, Field(le=10**7)]
+    bandwidth: Rate
+
+
 class Machine(FileModel):
     format: Literal[1] = 1
     name: Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$")] = "machine"
@@ -41,6 +57,26 @@ class Machine(FileModel):
     vector_sort: Fact[ShortTime]
     merge: Fact[ShortTime]
     copy_rate: Fact[Rate]
+    groups: Groups | None = None
+    slow_links: Annotated[tuple[SlowLink, ...], OneOrMore, Field(max_length=100)] = ()
+    # Only the model reads these three.
+    congested_nodes: Fact[Positive] | None = None
+    alltoall_setup: Fact[ShortTime] | None = None
+    fitted_ranks: Fact[Positive] | None = None
+
+    @model_validator(mode="after")
+    def _has_those_nodes(self) -> "Machine":
+        if beyond := [link.node for link in self.slow_links if link.node >= self.nodes.value]:
+            raise ValueError(
+                f"slow_links names node {beyond[0]}; the last is {self.nodes.value - 1}"
+            )
+        return self
+
+
+def machine_text(machine: Machine) -> str:
+    """The machine as a YAML file."""
+    fields = {"format": 1} | machine.model_dump(mode="json", exclude_defaults=True)
+    return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
 
 
 def load_machine(name: str) -> Machine:

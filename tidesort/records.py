@@ -24,12 +24,24 @@ Input = Literal[
     "halos",
     "ragged",
 ]
+Probe = Literal[
+    "latency",
+    "bandwidth",
+    "atomics",
+    "strided",
+    "accumulate",
+    "shift",
+    "rate",
+    "overlap",
+    "alltoall",
+]
 Binding = Literal["cores", "none"]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 BACKENDS: tuple[Backend, ...] = get_args(Backend)
 PHASES: tuple[Phase, ...] = get_args(Phase)
 INPUTS: tuple[Input, ...] = get_args(Input)
+PROBES: tuple[Probe, ...] = get_args(Probe)
 
 
 class Point(BaseModel):
@@ -49,6 +61,8 @@ class Point(BaseModel):
     # Set only where a sweep asks for a placement. `environment` tells the one that was used.
     ranks_per_node: int | None = Field(default=None, ge=1)
     binding: Binding | None = None
+    balance: bool | None = None  # Each rank's share follows its speed in the sort before.
+    probe: Probe | None = None  # It runs in place of a sort, and has no items.
 
     def label(self) -> str:
         """The point in one line, for messages."""
@@ -56,10 +70,25 @@ class Point(BaseModel):
             f"{self.backend} ranks={self.ranks} items={self.items_per_rank} "
             f"bytes={self.item_bytes}/{self.key_bytes} input={self.input}"
         )
-        for name in ("levels", "threads", "seed", "ranks_per_node", "binding"):
+        if self.probe:
+            text = f"{self.backend} ranks={self.ranks} probe={self.probe}"
+        for name in ("levels", "threads", "seed", "ranks_per_node", "binding", "balance"):
             if getattr(self, name) != Point.model_fields[name].default:
                 text += f" {name}={getattr(self, name)}"
         return text
+
+
+class Sample(BaseModel):
+    """One value of a probe, in its record's unit."""
+
+    model_config = ConfigDict(frozen=True)
+
+    operation: str
+    where: Literal["inside a node", "across nodes"]
+    senders: int = Field(ge=1)
+    buffer: Literal["first", "reused"]
+    bytes: int = Field(ge=1)
+    value: float = Field(ge=0, allow_inf_nan=False)
 
 
 class Record(Point):
@@ -68,11 +97,12 @@ class Record(Point):
     model_config = ConfigDict(frozen=True, extra="allow")
 
     format: Literal[1] = 1
-    kind: Literal["sort"] = "sort"
+    kind: Literal["sort", "probe"] = "sort"
     origin: Origin
     status: Status
     reason: str | None = None
     log: str | None = None  # Of a wrong or failed point, relative to the results folder.
+    trace: str | None = None  # Likewise, the file that --trace left.
     machine: str
     launch: str
     nodes: int | None = None
@@ -82,6 +112,8 @@ class Record(Point):
     phases_s: dict[Phase, list[Seconds]] = {}
     first_phases_s: dict[Phase, Seconds] = {}
     counts: dict[str, int] = {}
+    unit: str | None = None
+    samples: list[Sample] | None = None
     environment: dict[str, Any] = {}
 
     @property

@@ -24,7 +24,7 @@ void overlap(Lab& lab) {
     for (const std::string& operation : operations(lab)) {
       for (const std::size_t bytes : sizes_up_to(std::size_t{512} << 10)) {
         Transfer transfer(lab, pairing, operation, bytes, 1);
-        const int calls = Lab::calls_for(bytes);
+        const int calls = std::min(Lab::calls_for(bytes), 50);
         const auto with_work = [&](std::size_t steps) {
           return lab.time(calls, [&] {
             transfer.start(0);

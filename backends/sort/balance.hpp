@@ -1,4 +1,4 @@
-// Shares in proportion to speed: Equation 1 of Groen, Portegies Zwart, Ishiyama and Makino (2011).
+// Shares in proportion to speed: Equation 1 of Groen, Portegies Zwart, Ishiyama and Makino.
 #pragma once
 
 #include <cstdint>

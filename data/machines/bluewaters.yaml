@@ -33,3 +33,6 @@ merge:
 copy_rate:
   value: 1.6 GB/s
   source: "Modelled: Feng et al.'s 102.4 GB/s a node, over 32 cores that read and write"
+fitted_ranks:
+  value: 1024
+  source: "The one run that these values are tuned on"

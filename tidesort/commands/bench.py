@@ -1,28 +1,18 @@
 """`tidesort bench`."""
 
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from tidesort import yamlfile
 from tidesort.errors import InputError, TidesortError
 from tidesort.harness import direct, faults, images, limits, options
 from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
-from tidesort.harness.sweeps import Sweep
-from tidesort.harness.terminal import describe, stop_on_signals
+from tidesort.harness.terminal import describe, say
 from tidesort.records import BACKENDS, INPUTS, PHASES, Record
-
-# The sweep's field behind each flag whose name differs.
-_FLAGS = {
-    "backends": "backend",
-    "inputs": "input",
-    "seeds": "seed",
-    "shapes": "item-bytes/--key-bytes",
-}
 
 
 def command(
@@ -53,11 +43,14 @@ def command(
     timeout: options.Timeout = None,
     save_data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep raw items.")] = None,
     message_sizes: Annotated[bool, typer.Option("--message-sizes", help="For paper.")] = False,
+    balance: Annotated[bool, typer.Option("--balance", help="Size shares by speed.")] = False,
+    trace: options.Trace = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For --trace.")] = None,
     inject: options.Inject = None,
     as_json: options.Json = False,
 ) -> None:
     """Time and verify one point, in one launch on this machine."""
-    sweep = _one_point_sweep(
+    sweep = options.sweep_from_flags(
         backends=[backend],
         ranks=[options.count("--ranks", ranks)],
         items=[items],
@@ -71,16 +64,17 @@ def command(
         repeats=repeats,
         timeout=timeout,
         message_sizes=message_sizes,
+        balance=balance,
     )
     where = load_site(options.site_name(site, simulate) or "local")
-    if where.queues or where.reframe:
-        raise InputError("bench launches at once: use it inside an allocation, or use tidesort run")
     where = options.equipped(where, builder, image, image_launcher)
     (point,) = sweep.points(where)
     if point.backend in limits.BASELINES and (
         sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]
     ):
         raise InputError(f"{point.backend} takes --levels auto or 1, and --threads 1")
+    if out and not trace:
+        raise InputError("--out needs --trace")
     if message_sizes and point.backend != "paper":
         raise InputError("--message-sizes needs --backend paper")
     fault = faults.parse_fault(inject)
@@ -88,14 +82,11 @@ def command(
         raise InputError(f"cannot inject {fault} into {point.label()}: {obstacle}")
     planner = Planner(sweep, where, fault)
     trial = planner.trial(point, 1 if where.simulate and not repeats else sweep.repeats)
-    if refusal := planner.refusal(trial):
-        raise InputError(f"{point.label()} {refusal}")
-    trial.save_data = _prepared(save_data) if save_data else None
-
-    stop_on_signals()
-    # Ranks on other nodes never read this folder, but rank 0 may be on one.
-    with TemporaryDirectory(prefix=".tidesort-", dir="." if where.allocation() else None) as folder:
-        (record,) = direct.launch(planner.single(trial), where, Path(folder).absolute())
+    trial.save_data = _prepared("--save-data", save_data) if save_data else None
+    if trace:
+        out = out or options.new_folder("trace")
+        trial.trace = f"{_prepared('--out', out)}/trace.jsonl"
+    record = direct.launch_one(planner, trial)
     if faults.was_harmless(record):
         raise InputError(f"{point.label()}: {record.reason}")
     if as_json:
@@ -105,23 +96,27 @@ def command(
         raise TidesortError(f"{said}\n{images.advice(where, [record])}".strip())
     if not as_json:
         _print_table(record)
+    if record.trace:
+        _show_trace(record, Path(record.trace))
 
 
-def _one_point_sweep(**fields: object) -> Sweep:
-    given = {name: value for name, value in fields.items() if value is not None}
-    try:
-        return yamlfile.validate(given, Sweep, "")
-    except InputError as error:
-        field, _, cause = str(error).splitlines()[0].partition(": ")
-        name = field.removesuffix("[0]")
-        raise InputError(f"--{_FLAGS.get(name, name).replace('_', '-')}: {cause}") from error
+def _show_trace(record: Record, file: Path) -> None:
+    # Here, so that other launches start without matplotlib.
+    from tidesort.document.files import save
+    from tidesort.sections.traces import Traced
+    from tidesort.traces.perfetto import write_perfetto
+
+    traced = Traced(record, file)
+    write_perfetto(traced.trace(), perfetto := file.with_name("perfetto.json"))
+    figure = save(replace(traced.chart(), name="timeline"), file.parent)[0]
+    say(f"{traced.finding().text}\nWrote {perfetto}\nDrew {figure} (and .pdf)")
 
 
-def _prepared(folder: Path) -> str:
+def _prepared(flag: str, folder: Path) -> str:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"--save-data: cannot make {folder}: {error.strerror}") from error
+        raise InputError(f"{flag}: cannot make {folder}: {error.strerror}") from error
     return str(folder.absolute())
 
 

@@ -16,6 +16,10 @@ from tidesort.harness.sweeps import load_sweep
 def command(
     sweep: options.SweepName = None,
     site: options.SiteName = None,
+    machine: Annotated[
+        str | None,
+        typer.Option("--machine", metavar="MACHINE", help=f"To estimate on. {options.MACHINES}"),
+    ] = None,
     budget: options.Budget = None,
     launches: options.Launches = None,
     backends: options.Backends = None,
@@ -24,7 +28,8 @@ def command(
 ) -> None:
     """List a sweep's jobs and their cost, and launch nothing."""
     what = options.amended(load_sweep(sweep or "local"), budget=budget, launches=launches)
-    planner = Planner(what, load_site(site or "local"))
+    where = load_site(site or "local")
+    planner = Planner(what, where.model_copy(update={"machine": machine or where.machine}))
     points = options.selected(what.points(planner.site), backends, max_ranks)
     plan = planner.plan(planner.every_request(points), what.budget)
     print(json.dumps(plan_json(plan, planner)) if as_json else plan_text(plan, planner))

@@ -1,5 +1,7 @@
 """`tidesort report`: a table in the terminal, `timings.csv`, figures and `report.html`."""
 
+import sys
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +14,8 @@ from tidesort.document.blocks import Text
 from tidesort.document.terminal import print_table
 from tidesort.errors import InputError
 from tidesort.publish.report import report_sections, write_report
+from tidesort.sections.traces import traced
+from tidesort.traces.perfetto import write_perfetto
 from tidesort.verdicts.limits import read_limits
 
 MOST_ROWS = 120
@@ -48,3 +52,15 @@ def command(
     for block in sections[0].blocks:
         if isinstance(block, Text) and block.tone != "plain":
             print(block.text)
+    for each in traced(runs):
+        with suppress(InputError):  # The page names a trace that cannot be read.
+            print(each.finding().text)
+            (out / "traces").mkdir(exist_ok=True)
+            write_perfetto(each.trace(), file := out / "traces" / f"{each.name}.json")
+            print(f"Wrote {file}")
+
+
+def after_run(out: Path, as_json: bool) -> None:
+    """Reports on a folder that another command filled, whose --json keeps standard output."""
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        command([out])

@@ -1,7 +1,5 @@
 """`tidesort run`."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +35,7 @@ def command(
     backends: options.Backends = None,
     max_ranks: options.MaxRanks = None,
     timeout: options.Timeout = None,
+    trace: options.Trace = False,
     inject: options.Inject = None,
     as_json: options.Json = False,
     report: Annotated[bool, typer.Option(help="End with tidesort report.")] = True,
@@ -50,7 +49,9 @@ def command(
     if stored:
         # Flags of the first run hold until they are given again.
         what = options.amended(what, budget=stored.sweep.budget, launches=stored.sweep.launches)
-    what = options.amended(what, budget=budget, launches=launches, timeout=timeout)
+    what = options.amended(
+        what, budget=budget, launches=launches, timeout=timeout, trace=trace or None
+    )
     where = (stored.site if stored and not site else load_site(site or "local")).charging(account)
     where = options.equipped(where, builder, image, image_launcher)
     fault = faults.parse_fault(inject) or (stored.inject if stored else None)
@@ -86,7 +87,11 @@ def command(
         if advice := images.advice(where, folder.records):
             terminal.say(advice)
         stopped = any(outcome.verdict == "missing" for outcome in outcomes)
-        if report and not stopped and any(record.is_timing for record in folder.records):
+        if (
+            report
+            and not stopped
+            and any(record.is_timing or record.samples for record in folder.records)
+        ):
             _report(out, as_json)
     terminal.conclude(manifest, outcomes, out, site)
 
@@ -94,8 +99,7 @@ def command(
 def _report(out: Path, as_json: bool) -> None:
     from tidesort.commands import report  # Here, so that a run starts without pandas.
 
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        report.command([out])
+    report.after_run(out, as_json)
 
 
 def _latest_folder(sweep: str | None) -> Path:

@@ -7,13 +7,16 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tidesort.builds import build
-from tidesort.errors import TidesortError
+from tidesort.errors import InputError, TidesortError
 from tidesort.harness import images, scripts, spack
-from tidesort.harness.jobs import OUTPUT, Job
+from tidesort.harness.jobs import OUTPUT, Job, Trial
 from tidesort.harness.outputs import JobOutput, skip_line
+from tidesort.harness.plans import Planner
 from tidesort.harness.sites import Site, Transport
+from tidesort.harness.terminal import stop_on_signals
 from tidesort.records import Record
 
 
@@ -24,6 +27,20 @@ def built(site: Site, transport: Transport) -> Path:
     if site.builder == "spack":
         return spack.install(site)
     return build(site.software(transport).variant())
+
+
+def launch_one(planner: Planner, trial: Trial) -> Record:
+    """Raises `InputError` where the site cannot run it at once."""
+    site = planner.site
+    if site.queues or site.reframe:
+        raise InputError("this launches at once: use it inside an allocation, or use tidesort run")
+    if refusal := planner.refusal(trial):
+        raise InputError(f"{trial.point.label()} {refusal}")
+    stop_on_signals()
+    # Ranks on other nodes never read this folder, but rank 0 may be on one.
+    with TemporaryDirectory(prefix=".tidesort-", dir="." if site.allocation() else None) as folder:
+        (record,) = launch(planner.single(trial), site, Path(folder).absolute())
+    return record
 
 
 def launch(job: Job, site: Site, folder: Path) -> list[Record]:

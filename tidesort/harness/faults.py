@@ -22,6 +22,8 @@ def parse_fault(text: str | None) -> str | None:
 
 def obstacle(fault: str, point: Point) -> str | None:
     """Why the fault cannot change this point. The driver finds reasons that depend on the data."""
+    if point.probe:
+        return None if fault == "payload" else "a probe takes only payload"
     if slow := _SLOW.fullmatch(fault):
         return f"it has no rank {slow[1]}" if int(slow[1]) >= point.ranks else None
     if fault in ("payload", "unstable") and point.item_bytes == point.key_bytes:

@@ -123,6 +123,7 @@ def exec_options(job: Job, site: Site, folder: Path) -> list[str]:
     """The options of `apptainer exec`, as shell words."""
     image = site.image
     saved = [trial.save_data for trial in job.trials if trial.save_data]
+    saved += [str((folder / trial.trace).parent) for trial in job.trials if trial.trace]
     # Without --no-eval, Apptainer runs `$(...)` in variables.
     words = ["--no-eval"]
     if not site.launches_inside:

@@ -66,6 +66,7 @@ class Trial(BaseModel):
     inject: str | None = None
     save_data: str | None = None
     message_sizes: bool = False
+    trace: str | None = None  # The file to write, relative to the job's folder.
 
 
 class Job(BaseModel):
@@ -98,6 +99,7 @@ class Job(BaseModel):
         points = [
             trial.point.model_dump(exclude=_PLACEMENT_FIELDS)
             | trial.model_dump(exclude={"point", "estimate_s"}, exclude_none=True)
+            | ({"trace": str(folder.absolute() / trial.trace)} if trial.trace else {})
             for trial in self.trials
         ]
         folder.mkdir(parents=True, exist_ok=True)
@@ -124,7 +126,9 @@ class Job(BaseModel):
         }
         if trial.inject:
             known["inject"] = trial.inject
-        if self.placement.simulated and trial.point.items_per_rank < _PAPER_ITEMS:
+        if trial.point.probe:
+            known["kind"] = "probe"
+        elif self.placement.simulated and trial.point.items_per_rank < _PAPER_ITEMS:
             known["note"] = f"fewer items a rank than the paper's {_PAPER_ITEMS:,}"
         # Nodes that the driver counted stand above the plan; the point's fields stand above both.
         nodes = {"nodes": self.placement.nodes}
@@ -136,6 +140,7 @@ def unlaunched(point: Point, site: Site, status: Status, reason: str) -> Record:
     return Record(
         **point.model_dump(),
         origin="simulated" if site.simulate else "measured",
+        kind="probe" if point.probe else "sort",
         status=status,
         reason=reason,
         machine=site.name,

@@ -10,6 +10,7 @@ BASELINES = ("paper", "merge")
 
 _MIB = 2**20
 _PROCESS_BYTES = 48 * _MIB  # The program and MPI's own buffers.
+_PROBE_BUFFERS = 32 * _MIB
 _HEAP_MARGIN = 64 * _MIB
 
 
@@ -39,8 +40,10 @@ def heap_bytes(point: Point) -> int:
 
 
 def _most_items(point: Point) -> int:
-    return point.items_per_rank * (2 if point.input == "ragged" else 1)
+    return point.items_per_rank * (2 if point.input == "ragged" or point.balance else 1)
 
 
 def _scratch_bytes(point: Point) -> int:
+    if point.probe:
+        return _PROBE_BUFFERS + (min(point.ranks, 256) * _MIB if point.probe == "alltoall" else 0)
     return _most_items(point) * (16 if 8 < point.item_bytes < 16 else point.item_bytes)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,12 +14,21 @@ from tidesort.harness.sweeps import Sweep
 from tidesort.records import BACKENDS, Point
 
 RESULTS = Path("results")
+# The flag behind each of a sweep's fields whose name differs.
+_FLAGS = {
+    "backends": "--backend",
+    "inputs": "--input",
+    "seeds": "--seed",
+    "shapes": "--item-bytes/--key-bytes",
+    "probes": "NAME",
+}
 
 
 def _one_of(folder: Path) -> str:
     return f"A YAML file, or one of: {', '.join(yamlfile.builtin_names(folder))}."
 
 
+MACHINES = _one_of(machines.BUILTIN)
 SweepName = Annotated[
     str | None,
     typer.Argument(metavar="[SWEEP]", help=_one_of(sweeps.BUILTIN), show_default="local"),
@@ -35,7 +44,7 @@ SiteName = Annotated[
 ]
 Simulate = Annotated[
     str | None,
-    typer.Option(metavar="MACHINE", help=f"Run under SimGrid. {_one_of(machines.BUILTIN)}"),
+    typer.Option(metavar="MACHINE", help=f"Run under SimGrid. {MACHINES}"),
 ]
 Builder = Annotated[
     str | None, typer.Option(help="cmake or spack.", show_default="the site's, or cmake")
@@ -58,6 +67,7 @@ Backends = Annotated[list[str] | None, typer.Option("--backend", help="Keep only
 MaxRanks = Annotated[str | None, typer.Option(metavar="P", help="Keep only points up to P ranks.")]
 Timeout = Annotated[str | None, typer.Option(help="The time after which a point fails, as 90s.")]
 Inject = Annotated[str | None, typer.Option(metavar="FAULT", help=f"Plant {faults.VALID}.")]
+Trace = Annotated[bool, typer.Option("--trace", help="Keep what each rank did when.")]
 Json = Annotated[bool, typer.Option("--json", help="Print records alone on standard output.")]
 
 
@@ -91,6 +101,20 @@ def equipped(
     if file:
         launchers.kind(site, "mpi")
     return site
+
+
+def sweep_from_flags(**fields: object) -> Sweep:
+    """A sweep from a command's flags. An error names the flag."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    try:
+        return yamlfile.validate(given, Sweep, "")
+    except InputError as error:
+        line = str(error).splitlines()[0]
+        field, _, cause = line.partition(": ")
+        if (name := field.removesuffix("[0]")) not in fields:
+            raise InputError(line) from error
+        flag = _FLAGS.get(name) or f"--{name.replace('_', '-')}"
+        raise InputError(f"{flag}: {cause}") from error
 
 
 def amended(sweep: Sweep, **flags: object) -> Sweep:

@@ -12,6 +12,7 @@ from tidesort.harness.folders import Manifest
 from tidesort.records import Point, Record
 
 JUNIT = "junit.xml"
+_PROBE_FLAGS = ("backend", "ranks", "ranks_per_node", "site", "repeats", "inject")
 INTERRUPTED = "the run was interrupted"
 
 Verdict = Literal["verified", "wrong", "failed", "missing", "skipped"]
@@ -63,13 +64,17 @@ def replay(record: Record, site: str | None = None) -> str:
     flags = record.point.model_dump(exclude_none=True) | {"site": site}
     flags |= {name: extra.get(name) for name in ("repeats", "inject")}
     names = {"items_per_rank": "items"}
+    command = ["bench", *["--balance"] * bool(flags.pop("balance", None))]
+    if probe := flags.pop("probe", None):
+        command = ["probe", probe]
+        flags = {name: flags.get(name) for name in _PROBE_FLAGS}
     words = (
         word
         for name, value in flags.items()
         if value is not None
         for word in (f"--{names.get(name, name).replace('_', '-')}", str(value))
     )
-    return shlex.join(["tidesort", "bench", *words])
+    return shlex.join(["tidesort", *command, *words])
 
 
 def write_junit(name: str, results: list[Outcome], file: Path) -> None:

@@ -140,6 +140,9 @@ class JobOutput:
             # Staff drain a node by the scheduler's name, which need not be the host's own.
             names = {"hosts": self.job.hosts, "hostnames": record.environment.get("hosts", [])}
             record = record.model_copy(update={"environment": record.environment | names})
+        if trial.trace and record.status == "verified":
+            beside_log = Path(self._log or LOG).parent / trial.trace
+            return record.model_copy(update={"trace": str(beside_log)})
         failed = record.status in ("wrong", "failed")
         return record.model_copy(update={"log": self._log}) if failed else record
 

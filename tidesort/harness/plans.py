@@ -5,18 +5,21 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import cycle, islice
 from math import ceil, inf
+from zlib import crc32
 
 from tidesort.harness import faults, limits, nodes
-from tidesort.harness.estimates import CautiousEstimator, Estimator
+from tidesort.harness.estimates import Estimator, ModelEstimator
 from tidesort.harness.jobs import Job, Placement, Trial, place
 from tidesort.harness.ledgers import Ledger, Request
 from tidesort.harness.sites import MAX_OVERSUBSCRIBED_RANKS, Site
 from tidesort.harness.sweeps import Sweep
 from tidesort.harness.units import format_duration, format_size
+from tidesort.machines import load_machine
 from tidesort.records import Point
 from tidesort.simulation import costs as simulation_costs
 
 USABLE_MEMORY = 0.9  # The rest is the operating system's.
+PROBE_BATCH_S = 2
 POINT_S = 120  # Repetitions are cut to fit this.
 # A point times out at its estimate times SLACK, plus GRACE_S.
 SLACK = 3
@@ -49,7 +52,9 @@ class Planner:
 
     @cached_property
     def estimator(self) -> Estimator:
-        return simulation_costs.WallEstimator() if self.site.simulate else CautiousEstimator()
+        if self.site.simulate:
+            return simulation_costs.WallEstimator()
+        return ModelEstimator(load_machine(self.site.machine))
 
     def every_request(self, points: list[Point]) -> list[Request]:
         hosts = nodes.to_screen(self.site) if self.sweep.screen else []
@@ -64,10 +69,13 @@ class Planner:
         """Without `repeats`, a large point gets fewer than the sweep asks for."""
         placement = place(point, self.site)
         crowding = placement.ranks_per_node * point.threads / self.site.cores_per_node
-        once = self.estimator.sort_s(point, placement) * max(1, crowding)
+        once = PROBE_BATCH_S if point.probe else self.estimator.sort_s(point, placement)
+        once *= max(1, crowding)
         # A simulation would only repeat itself.
         asked = 1 if placement.simulated else self.sweep.repeats
         repeats = repeats or max(1, min(asked, int(POINT_S / max(once, 1e-6))))
+        repeats = max(repeats, 2 if point.balance else 1)  # The first sort measures the speeds.
+        traced = self.sweep.trace and not point.probe
         fault = self.fault if self.takes_fault(point) else None
         # Ranks that share a core spin while they wait, in some MPIs for seconds a sort.
         grace = GRACE_S + (placement.ranks * repeats * 2 if placement.oversubscribed else 0)
@@ -79,6 +87,7 @@ class Planner:
             estimate_s=once * repeats,
             inject=fault,
             message_sizes=self.sweep.message_sizes and point.backend == "paper",
+            trace=f"trace-{crc32(point.label().encode()):08x}.jsonl" if traced else None,
         )
 
     def refusal(self, trial: Trial) -> str | None:

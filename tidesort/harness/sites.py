@@ -148,6 +148,8 @@ class Site(Software):
     spack: Spack = Spack()
     image: Annotated[Image, BeforeValidator(_file_alone)] = Image()
     simulate: Machine | None = None
+    # For estimates. The default is slow, as a first run on an unknown machine should assume.
+    machine: Line = "bluewaters"
     binding: Annotated[Binding, Lowered] = "cores"
     cores_per_node: Positive = Field(default_factory=host.cores)
     cpus_per_core: Positive = 1
@@ -261,6 +263,8 @@ def load_site(name: str) -> Site:
     path = yamlfile.find(name, BUILTIN, "site")
     site = yamlfile.load(path, Site)
     changes: dict[str, object] = {} if "name" in site.model_fields_set else {"name": path.stem}
+    if (beside := path.parent / Path(site.machine).expanduser()).is_file():
+        changes["machine"] = str(beside.resolve())
     for name, field in (("reframe", "config"), ("spack", "config"), ("image", "file")):
         section = getattr(site, name)
         if relative := getattr(section, field, None):

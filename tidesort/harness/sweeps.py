@@ -13,7 +13,7 @@ from tidesort.errors import InputError
 from tidesort.harness import limits
 from tidesort.harness.sites import Line, Site
 from tidesort.harness.units import Duration, Words
-from tidesort.records import Backend, Binding, Input, Point
+from tidesort.records import Backend, Binding, Input, Point, Probe
 from tidesort.yamlfile import FileModel
 
 BUILTIN = resources.CHECKS / "sweeps"
@@ -61,6 +61,8 @@ class Group(FileModel):
     levels: Annotated[list[Levels], Some, Words] = ["auto"]
     threads: Annotated[list[Threads], Some, Words] = [1]
     seeds: Annotated[list[Count], Some, Words] = [1]
+    probes: Annotated[list[Probe], Some, Words] = []
+    balance: bool = False
     once: bool = False  # One launch, whatever `launches` says.
 
     @model_validator(mode="after")
@@ -86,12 +88,19 @@ class Sweep(Group):
     screen: bool = False
     stop_at_wrong: bool = False
     message_sizes: bool = False
+    trace: bool = False
 
     @model_validator(mode="after")
     def _has_sizes(self) -> "Sweep":
         for group, (first, second) in product(self._filled_groups(), _ALTERNATIVES):
-            if not getattr(group, first) and not getattr(group, second):
+            sized = getattr(group, first) or getattr(group, second)
+            if not sized and not (group.probes and first == "items"):
                 raise ValueError(f"needs {first} or {second}, at the top or in every group")
+        for group in self._filled_groups():
+            if group.probes and (set(group.backends) & set(limits.BASELINES) or 1 in group.ranks):
+                raise ValueError("probes take the backends mpi and shmem, and 2 ranks or more")
+            if group.balance and "ragged" in group.inputs:
+                raise ValueError("balance sets each rank's share, so it cannot take ragged")
         return self
 
     def _filled_groups(self) -> list[Group]:
@@ -124,6 +133,29 @@ class Sweep(Group):
 
 
 def _points(group: Group, site: Site) -> Iterator[Point]:
+    return _probe_points(group, site) if group.probes else _sort_points(group, site)
+
+
+def _probe_points(group: Group, site: Site) -> Iterator[Point]:
+    """`auto` is two full nodes, or the one that there is."""
+    unset = (None,)
+    scales = group.nodes or group.ranks
+    lists = product(group.backends, group.ranks_per_node or unset, group.binding or unset, scales)
+    for backend, per_node, binding, scale in lists:
+        node = per_node or site.cores_per_node
+        if isinstance(scale, str):
+            ranks = node * min(2, site.usable_nodes)
+        else:
+            ranks = scale * (node if group.nodes else 1)
+        placed = {"ranks": max(2, ranks), "ranks_per_node": per_node, "binding": binding}
+        for probe in group.probes:
+            # OpenSHMEM has no accumulate, and only a sweep that asks for no other is told so.
+            if (backend, probe) != ("shmem", "accumulate") or len(group.backends) == 1:
+                fields = {"backend": backend, "items_per_rank": 0, "probe": probe}
+                yield Point.model_validate(fields | placed)
+
+
+def _sort_points(group: Group, site: Site) -> Iterator[Point]:
     sizes = group.items or group.total_items
     unset = (None,)
     placements = product(group.threads, group.ranks_per_node or unset, group.binding or unset)
@@ -150,6 +182,7 @@ def _points(group: Group, site: Site) -> Iterator[Point]:
                 seed=seed,
                 ranks_per_node=per_node,
                 binding=binding,
+                balance=group.balance or None,
             )
 
 

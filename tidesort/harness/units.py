@@ -85,8 +85,14 @@ Duration = Annotated[
     float, Field(gt=0), BeforeValidator(parse_duration), PlainSerializer(lambda s: f"{s:.6f}s")
 ]
 Rate = Annotated[
-    float, Field(gt=0), BeforeValidator(parse_rate), PlainSerializer(lambda r: f"{r!r} B/s")
+    float,
+    Field(gt=0),
+    BeforeValidator(parse_rate),
+    PlainSerializer(lambda r: f"{r / 1e9:.12g} GB/s"),
 ]
 ShortTime = Annotated[
-    float, Field(gt=0), BeforeValidator(parse_short_time), PlainSerializer(lambda s: f"{s!r} s")
+    float,
+    Field(gt=0),
+    BeforeValidator(parse_short_time),
+    PlainSerializer(lambda s: f"{s * 1e9:.12g} ns"),
 ]

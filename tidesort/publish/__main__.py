@@ -2,11 +2,13 @@
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import typer
 
 from tidesort.analysis.study import Study
-from tidesort.errors import TidesortError
+from tidesort.errors import InputError, TidesortError
+from tidesort.publish.experiments import EXPERIMENTS, conduct
 from tidesort.publish.figures import run_notebook
 from tidesort.publish.paper import build_paper
 from tidesort.publish.reference import store
@@ -34,6 +36,17 @@ def paper(sources: Path, out: Path, results: str = "") -> None:
 def reference(results: Path, folder: Path, times: bool = True) -> None:
     """Store a run's records as reference data."""
     print(f"Wrote {store(results, folder, times=times)}")
+
+
+@app.command()
+def experiments(names: list[str], data: Path = Path("data/reference")) -> None:
+    """Run experiments on slow ranks and links, and store their records."""
+    if unknown := set(names) - set(EXPERIMENTS):
+        raise InputError(f"no experiment {min(unknown)!r}. Choose from {', '.join(EXPERIMENTS)}")
+    for name in names:
+        with TemporaryDirectory() as folder:
+            conduct(name, Path(folder))
+            print(f"Wrote {store(Path(folder), data / name)}")
 
 
 if __name__ == "__main__":

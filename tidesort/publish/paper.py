@@ -14,7 +14,8 @@ from tidesort.analysis.study import Study
 from tidesort.claims import all_claims
 from tidesort.document.blocks import Block, Chart, Section, Table, charts
 from tidesort.records import BACKENDS
-from tidesort.sections import circumstances, performance, reproduction
+from tidesort.sections import circumstances, model, network, performance, reproduction
+from tidesort.sections.traces import traces
 
 _SETTINGS = ("cpu", "simd", "compiler", "mpi", "started")
 
@@ -32,6 +33,11 @@ def paper_sections(study: Study) -> list[Section]:
         performance.strong(study.points("strong")),
         performance.bluetides(study.points("bluetides")),
         performance.simulated(study.points("simulated"), study.blue_waters),
+        model.table1_predicted(study),
+        model.across_groups(study),
+        model.unequal_nodes(study),
+        traces(study.runs("traces")),
+        network.probes([record for run in study.runs("network") for record in run.records]),
         circumstances.environment(_runs(study), _SETTINGS),
     ]
     return [section for section in sections if section]

@@ -1,5 +1,6 @@
 """Storing a run in `data/reference`: its records alone, without the names of its hosts."""
 
+import gzip
 from pathlib import Path
 
 from tidesort.errors import InputError
@@ -20,11 +21,20 @@ def store(results: Path, folder: Path, *, times: bool = True) -> Path:
     if not records or any(record.status != "verified" for record in records):
         raise InputError(f"{results} is not a run of verified sorts alone, so it is not stored.")
     folder.mkdir(parents=True, exist_ok=True)
+    for record in records:
+        if record.trace:
+            packed = gzip.compress((results / record.trace).read_bytes(), mtime=0)
+            (folder / _trace_name(record)).write_bytes(packed)
     lines = (_stored(record, times).line() + "\n" for record in records)
     (folder / RECORDS).write_text("".join(lines), encoding="utf-8")
     return folder / RECORDS
 
 
+def _trace_name(record: Record) -> str:
+    return f"{Path(record.trace or '').name}.gz"
+
+
 def _stored(record: Record, times: bool) -> Record:
     environment = {name: value for name, value in record.environment.items() if name != "hosts"}
-    return record.model_copy(update={"environment": environment} | ({} if times else _NO_TIMES))
+    changes = {"environment": environment, "trace": record.trace and _trace_name(record)}
+    return record.model_copy(update=changes | ({} if times else _NO_TIMES))

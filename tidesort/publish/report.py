@@ -11,7 +11,8 @@ from tidesort.analysis.runs import Run
 from tidesort.document.blocks import Section, charts
 from tidesort.document.files import save, save_frame
 from tidesort.document.page import page
-from tidesort.sections import circumstances, performance, reproduction
+from tidesort.sections import circumstances, model, network, performance, reproduction
+from tidesort.sections.traces import traces
 from tidesort.sections.verdict import verdict
 from tidesort.verdicts.limits import Limits
 
@@ -22,14 +23,18 @@ def report_sections(
     """The page, from top to bottom. A new section is one more line here."""
     every_run = summary(frame)
     points, published = newest(every_run), blue_waters()
+    records = [record for run in runs for record in run.records]
     sections = [
         verdict(runs, limits),
+        model.predicted(records, published),
         performance.weak(points),
         performance.strong(points),
         performance.simulated(points, published),
         performance.phases(points),
         performance.backends(points),
         reproduction.beside_blue_waters(points, published),
+        traces(runs),
+        network.probes(records),
         circumstances.over_time(every_run, runs),
         circumstances.failures(runs),
         circumstances.environment(runs),

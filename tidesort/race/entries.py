@@ -5,9 +5,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 from tidesort.builds import build
 from tidesort.errors import TidesortError
@@ -58,8 +56,7 @@ def launch(entry: Entry, result: Result) -> None:
     if job.placement.oversubscribed:
         raise TidesortError("the race needs two cores")
     if entry.who in BACKENDS:
-        with TemporaryDirectory() as folder:
-            (record,) = direct.launch(job, site, Path(folder))
+        record = direct.launch_one(planner, job.trials[0])
         if record.status != "verified":
             raise TidesortError(f"{record.label()}: {record.reason}")
         result.record = record

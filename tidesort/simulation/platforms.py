@@ -48,15 +48,20 @@ def platform(machine: Machine, nodes: int) -> str:
         loopback_bw=f"{machine.copy_rate.value!r}Bps",
         loopback_lat=f"{latency / 2!r}s",
     )
+    groups = machine.groups
     costs = {
         "message_s": machine.message_cost.value,
         "comparison_s": machine.comparison.value,
         "vector_sort_s": machine.vector_sort.value,
         "merge_s": machine.merge.value,
         "copy_s": 1 / machine.copy_rate.value,
+        "group_nodes": groups.nodes.value if groups else nodes,
+        "group_byte_s": 1 / groups.bandwidth.value if groups else 0,
+        "group_latency_s": groups.latency.value if groups else 0,
+        "slow_links": " ".join(f"{link.node} {1 / link.bandwidth}" for link in machine.slow_links),
     }
-    for name, seconds in costs.items():
-        SubElement(cluster, "prop", id=name, value=repr(seconds))
+    for name, value in costs.items():
+        SubElement(cluster, "prop", id=name, value=str(value))
     return _HEADER + tostring(root, encoding="unicode") + "\n"
 
 

@@ -1,0 +1,124 @@
+"""The model against the published runs, the stored simulations, and the transports' counters."""
+
+import json
+from math import log
+
+import pytest
+from harness_runs import tidesort
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tidesort import resources
+from tidesort.analysis.runs import read_run
+from tidesort.errors import InputError
+from tidesort.machines import load_machine
+from tidesort.model import evidence
+from tidesort.model.calibration import calibrate
+from tidesort.model.predictions import GROWTH, SPREAD, predict
+from tidesort.records import BACKENDS, Point, Record
+from tidesort.results import read_records
+
+MACHINES = {name: load_machine(name) for name in ("bluewaters", "lumi", "gbbp")}
+BLUE_WATERS = MACHINES["bluewaters"]
+PUBLISHED = read_run(resources.DATA / "published/bluewaters-timings.csv").records
+
+
+def stored(name):
+    return read_records(resources.DATA / "reference" / name)
+
+
+def test_each_published_run_follows_from_the_others():
+    misses = evidence.left_out(PUBLISHED, BLUE_WATERS)
+    assert len(misses) == 21
+    assert evidence.median_error(misses) <= 0.15
+    widest = max(max(miss.modelled / miss.real, miss.real / miss.modelled) for miss in misses)
+    assert widest <= SPREAD < widest + 0.1
+
+
+def test_the_intervals_grow_as_much_as_extrapolating_needed():
+    needed = max(
+        log(miss.real / miss.modelled / SPREAD) / log(miss.point.ranks / evidence.FITTED_UP_TO)
+        for miss in evidence.extrapolated(PUBLISHED, BLUE_WATERS)
+    )
+    assert needed <= GROWTH < needed + 0.05
+
+
+def test_simulated_runs_are_predicted_in_time_and_counts():
+    records = stored("simulated")
+    assert evidence.median_error(evidence.unfitted(records, BLUE_WATERS)) <= 0.25
+    for record in records:
+        counts = predict(BLUE_WATERS, record.point).counts
+        assert counts["levels"] == record.counts["levels"]
+        assert counts["messages"] == pytest.approx(record.counts["messages"], rel=0.2)
+        assert counts["bytes_sent"] == pytest.approx(record.counts["bytes_sent"], rel=0.3)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_counts_agree_with_real_transports(backend):
+    flags = ("--ranks", 8, "--items", "50K", "--item-bytes", 24, "--repeats", 1, "--json")
+    real = Record.model_validate_json(tidesort("bench", "--backend", backend, *flags).stdout)
+    counts = predict(BLUE_WATERS, real.point).counts
+    assert counts["messages"] == pytest.approx(real.counts["messages"], rel=0.25)
+    assert counts["bytes_sent"] == pytest.approx(real.counts["bytes_sent"], rel=0.1)
+
+
+def test_times_across_groups_agree_with_the_simulation():
+    records = [record for record in stored("groups") if record.machine in ("das3", "gbbp")]
+    assert len(records) == 8
+    for record in records:
+        modelled = predict(load_machine(record.machine), record.point)
+        assert modelled.first_s == pytest.approx(record.first_s, rel=0.25)
+
+
+@given(
+    st.sampled_from(list(MACHINES)),
+    st.sampled_from(BACKENDS),
+    st.integers(1, 2**31 - 1),
+    st.integers(0, 10**10),
+    st.sampled_from(["auto", 1, 2, 8]),
+)
+def test_any_point_has_phases_that_add_up_inside_its_interval(name, backend, ranks, items, levels):
+    point = Point(backend=backend, ranks=ranks, items_per_rank=items, levels=levels)
+    record = predict(MACHINES[name], point)
+    low, high = record.interval_s["total"]
+    assert low <= record.first_s <= high
+    assert sum(seconds for (seconds,) in record.phases_s.values()) == pytest.approx(record.first_s)
+
+
+def test_predict_prints_records_and_draws_table_1(tmp_path):
+    one = tidesort("predict", "--machine", "das3", "--ranks", 32, "--items", "1M", "--json")
+    record = json.loads(one.stdout)
+    assert (record["origin"], record["status"], record["groups"]) == ("modelled", "unchecked", 4)
+    assert 0 < record["efficiency"] < 1
+    done = tidesort("predict", "--machine", "bluewaters", "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert len(read_records(tmp_path)) == 21 * len(BACKENDS)
+    assert (tmp_path / "figures/predicted-modelled-bluewaters.png").is_file()
+
+
+def test_predict_never_writes_over_real_runs(tmp_path):
+    (tmp_path / "records.jsonl").write_text(PUBLISHED[0].line() + "\n")
+    assert tidesort("predict", "--machine", "lumi", "--out", tmp_path).returncode == 2
+    assert read_records(tmp_path) == PUBLISHED[:1]
+
+
+def test_calibration_says_which_values_it_fitted_and_refuses_a_mixture():
+    machine = calibrate(PUBLISHED, load_machine("lumi"))
+    assert machine.message_cost.source.startswith("Fitted to 21 points")
+    assert machine.message_cost.value == pytest.approx(44e-6, rel=0.2)
+    assert machine.vector_sort.source.startswith("Assumed")
+    assert (machine.cores.value, machine.fitted_ranks.value) == (32, 160_000)
+    with pytest.raises(InputError, match="several machines"):
+        calibrate([*PUBLISHED, *stored("simulated")], BLUE_WATERS)
+    with pytest.raises(InputError, match="nothing to fit"):
+        calibrate([], BLUE_WATERS)
+
+
+def test_plan_estimates_on_the_machine_that_it_is_given():
+    def node_hours(*flags):
+        done = tidesort(
+            "plan", "paper", "--site", "bluewaters", "--backend", "paper", "--json", *flags
+        )
+        return json.loads(done.stdout)["node_hours"]
+
+    assert node_hours("--machine", "lumi") < node_hours()

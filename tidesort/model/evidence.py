@@ -1,0 +1,53 @@
+"""How wrong the model is, on runs that it was not fitted to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from tidesort.machines import Machine
+from tidesort.model.calibration import observations
+from tidesort.model.fit import Observation, fit
+from tidesort.model.network import Costs
+from tidesort.records import Point, Record
+
+FITTED_UP_TO = 16_384
+
+
+@dataclass(frozen=True)
+class Miss:
+    point: Point
+    real: float
+    modelled: float
+
+    @property
+    def error(self) -> float:
+        return abs(self.modelled / self.real - 1)
+
+
+def _miss(seen: Observation, costs: Costs) -> Miss:
+    return Miss(seen.point, seen.total, sum(seen.modelled(costs).values()))
+
+
+def left_out(published: Sequence[Record], start: Machine) -> list[Miss]:
+    """Each run, from a fit to all the others. `start` only seeds the search."""
+    seen = observations(published)
+    others = ([other for other in seen if other is not one] for one in seen)
+    return [
+        _miss(one, fit(Costs.of(start), rest)[0]) for one, rest in zip(seen, others, strict=True)
+    ]
+
+
+def extrapolated(published: Sequence[Record], start: Machine) -> list[Miss]:
+    """The largest runs, from a fit to those of up to FITTED_UP_TO ranks."""
+    seen = observations(published)
+    costs, _ = fit(Costs.of(start), [each for each in seen if each.point.ranks <= FITTED_UP_TO])
+    return [_miss(each, costs) for each in seen if each.point.ranks > FITTED_UP_TO]
+
+
+def unfitted(records: Sequence[Record], machine: Machine) -> list[Miss]:
+    """Runs on a machine, from its file as it stands."""
+    return [_miss(each, Costs.of(machine)) for each in observations(records)]
+
+
+def median_error(misses: Sequence[Miss]) -> float:
+    return median(miss.error for miss in misses)

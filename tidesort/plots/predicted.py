@@ -1,0 +1,55 @@
+"""Modelled times against ranks, with their intervals."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from tidesort.analysis import labels
+from tidesort.analysis.frame import groups
+from tidesort.analysis.wording import count
+from tidesort.document.blocks import Chart
+from tidesort.plots.canvas import legend, log_x, log_y, panels, plain
+from tidesort.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, INK, ORIGIN_DASHES, house_style
+from tidesort.records import BACKENDS, Record
+
+_MOST_LOADS = 6
+
+
+@house_style()
+def predicted_scaling(records: Sequence[Record], blue_waters: pd.DataFrame) -> Chart:
+    """The modelled records of one machine: a panel for each load, and a line for each backend."""
+    loads = sorted({record.items_per_rank for record in records})[:_MOST_LOADS]
+    figure, axes = panels(len(loads), height=3, sharey=True)
+    for panel, load in zip(axes, loads, strict=True):
+        own = sorted((r for r in records if r.items_per_rank == load), key=lambda r: r.ranks)
+        for backend in BACKENDS:
+            if not (line := [record for record in own if record.backend == backend]):
+                continue
+            ranks, colour = [record.ranks for record in line], BACKEND_COLOURS[backend]
+            low, high = zip(
+                *((r.model_extra or {})["interval_s"]["total"] for r in line), strict=True
+            )
+            panel.fill_between(ranks, low, high, color=colour, alpha=0.16, linewidth=0)
+            panel.vlines(ranks, low, high, color=colour, alpha=0.3, linewidth=0.6)
+            panel.plot(
+                ranks,
+                [record.total_s[0] for record in line],
+                color=colour,
+                marker=BACKEND_MARKERS[backend],
+                linestyle=ORIGIN_DASHES["modelled"],
+                label=f"{backend} ({labels.source(line[0])})",
+            )
+        for row, real in groups(blue_waters[blue_waters["items_per_rank"] == load], ["sorter"]):
+            label = f"{row.sorter} ({labels.source(row)})"
+            panel.plot(real["ranks"], real["total_s"], color=INK, marker=".", label=label)
+        panel.set(title=f"{count(load)} items a rank", xlabel="Ranks")
+        log_x(panel, [record.ranks for record in own], plain, most=3)
+    for panel in axes:
+        log_y(panel, "Time (s)" if panel is axes[0] else "")
+    legend(figure, labels.workload(records[0]))
+    fitted = (records[0].model_extra or {})["fitted_ranks"]
+    caption = (
+        f"Total time against ranks ({labels.source(records[0])}), beside the published runs. The "
+        f"bands are the model's intervals, which widen beyond the {fitted:,} ranks of the fit."
+    )
+    return Chart(f"predicted-{labels.source_slug(records[0])}", caption, figure)

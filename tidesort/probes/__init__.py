@@ -1,0 +1,1 @@
+"""Network probes: their values as a table, beside those that the papers print."""

@@ -1,0 +1,74 @@
+"""The stored experiments on slow ranks and slow links. Each is a few launches of `bench`."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from tidesort.errors import TidesortError
+from tidesort.machines import SlowLink, load_machine, machine_text
+from tidesort.records import Record
+from tidesort.results import RECORDS
+from tidesort.sections.model import JOINED
+
+
+def _bench(*flags: object) -> Record:
+    command = [sys.executable, "-m", "tidesort", "bench", "--json", *map(str, flags)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        raise TidesortError(f"this failed: {' '.join(command[2:])}")
+    return Record.model_validate_json(done.stdout)
+
+
+def _variant(base: str, folder: Path, **changes: object) -> Path:
+    machine = load_machine(base).model_copy(update=changes)
+    file = folder / f"{machine.name}.yaml"
+    file.write_text(machine_text(machine))
+    return file
+
+
+def traces(folder: Path) -> Iterator[Record]:
+    """A healthy machine; then one rank at a quarter of its speed, and one link at a thirtieth."""
+    link = SlowLink.model_validate({"node": 7, "bandwidth": "0.2 GB/s"})
+    degraded = _variant("bluewaters", folder, name="bluewaters-degraded", slow_links=(link,))
+    cases: dict[str, list[object]] = {
+        "healthy": ["bluewaters"],
+        "faulty": [degraded, "--inject", "slow:700:4"],
+    }
+    for name, flags in cases.items():
+        size = ("--ranks", 1024, "--items", "100K")
+        record = _bench(*size, "--trace", "--out", folder / name, "--simulate", *flags)
+        Path(record.trace or "").rename(folder / f"{name}.jsonl")
+        yield record.model_copy(update={"trace": f"{name}.jsonl"})
+
+
+def groups(folder: Path) -> Iterator[Record]:
+    """One array, sorted by more and more groups, and by as many ranks in a single group."""
+    for name in ("das3", "gbbp"):
+        joined = _variant(name, folder, name=name + JOINED, groups=None)
+        for count in (1, 2, 4, 8):
+            for machine in (name, joined) if count > 1 else (name,):
+                yield _bench(
+                    "--simulate", machine, "--ranks", 8 * count, "--items", 4_000_000 // count
+                )
+
+
+def balance(_: Path) -> Iterator[Record]:
+    """Its first pair is a timing, which needs a quiet machine."""
+    real = ("--ranks", 2, "--items", "10M", "--repeats", 8)
+    simulated = ("--simulate", "bluewaters", "--ranks", 32, "--items", "1M", "--repeats", 2)
+    for flags in (real, simulated):
+        yield _bench(*flags, "--inject", "slow:1:2")
+        yield _bench(*flags, "--inject", "slow:1:2", "--balance")
+
+
+EXPERIMENTS: dict[str, Callable[[Path], Iterator[Record]]] = {
+    "traces": traces,
+    "groups": groups,
+    "balance": balance,
+}
+
+
+def conduct(name: str, folder: Path) -> None:
+    lines = [record.line() + "\n" for record in EXPERIMENTS[name](folder)]
+    (folder / RECORDS).write_text("".join(lines))

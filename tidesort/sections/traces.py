@@ -1,0 +1,87 @@
+"""The section on traces: where the time went, and who was slow."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from zlib import crc32
+
+from tidesort.analysis import labels
+from tidesort.analysis.runs import Run
+from tidesort.analysis.wording import count, listing, plural
+from tidesort.document.blocks import Block, Chart, Section, Text
+from tidesort.errors import InputError
+from tidesort.plots.timeline import timeline_chart
+from tidesort.records import Record
+from tidesort.traces.files import Timeline, read_trace
+from tidesort.traces.suspects import Suspect, suspects
+
+_MOST_NAMED = 10
+_MOST_CHARTS = 6
+
+
+@dataclass
+class Traced:
+    record: Record
+    file: Path
+
+    @cached_property
+    def found(self) -> list[Suspect]:
+        # Ranks that share a core slow each other down.
+        return [] if self.record.oversubscribed else suspects(self.trace())
+
+    def trace(self) -> list[Timeline]:
+        return read_trace(self.file)
+
+    @property
+    def name(self) -> str:
+        record = self.record
+        mark = crc32((record.launch + record.label()).encode())
+        return f"trace-{record.backend}-{record.ranks}-{mark:08x}"
+
+    @property
+    def about(self) -> str:
+        record = self.record
+        fault = (record.model_extra or {}).get("inject")
+        size = f"{plural(record.ranks, 'rank')} of {count(record.items_per_rank)} items"
+        words = [record.backend, size, *([f"with {fault}"] if fault else [])]
+        return f"{', '.join(words)} ({labels.source(record)})"
+
+    def finding(self) -> Text:
+        if self.record.oversubscribed:
+            return Text(f"{self.about}: oversubscribed, so no rank or link is judged.")
+        if not self.found:
+            return Text(f"{self.about}: no rank or link is slow.")
+        names = [f"{each.name} ({each.factor:.1f}x)" for each in self.found[:_MOST_NAMED]]
+        if len(self.found) > _MOST_NAMED:
+            names.append(f"{len(self.found) - _MOST_NAMED:,} more")
+        return Text(f"{self.about}: slower than the rest: {listing(names)}.", "bad")
+
+    def chart(self) -> Chart:
+        return timeline_chart(self.trace(), self.found, self.name, self.about)
+
+
+def traced(runs: Sequence[Run]) -> Iterator[Traced]:
+    for run in runs:
+        for record in run.records:
+            if record.trace and record.status == "verified":
+                yield Traced(record, run.folder / record.trace)
+
+
+def traces(runs: Sequence[Run]) -> Section:
+    """Every finding, and the timelines of those with suspects, or else of the largest."""
+    blocks: list[Block] = []
+    readable = []
+    for each in traced(runs):
+        try:
+            each.trace()
+        except InputError as error:
+            blocks.append(Text(str(error)))
+        else:
+            blocks.append(each.finding())
+            readable.append(each)
+    readable.sort(
+        key=lambda each: (not each.found, -each.record.ranks, -each.record.items_per_rank)
+    )
+    blocks += [each.chart() for each in readable[:_MOST_CHARTS] if not each.record.oversubscribed]
+    return Section("Where the time goes", blocks)

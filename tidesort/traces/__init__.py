@@ -1,0 +1,1 @@
+"""What each rank did when: reading a trace, and what it says."""
