@@ -2,7 +2,11 @@
 
 import os
 
+from reframe.utility.osext import change_dir
+
 from tidesort.harness.sessions import configuration
 from tidesort.harness.sites import load_site
 
-site_configuration = configuration(load_site(os.environ.get("TIDESORT_SITE", "local")))
+# ReFrame loads this file from its own folder, and a relative path is from the user's.
+with change_dir(os.environ.get("PWD", ".")):
+    site_configuration = configuration(load_site(os.environ.get("TIDESORT_SITE", "local")))

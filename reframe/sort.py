@@ -24,6 +24,7 @@ from reframe.core.builtins import (
     variable,
 )
 from reframe.core.launchers import JobLauncher
+from reframe.utility.osext import change_dir
 
 from tidesort.harness import images, launchers, quoting, schedulers, scripts, spack
 from tidesort.harness.jobs import HANDLE, OUTPUT, SCRIPT, Job
@@ -35,12 +36,16 @@ from tidesort.harness.sweeps import load_sweep
 
 quoting.keep_paths_whole()
 
+# ReFrame loads this file from its own folder, and a relative path is from the user's.
+STARTED_IN = Path(os.environ.get("PWD", "."))
+
 if ORDER := Order.from_environment():
     SITE = ORDER.site
     JOBS = [Job.read(folder) for folder in ORDER.folders]
 else:
-    SITE = load_site(os.environ.get("TIDESORT_SITE", "local"))
-    planner = Planner(load_sweep(os.environ.get("TIDESORT_SWEEP", "local")), SITE)
+    with change_dir(STARTED_IN):
+        SITE = load_site(os.environ.get("TIDESORT_SITE", "local"))
+        planner = Planner(load_sweep(os.environ.get("TIDESORT_SWEEP", "local")), SITE)
     plan = planner.plan(planner.every_request(planner.sweep.points(SITE)), planner.sweep.budget)
     JOBS = plan.jobs
     for point, reason in plan.set_aside.items():
@@ -48,8 +53,7 @@ else:
     if not JOBS:
         raise ValueError("every point of the sweep was set aside")
 
-BASELINE = os.environ.get("TIDESORT_BASELINE")
-BASELINE = BASELINE and Path(BASELINE).absolute()
+BASELINE = None if ORDER else os.environ.get("TIDESORT_BASELINE")
 
 
 @cache
@@ -60,7 +64,15 @@ def baseline(origin):
     from tidesort.verdicts.references import references
     from tidesort.verdicts.runs import read_run
 
-    return references(read_run(BASELINE), origin)
+    return references(read_run(STARTED_IN / BASELINE), origin)
+
+
+if BASELINE:
+    # Before any job runs, since a point with no threshold passes at any speed.
+    known = baseline("simulated" if SITE.simulate else "measured")
+    for point in dict.fromkeys(trial.point for job in JOBS for trial in job.trials):
+        if point not in known or known[point]["total"][2] is None:
+            print(f"The baseline gives no threshold for {point.label()}", file=sys.stderr)
 
 
 class FixedLauncher(JobLauncher):

@@ -27,6 +27,6 @@ def command(
     where = options.equipped(where, builder or where.builder)
     prefix = direct.built(where, "mpi")
     shmem = direct.built(where, "shmem") if where.shmem else prefix
-    if not (shmem / "bin/tidesort-bench-shmem").exists():
+    if not where.simulate and not (shmem / "bin/tidesort-bench-shmem").exists():
         say("No OpenSHMEM was found, so the shmem backend is left out.")
     print(prefix)
