@@ -31,7 +31,8 @@ test-large-backends: packages
 # MPICH spins while it waits, so ranks that share a core crawl.
 test-mpich: packages
 	@make/packages.sh mpich libmpich-dev
-	$(call compile,mpich,-DMPI_CXX_COMPILER=mpicxx.mpich -DMPIEXEC_EXECUTABLE=mpiexec.mpich \
+	$(call compile,mpich,-DMPI_CXX_COMPILER=mpicxx.mpich \
+		-DMPIEXEC_EXECUTABLE="$$(command -v mpiexec.mpich)" \
 		-DTIDESORT_SHMEM=OFF -DTIDESORT_TEST_RANKS="1;2")
 	$(CTEST) --test-dir build/mpich -E large
 
