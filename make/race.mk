@@ -4,7 +4,7 @@ ROUNDS ?= 3
 .PHONY: race
 race: setup
 	$(INSTALL) -r requirements-race.txt
-	$(BIN)/python -m tidesort.race --rounds $(ROUNDS)
+	$(BIN)/python -m tidesort.race --rounds $(ROUNDS) $(addprefix --only ,$(ONLY))
 
 # Our latency probe beside NetPIPE and mpi4py.bench. See docs/probes.md.
 .PHONY: race-probes

@@ -13,14 +13,19 @@ from tidesort.race.targets import PHASED, Ratio, ratios
 from tidesort.records import PHASES, Record
 
 
-def main(rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry.")] = 3) -> None:
+def main(
+    rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry.")] = 3,
+    only: Annotated[list[str] | None, typer.Option(help="Keep ratios with this word.")] = None,
+) -> None:
     """Time the sort beside its peers. Run it on a quiet machine."""
     first = Result()
     launch(Entry("mpi", 1000), first)
     assert first.record
     facts = first.record.environment
     wanted = list(ratios(avx512=facts["simd"].startswith("AVX3")))
-    entries = dict.fromkeys([*(e for r in wanted for e in (r.top, r.bottom)), *PHASED])
+    wanted = [ratio for ratio in wanted if any(word in ratio.measure for word in only or [""])]
+    phased = [] if only else PHASED
+    entries = dict.fromkeys([*(e for r in wanted for e in (r.top, r.bottom)), *phased])
     results: defaultdict[Entry, Result] = defaultdict(Result)
     # Every round launches everyone, so a slow spell of the machine falls on all alike.
     for number in range(rounds):
@@ -34,6 +39,8 @@ def main(rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry
         ["bytes, items a rank", "ratio", "ms", "measured", "target", "met"],
         (_ratio_row(ratio, results) for ratio in wanted),
     )
+    if only:
+        return
     _table(
         ["ms", *(f"`{phase}`" for phase in PHASES), "total"],
         (

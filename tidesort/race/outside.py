@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 from tidesort.harness import direct, launchers
@@ -49,10 +48,11 @@ def main() -> None:
                 micros["NetPIPE", size].append(
                     8e6 * size / 2**20 / float(file.read_text().split()[1])
                 )
+    # NetPIPE reports its best trial, so every tool is taken at its best round.
     print("| bytes | ours, us | MB/s | over NetPIPE's time | over mpi4py.bench's time |")
     print("| --- | --- | --- | --- | --- |")
     for size in SIZES:
-        ours, *others = (median(micros[tool, size]) for tool in ("ours", "NetPIPE", "mpi4py"))
+        ours, *others = (min(micros[tool, size]) for tool in ("ours", "NetPIPE", "mpi4py"))
         ratios = " | ".join(f"{ours / other:.2f}" for other in others)
         print(f"| {size:,} | {ours:.3g} | {size / ours:,.0f} | {ratios} |")
 

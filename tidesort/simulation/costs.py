@@ -8,7 +8,7 @@ from tidesort.harness.units import format_size
 from tidesort.records import Point
 
 # Rounded up from measured runs of SimGrid 3.32.
-_RANK_BYTES = 100 * 1024  # A rank's stack, its tables, and SimGrid's own state.
+_RANK_BYTES = 120 * 1024  # A rank's stack, its tables, and SimGrid's own state.
 _PEER_BYTES = 200  # For each pair of ranks, in `paper`...
 _ONE_LEVEL_PEER_BYTES = 600  # ...and in the tuned sort with one level.
 _HUGE_PAGE = 2 * 2**20
