@@ -15,8 +15,9 @@ paper: venv
 	@$(PUBLISH) paper paper "$${OUT:-$${RESULTS:-paper}}/report.pdf" --results "$$RESULTS"
 
 readme-figure: venv
-	$(PUBLISH) figures analysis/figure1.py --out build/figures
+	$(PUBLISH) figures analysis/figure1.py analysis/simulated.py --out build/figures
 	cp build/figures/figure1.png docs/figure1.png
+	cp build/figures/scale-simulated-bluewaters.png docs/scale.png
 
 # Timings: run it on a quiet machine.
 reference: setup
