@@ -19,10 +19,11 @@ test-backends: packages
 	$(call compile,tests)
 	$(CTEST) --test-dir build/tests -E large
 
+# Open MPI's symmetric heap has a fixed address, which by default is in ASan's shadow memory.
 test-sanitized: packages
 	$(call compile,sanitized,-DTIDESORT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_CXX_FLAGS="-O1 -g1" -DTIDESORT_TEST_RANKS="2;7")
-	$(CTEST) --test-dir build/sanitized -E large
+	OMPI_MCA_sshmem_base_start_address=0x200000000000 $(CTEST) --test-dir build/sanitized -E large
 
 test-large-backends: packages
 	$(call compile,tests)

@@ -64,6 +64,7 @@ class Where(FileModel):
     seed: int | None = None
     ranks_per_node: Literal["default"] | int | None = None
     binding: Literal["default"] | Binding | None = None
+    balance: Literal["default"] | bool | None = None
 
     @field_validator("origin", "backend", "levels", "input", "binding", mode="before")
     @classmethod
@@ -115,7 +116,8 @@ def read_limits(file: Path) -> Limits:
 def limits_text(measures: Sequence[Measures], margin: float = MARGIN) -> str:
     """A limits file that this run meets, and a run more than `margin` slower does not."""
     points = [fields_of(each.series) for each in measures]
-    unsaid = {n for n in ("ranks_per_node", "binding") if all(p[n] == "default" for p in points)}
+    optional = ("ranks_per_node", "binding", "balance", "probe")
+    unsaid = {name for name in optional if all(p[name] == "default" for p in points)}
     # Without the machine's name, limits from one machine can judge another.
     if len({(p["origin"], p["machine"]) for p in points}) == len({p["origin"] for p in points}):
         unsaid.add("machine")
