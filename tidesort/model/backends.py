@@ -15,6 +15,7 @@ _INLINE_BYTES = 2048
 _PARCEL_BYTES = 32
 _CHUNK_BYTES = 2**20
 _AGREEMENT_BYTES = (900, 260)
+_FILL = 0.7  # The last rounds have few candidates left to draw.
 
 
 @dataclass
@@ -95,8 +96,8 @@ def _splitters(out: Forecast, ranks: float, groups: int) -> None:
     rounds = max(1, ceil(1.5 + log(ranks * items / candidates) / log(each / 2)))
     out.rounds += rounds
     for _ in range(rounds):
-        out.tree("splitters", ranks, candidates * out.point.key_bytes * 0.8)
-        out.tree("splitters", ranks, candidates * 8 * 5 / 3 * 0.8)
+        out.tree("splitters", ranks, candidates * out.point.key_bytes * _FILL)
+        out.tree("splitters", ranks, candidates * 8 * 5 / 3 * _FILL)
     searches = candidates * (log2(items + 1) + rounds)
     out.phases["splitters"] += searches * out.costs.comparison
 
