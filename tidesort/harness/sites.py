@@ -157,7 +157,7 @@ class Site(Software):
     max_nodes: Positive = 1
     max_time: Duration | None = None
     max_jobs: Positive = 4
-    max_point_node_hours: float = Field(default=1000, gt=0)
+    max_point_node_hours: float = Field(default=600, gt=0)
 
     @model_validator(mode="after")
     def _fits_its_scheduler(self) -> "Site":
