@@ -34,6 +34,11 @@ def parse_duration(value: object) -> float:
     return _amount(value, _SECONDS, "is not a time with a unit. Write it like 90s, 2h or 01:30:00")
 
 
+def _as_stored(value: float) -> float:
+    """To the digits that are written back, so that the unit leaves no trace in the last bit."""
+    return float(f"{value:.12g}")
+
+
 def parse_rate(value: object) -> float:
     """Bytes a second. Letter case tells bytes from bits, so it must be one of these."""
     match = re.fullmatch(rf"{_NUMBER} ?([kKMGT]?)(B|b|bit)(?:/s|ps)", str(value).strip())
@@ -42,7 +47,7 @@ def parse_rate(value: object) -> float:
             f"{str(value)[:40]!r} is not a rate with a unit. Write it like 6 GB/s or 200 Gbit/s"
         )
     scale: int = 1000 ** " KMGT".index(match[2].upper() or " ")
-    return float(match[1]) * scale / (1 if match[3] == "B" else 8)
+    return _as_stored(float(match[1]) * scale / (1 if match[3] == "B" else 8))
 
 
 def parse_short_time(value: object) -> float:
@@ -52,7 +57,7 @@ def parse_short_time(value: object) -> float:
     if not match:
         raise ValueError(f"{str(value)[:40]!r} is not a time with a unit. Write it like 1.8 us")
     scale: int = 1000 ** " mun".index(match[2] or " ")
-    return float(match[1]) / scale
+    return _as_stored(float(match[1]) / scale)
 
 
 def format_size(size: float) -> str:
