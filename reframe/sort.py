@@ -192,7 +192,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         if prefix:
             self.job.launcher = FixedLauncher(launcher)
             self.executable = shlex.quote(str(prefix / job.program))
-            self.executable_opts = scripts.arguments(SITE)
+            self.executable_opts = scripts.arguments(job, SITE)
         else:
             self.use_the_image(job, launcher)
 

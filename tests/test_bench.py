@@ -61,10 +61,10 @@ def test_a_wrong_call_names_its_cause(flags, message):
     assert message in done.stderr
 
 
-def bench_through(tmp_path, launcher):
+def bench_through(tmp_path, launcher, *flags):
     program = script(tmp_path / "launcher", launcher)
     site = saved(tmp_path / "site.yaml", launcher="openmpi", launcher_program=program)
-    done = bench("--site", site, "--json")
+    done = bench("--site", site, "--json", *flags)
     assert done.returncode == 1
     record = json.loads(done.stdout)
     assert record["status"] == "failed"
@@ -78,6 +78,13 @@ def test_a_result_followed_by_a_nonzero_exit_fails(tmp_path):
 def test_one_rank_worlds_fail_with_the_likely_cause(tmp_path):
     apart = 'for rank in 0 1; do mpirun -n 1 "${@: -2}"; done; exit 0'
     assert "another MPI" in bench_through(tmp_path, apart)
+
+
+def test_threads_need_the_drivers_flag(tmp_path):
+    threaded = ["--ranks", 1, "--threads", 2, "--items", "300K", "--item-bytes", 24]
+    assert bench(*threaded).returncode == 0
+    without = 'mpirun "${@:1:$#-2}" "${@: -1}"'
+    assert "start the driver with --threaded" in bench_through(tmp_path, without, *threaded)
 
 
 def test_a_launcher_that_starts_nothing_fails(tmp_path):

@@ -46,7 +46,22 @@ void set_watchdog(const World& world, double seconds) {
             : 0);
 }
 
-void check_fits(const World& world, const Point& point) {
+struct Arguments {
+  bool threaded;  // It must be known before MPI starts, and so before rank 0 reads the file.
+  std::vector<const char*> files;
+};
+
+Arguments parse_arguments(std::vector<const char*> words) {
+  const auto is_flag = [](std::string_view word) { return word == "--threaded"; };
+  const bool threaded = std::erase_if(words, is_flag) > 0;
+  return {threaded, words};
+}
+
+void check_fits(const World& world, const Point& point, bool threaded) {
+  if (point.threads > 1 && !threaded) {
+    throw std::invalid_argument("the point has " + std::to_string(point.threads) +
+                                " threads; start the driver with --threaded");
+  }
   if (point.ranks != world.size()) {
     throw std::invalid_argument(
         "the point needs " + std::to_string(point.ranks) + " ranks, but the world has " +
@@ -64,20 +79,21 @@ void check_fits(const World& world, const Point& point) {
 }
 
 // Rank 0 alone reads the file, and checks every point before the first is run.
-std::vector<std::string> read_and_check(const World& world, int argc, char** argv) {
-  if (argc != 2)
+std::vector<std::string> read_and_check(const World& world, const Arguments& arguments) {
+  if (arguments.files.size() != 1)
     throw std::invalid_argument("give one argument: a JSON file with a list of points");
-  std::vector<std::string> requests = read_points(argv[1]);
-  for (const std::string& request : requests) check_fits(world, parse_point(request));
+  std::vector<std::string> requests = read_points(arguments.files[0]);
+  for (const std::string& request : requests)
+    check_fits(world, parse_point(request), arguments.threaded);
   return requests;
 }
 
-int drive(World& world, int argc, char** argv) {
+int drive(World& world, const Arguments& arguments) {
   std::vector<std::string> requests;
   std::string error;
   if (world.rank() == 0) {
     try {
-      requests = read_and_check(world, argc, argv);
+      requests = read_and_check(world, arguments);
       prepare_machine();
     } catch (const std::invalid_argument& problem) {
       error = problem.what();
@@ -109,7 +125,7 @@ int drive(World& world, int argc, char** argv) {
 }  // namespace tidesort::bench
 
 int main(int argc, char** argv) {
-  using tidesort::bench::World;
-  return tidesort::bench::with_world(
-      [&](World& world) { return tidesort::bench::drive(world, argc, argv); });
+  using namespace tidesort::bench;
+  const Arguments arguments = parse_arguments({argv + 1, argv + argc});
+  return with_world(arguments.threaded, [&](World& world) { return drive(world, arguments); });
 }

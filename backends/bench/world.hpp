@@ -38,7 +38,8 @@ struct World {
 };
 
 // Starts the library, runs `body`, and returns its exit status. An exception ends the whole job.
-int with_world(const std::function<int(World&)>& body);
+// Only with `threaded` may a rank start threads: that makes Open MPI take locks in every call.
+int with_world(bool threaded, const std::function<int(World&)>& body);
 
 // Collective. The text of the lowest rank that has any.
 std::string first_text(const World& world, std::string text);

@@ -48,9 +48,9 @@ World make_world() {
 
 }  // namespace
 
-int with_world(const std::function<int(World&)>& body) {
+int with_world(bool threaded, const std::function<int(World&)>& body) {
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, threaded ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE, &provided);
   int status = 1;
   try {
     World world = make_world();

@@ -39,7 +39,7 @@ World make_world() {
 
 }  // namespace
 
-int with_world(const std::function<int(World&)>& body) {
+int with_world(bool /*threaded*/, const std::function<int(World&)>& body) {
   shmem_init();
   int status = 1;
   std::unique_ptr<World> world;  // Outlives a failure: ending it is collective.

@@ -56,14 +56,16 @@ class Transfer {
   }
 
   // One block, to its end. A sender cannot see that end, so its message goes there and back.
+  // Each side sends what it last received: a block that never changed would stay in both caches.
   void whole(std::size_t block) {
     if (!sends_ || !involved()) {
       start(block);
       return complete();
     }
-    if (pairing_.starts) network_.send(part(out_, block), pairing_.partner);
-    network_.receive(part(in_, block), pairing_.partner);
-    if (!pairing_.starts) network_.send(part(out_, block), pairing_.partner);
+    const std::span<std::byte> ball = part(pairing_.starts ? out_ : in_, block);
+    if (pairing_.starts) network_.send(ball, pairing_.partner);
+    network_.receive(ball, pairing_.partner);
+    if (!pairing_.starts) network_.send(ball, pairing_.partner);
   }
   [[nodiscard]] int trips() const { return sends_ ? 2 : 1; }
 

@@ -1,4 +1,4 @@
-// What a sort runs in: the transport, the caller's options, and the timers.
+// What a sort runs in: the transport, the caller's options, its threads, and the timers.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 
 #include "sort/items.hpp"
 #include "sort/key.hpp"
+#include "sort/threads.hpp"
 #include "transport/transport.hpp"
 
 namespace tidesort {
@@ -55,9 +56,8 @@ class Context {
   using WorkHook = std::function<void(Work, double, double)>;
 
   Context(Transport& transport, const tidesort_options& options)
-      : transport(transport), options(options) {}
+      : transport(transport), options(options), crew(options.threads) {}
 
-  [[nodiscard]] int threads() const { return options.threads > 0 ? options.threads : 1; }
   [[nodiscard]] Meter* meter() const { return &transport.meter; }
 
   void start() {
@@ -93,6 +93,7 @@ class Context {
 
   Transport& transport;
   tidesort_options options;
+  Crew crew;
   WorkHook on_work;
   std::function<void(const Mark&)> on_mark;
 

@@ -67,8 +67,8 @@ void deliver(Context& context, Table<Parcel>& parcels, Exchange exchange) {
     if (!for_me(parcel)) continue;
     if (exchange.has_cargo()) {
       context.work(Work::copy, parcel.length, [&] {
-        copy_items({exchange.from + parcel.source, parcel.length, 1}, exchange.to + parcel.target,
-                   context.threads());
+        copy_items(context.crew, {exchange.from + parcel.source, parcel.length, 1},
+                   exchange.to + parcel.target);
       });
     }
     exchange.expected -= parcel.length;

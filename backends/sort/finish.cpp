@@ -15,7 +15,7 @@ void merge_with_home(Context& context, const Runs& runs, Items home, const Job& 
   Items second = job.output().slice(home.count, job.out_count);
   if (!runs.home_first) std::swap(first, second);
   context.work(Work::merge, job.out_count,
-               [&] { merge_in_place(first, second, job.out, job.key, context.threads()); });
+               [&] { merge_in_place(context.crew, first, second, job.out, job.key); });
 }
 
 // A run that continues the one before it needs no merging.
@@ -41,9 +41,8 @@ void merge_pairs(Context& context, Runs& runs, Items from, std::byte* to, const 
   const auto start = [&](std::size_t run) { return runs.starts[std::min(run, runs.count)]; };
   context.work(Work::merge, from.count, [&] {
     for (std::size_t run = 0; run < runs.count; run += 2) {
-      merge_apart(from.slice(start(run), start(run + 1)),
-                  from.slice(start(run + 1), start(run + 2)), to + start(run) * from.size, key,
-                  context.threads());
+      merge_apart(context.crew, from.slice(start(run), start(run + 1)),
+                  from.slice(start(run + 1), start(run + 2)), to + start(run) * from.size, key);
       runs.starts[run / 2] = start(run);
     }
   });
@@ -68,8 +67,7 @@ void finish(Context& context, Runs runs, const Job& job, std::byte* scratch, boo
     std::swap(here, there);
   }
   if (here != (last ? job.out : scratch)) {
-    context.work(Work::copy, items().bytes(),
-                 [&] { copy_items(items(), there, context.threads()); });
+    context.work(Work::copy, items().bytes(), [&] { copy_items(context.crew, items(), there); });
   }
 }
 

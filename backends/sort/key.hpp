@@ -38,7 +38,7 @@ class Key {
   // Whether such an item is one number of 1, 2, 4 or 8 bytes, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const;
   // A callback may not be thread-safe.
-  [[nodiscard]] int safe_threads(int threads) const { return spec_.extract ? 1 : threads; }
+  [[nodiscard]] bool thread_safe() const { return spec_.extract == nullptr; }
 
   [[nodiscard]] Word word(const std::byte* item, std::size_t index) const;
   void all_words(const std::byte* item, Word* out) const;

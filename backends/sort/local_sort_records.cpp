@@ -90,7 +90,7 @@ class RecordSort {
     while (done < items_.count) {
       const std::size_t room = reinterpret_cast<std::byte*>(entries_ + done) - scratch_;
       const std::size_t wave = std::min(room / items_.size, items_.count) - done;
-      const Shares shares(context_.threads(), wave, items_.size);
+      const Shares shares(context_.crew, wave, items_.size);
       if (shares.size() == 1) return gather(done, items_.count);
       shares.each(
           [&](auto, std::size_t begin, std::size_t end) { gather(done + begin, done + end); });
@@ -100,7 +100,7 @@ class RecordSort {
 
  private:
   [[nodiscard]] Shares key_shares() const {
-    return {key_.safe_threads(context_.threads()), items_.count, items_.size};
+    return {context_.crew, items_.count, items_.size, key_.thread_safe()};
   }
 
   Extent read_all(std::size_t word_index) {

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstring>
 
-#include "sort/threads.hpp"
 #include "sort/tuning.hpp"
 
 namespace tidesort {
@@ -103,10 +102,10 @@ void merge_in_order(Items first, Items second, std::byte* out, const Key& key) {
 
 }  // namespace
 
-void merge_apart(Items first, Items second, std::byte* out, const Key& key, int threads) {
+void merge_apart(Crew& crew, Items first, Items second, std::byte* out, const Key& key) {
   const std::size_t count = first.count + second.count;
   if (count < tuning::kShortMerge) return merge_in_order(first, second, out, key);
-  const Shares shares(key.safe_threads(threads), count, first.size);
+  const Shares shares(crew, count, first.size, key.thread_safe());
   shares.each([&](auto, std::size_t begin, std::size_t end) {
     std::array<Chain, kMergeChains> chains{};
     const auto edge = [&](std::size_t part) { return begin + (end - begin) * part / kMergeChains; };
@@ -119,13 +118,13 @@ void merge_apart(Items first, Items second, std::byte* out, const Key& key, int 
 
 // The gap before the run inside `out` is as long as the other run. Filling just that gap overlaps
 // nothing, so it can go in any order; and it opens the next gap.
-void merge_in_place(Items first, Items second, std::byte* out, const Key& key, int threads) {
+void merge_in_place(Crew& crew, Items first, Items second, std::byte* out, const Key& key) {
   const bool first_inside = first.data == out + second.bytes();
   for (;;) {
     const std::size_t gap = first_inside ? second.count : first.count;
     if (gap < tuning::kShortMerge) return merge_in_order(first, second, out, key);
     const std::size_t taken = taken_from_first(first, second, gap, key);
-    merge_apart(first.slice(0, taken), second.slice(0, gap - taken), out, key, threads);
+    merge_apart(crew, first.slice(0, taken), second.slice(0, gap - taken), out, key);
     first = first.slice(taken, first.count);
     second = second.slice(gap - taken, second.count);
     out += gap * first.size;

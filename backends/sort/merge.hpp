@@ -5,13 +5,14 @@
 
 #include "sort/items.hpp"
 #include "sort/key.hpp"
+#include "sort/threads.hpp"
 
 namespace tidesort {
 
 // `out` overlaps neither run.
-void merge_apart(Items first, Items second, std::byte* out, const Key& key, int threads);
+void merge_apart(Crew& crew, Items first, Items second, std::byte* out, const Key& key);
 
 // One of the runs already lies at the end of `out`, and the other elsewhere.
-void merge_in_place(Items first, Items second, std::byte* out, const Key& key, int threads);
+void merge_in_place(Crew& crew, Items first, Items second, std::byte* out, const Key& key);
 
 }  // namespace tidesort

@@ -1,22 +1,51 @@
 // Local work on several threads.
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 #include "sort/items.hpp"
 
 namespace tidesort {
 
-// Runs task(0) to task(tasks - 1), in any order, on up to `threads` threads, of which the caller's
-// is one. Tasks must not throw.
-void run_tasks(std::size_t threads, std::size_t tasks,
-               const std::function<void(std::size_t)>& task);
+// The caller's thread and its helpers. Helpers start at their first task and sleep between steps:
+// a sleeping thread wakes in microseconds, but a new one may wait for the scheduler's next tick.
+class Crew {
+ public:
+  explicit Crew(int threads) : threads_(threads > 0 ? threads : 1) {}
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew();
 
-// `count` items, cut into one even share for each thread that is worth starting.
+  [[nodiscard]] std::size_t threads() const { return threads_; }
+
+  // Runs task(0) to task(tasks - 1), in any order; a lone task on the caller's thread. Tasks must
+  // not throw.
+  void run(std::size_t tasks, const std::function<void(std::size_t)>& task);
+
+ private:
+  void hire(std::size_t helpers);
+  void take_tasks(std::unique_lock<std::mutex>& lock);
+
+  std::size_t threads_;
+  std::vector<std::thread> helpers_;
+  std::mutex mutex_;  // Guards all that follows.
+  std::condition_variable posted_, finished_;
+  const std::function<void(std::size_t)>* task_ = nullptr;
+  std::size_t untaken_ = 0;
+  std::size_t unfinished_ = 0;
+  bool dismissed_ = false;
+};
+
+// `count` items, cut into even shares for a crew to take.
 class Shares {
  public:
-  Shares(int threads, std::size_t count, std::size_t item_bytes);
+  // Without `parallel` there is one share, which the caller's thread takes.
+  Shares(Crew& crew, std::size_t count, std::size_t item_bytes, bool parallel = true);
 
   [[nodiscard]] std::size_t size() const { return shares_; }
   [[nodiscard]] std::size_t start(std::size_t share) const { return count_ * share / shares_; }
@@ -24,16 +53,16 @@ class Shares {
   // Calls body(share, begin, end) for each, in parallel.
   template <class Body>
   void each(Body body) const {
-    run_tasks(shares_, shares_,
-              [&](std::size_t share) { body(share, start(share), start(share + 1)); });
+    crew_.run(shares_, [&](std::size_t share) { body(share, start(share), start(share + 1)); });
   }
 
  private:
+  Crew& crew_;
   std::size_t count_;
-  std::size_t shares_;
+  std::size_t shares_ = 1;
 };
 
 // The two must not overlap.
-void copy_items(Items items, std::byte* to, int threads);
+void copy_items(Crew& crew, Items items, std::byte* to);
 
 }  // namespace tidesort

@@ -41,8 +41,12 @@ constexpr std::size_t kShortSort = 24;
 
 // How many items ahead a gather asks for memory: about its latency over the cost of one copy.
 constexpr std::size_t kPrefetchItems = 48;
-// A thread is worth starting for this many bytes of work.
-constexpr std::size_t kBytesPerThread = std::size_t{128} << 10;
+// This many bytes of work are worth waking a thread for.
+constexpr std::size_t kBytesPerShare = std::size_t{128} << 10;
+// A small crew gets more shares than it has threads, so that a slow core holds up no other.
+constexpr std::size_t kFewestShares = 16;
+// Buckets differ in size, so each share of them is cut this many times more.
+constexpr std::size_t kBucketTasksPerShare = 8;
 // Page faults cost as much as a copy, so larger scratch blocks ask for pages of this size.
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 

@@ -28,7 +28,7 @@ void vector_sort(Unsigned* words, std::size_t count) {
 template <class Unsigned, class Source, class Classify>
 void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std::size_t buckets,
                    Classify bucket_of) {
-  const Shares shares(context.threads(), out.size(), sizeof(Unsigned));
+  const Shares shares(context.crew, out.size(), sizeof(Unsigned));
   Table<std::size_t> cursors(shares.size() * buckets, context.meter());
   shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
     std::size_t* counts = &cursors[share * buckets];
@@ -55,9 +55,13 @@ void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std
     }
   });
   const std::size_t* ends = &cursors[(shares.size() - 1) * buckets];
-  run_tasks(shares.size(), buckets, [&](std::size_t bucket) {
-    const std::size_t begin = bucket > 0 ? ends[bucket - 1] : 0;
-    vector_sort(out.data() + begin, ends[bucket] - begin);
+  const std::size_t tasks = std::min(buckets, shares.size() * tuning::kBucketTasksPerShare);
+  context.crew.run(tasks, [&](std::size_t task) {
+    const std::size_t last = buckets * (task + 1) / tasks;
+    for (std::size_t bucket = buckets * task / tasks; bucket < last; ++bucket) {
+      const std::size_t begin = bucket > 0 ? ends[bucket - 1] : 0;
+      vector_sort(out.data() + begin, ends[bucket] - begin);
+    }
   });
 }
 
@@ -66,6 +70,7 @@ void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std
 template <class Unsigned, class Source>
 void sort_words(Context& context, std::span<Unsigned> out, Source source) {
   const std::size_t count = out.size();
+  const std::size_t threads = context.crew.threads();
   if (count >= tuning::kDealFrom) {
     Table<Unsigned> sample(tuning::kDealSamples, context.meter());
     for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = source(scramble(i) % count);
@@ -79,7 +84,7 @@ void sort_words(Context& context, std::span<Unsigned> out, Source source) {
     const auto by_width = [low, shift, buckets](Word word) {
       return std::min<Word>((std::max(word, low) - low) >> shift, buckets - 1);
     };
-    const std::size_t too_many = sample.size() / std::min(4 * context.threads(), 64);
+    const std::size_t too_many = sample.size() / std::min<std::size_t>(4 * threads, 64);
     bool skewed = false;
     for (std::size_t i = too_many; i < sample.size(); ++i) {
       skewed = skewed || by_width(sample[i - too_many]) == by_width(sample[i]);
@@ -87,8 +92,8 @@ void sort_words(Context& context, std::span<Unsigned> out, Source source) {
     if (!skewed) return deal_and_sort(context, out, source, buckets, by_width);
 
     // Threads still need buckets to share, so these follow the sample's quantiles.
-    if (context.threads() > 1) {
-      const std::size_t parts = std::bit_ceil(4U * context.threads());
+    if (threads > 1) {
+      const std::size_t parts = std::bit_ceil(4 * threads);
       const auto by_quantile = [pivots = sample.data(), parts](Word word) {
         const std::size_t stride = tuning::kDealSamples / parts;
         std::size_t part = 0;

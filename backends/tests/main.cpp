@@ -10,7 +10,7 @@ tidesort::bench::World* the_world = nullptr;
 tidesort::bench::World& tidesort::test::world() { return *the_world; }
 
 int main(int argc, char** argv) {
-  return tidesort::bench::with_world([&](tidesort::bench::World& world) {
+  return tidesort::bench::with_world(true, [&](tidesort::bench::World& world) {
     the_world = &world;
     testing::GTEST_FLAG(brief) = world.rank() != 0;
     testing::InitGoogleTest(&argc, argv);

@@ -44,9 +44,10 @@ def _enter_simulation(job: Job, site: Site, folder: Path) -> list[str]:
     return ['cd "$job" || exit', f"ulimit -S -v {host.memory() * 5 // 4 // 1024}"]
 
 
-def arguments(site: Site) -> list[str]:
+def arguments(job: Job, site: Site) -> list[str]:
     """The driver's arguments, as shell words. `smpirun` would split a path at its spaces."""
-    return [POINTS if site.simulate else f'"$job/{POINTS}"']
+    flags = ["--threaded"] if job.placement.threads > 1 else []
+    return [*flags, POINTS if site.simulate else f'"$job/{POINTS}"']
 
 
 def after_launch(site: Site) -> list[str]:
@@ -66,7 +67,7 @@ def in_image(job: Job, site: Site, launcher: list[str]) -> tuple[list[str], str]
     """The words before `apptainer exec`, and the shell command that it runs."""
     outer, inner = ([], launcher) if site.launches_inside else (launcher, [])
     driver = shlex.join([*inner, str(images.PREFIX / job.program)])
-    return outer, " ".join([driver, *arguments(site)])
+    return outer, " ".join([driver, *arguments(job, site)])
 
 
 def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
@@ -78,5 +79,5 @@ def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
         words = [shlex.join([*outer, "apptainer", "exec"]), *options]
         launch = " ".join([*words, shlex.quote(site.image.file), inner])
     else:
-        launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments(site)])
+        launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)])
     return "\n".join([*before_launch(job, site, folder, launcher), launch, *after_launch(site)])

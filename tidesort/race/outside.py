@@ -13,7 +13,7 @@ from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
 from tidesort.harness.sweeps import Sweep
 
-ROUNDS = 5
+ROUNDS = 9
 SIZES = (8, 512, 32 * 1024, 512 * 1024, 2 * 1024 * 1024)
 
 
