@@ -36,6 +36,9 @@ constexpr std::size_t kBucketWords = 1024;
 constexpr std::size_t kMostBuckets = 4096;
 // Enough to see the range and the skew of the words.
 constexpr std::size_t kDealSamples = 1024;
+// A bucket of up to this many words is counted into bins, which with AVX2 takes about half of
+// vqsort's time.
+constexpr std::size_t kMostSpreadWords = 8192;
 // Below this, a call to vqsort costs more than a plain sort.
 constexpr std::size_t kShortSort = 24;
 
@@ -45,8 +48,8 @@ constexpr std::size_t kPrefetchItems = 48;
 constexpr std::size_t kBytesPerShare = std::size_t{128} << 10;
 // A small crew gets more shares than it has threads, so that a slow core holds up no other.
 constexpr std::size_t kFewestShares = 16;
-// Buckets differ in size, so each share of them is cut this many times more.
-constexpr std::size_t kBucketTasksPerShare = 8;
+// How often a thread comes back for more buckets: enough that all end at about the same time.
+constexpr std::size_t kTurnsPerThread = 64;
 // Page faults cost as much as a copy, so larger scratch blocks ask for pages of this size.
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 

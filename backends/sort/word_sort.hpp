@@ -1,13 +1,13 @@
-// Sorting unsigned integers with Highway's vqsort, which picks its instructions at run time.
+// Sorting unsigned integers. Long arrays are first dealt into buckets that fit in the cache.
 #pragma once
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <utility>
 
+#include "sort/bucket_sort.hpp"
 #include "sort/context.hpp"
 #include "sort/scramble.hpp"
 #include "sort/threads.hpp"
@@ -15,13 +15,30 @@
 
 namespace tidesort {
 
+// Sorts each bucket, given where each ends. Buckets differ in size, so threads take a few at a
+// time.
 template <class Unsigned>
-void vector_sort(Unsigned* words, std::size_t count) {
-  if (count <= tuning::kShortSort) {
-    std::sort(words, words + count);
-  } else {
-    hwy::Sorter()(words, count, hwy::SortAscending());
+void sort_buckets(Context& context, std::span<Unsigned> words, std::span<const std::size_t> ends,
+                  std::size_t threads) {
+  const auto bucket = [&](std::size_t index) {
+    const std::size_t begin = index > 0 ? ends[index - 1] : 0;
+    return words.subspan(begin, ends[index] - begin);
+  };
+  std::size_t longest = 0;
+  for (std::size_t index = 0; index < ends.size(); ++index) {
+    longest = std::max(longest, bucket(index).size());
   }
+  Table<BucketSorter> sorters(context.meter());
+  sorters.reserve(threads);
+  while (sorters.size() < threads) sorters.emplace_back(longest, context.meter());
+  const std::size_t few = ends.size() / (threads * tuning::kTurnsPerThread) + 1;
+  std::atomic<std::size_t> taken = 0;
+  context.crew.run(threads, [&](std::size_t thread) {
+    for (std::size_t first = 0; (first = taken.fetch_add(few)) < ends.size();) {
+      const std::size_t last = std::min(first + few, ends.size());
+      for (std::size_t index = first; index < last; ++index) sorters[thread](bucket(index));
+    }
+  });
 }
 
 // Deals the words into `buckets` ordered buckets, and sorts each.
@@ -54,15 +71,8 @@ void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std
       __builtin_prefetch(slot + 64 / sizeof word, 1);
     }
   });
-  const std::size_t* ends = &cursors[(shares.size() - 1) * buckets];
-  const std::size_t tasks = std::min(buckets, shares.size() * tuning::kBucketTasksPerShare);
-  context.crew.run(tasks, [&](std::size_t task) {
-    const std::size_t last = buckets * (task + 1) / tasks;
-    for (std::size_t bucket = buckets * task / tasks; bucket < last; ++bucket) {
-      const std::size_t begin = bucket > 0 ? ends[bucket - 1] : 0;
-      vector_sort(out.data() + begin, ends[bucket] - begin);
-    }
-  });
+  sort_buckets(context, out, std::span(cursors).last(buckets),
+               std::min(shares.size(), context.crew.threads()));
 }
 
 // Fills `out` with source(0), source(1)... in ascending order. `source` may be called from any

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "sort/bucket_sort.hpp"
+#include "sort/scramble.hpp"
 #include "tests/problem.hpp"
 #include "verify/verifier.hpp"
 
@@ -132,6 +134,36 @@ TEST(Sort, LongArraysWithAndWithoutThreads) {
     problem.options.threads = static_cast<int>(dice.one_of({1, 2, 3}));
     expect_backend_sorts(problem, tuned());
   }
+}
+
+TEST(Sort, BucketsOfAnyLengthRangeAndCrowding) {
+  Meter meter;
+  BucketSorter sorter(2 * tuning::kMostSpreadWords, &meter);
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed * 100 + world().rank());
+    const std::size_t edge = dice.one_of({1, tuning::kShortSort, 1024, tuning::kMostSpreadWords});
+    const Word values = dice.one_of({1, 2, 40, 1000, ~Word{0}});
+    const auto noise_bits = dice.one_of({0, 3, 20, 63});
+    std::vector<Word> words(edge - 1 + dice.below(3));
+    for (Word& word : words) {
+      word = scramble(dice.below(values)) + dice.below(Word{1} << noise_bits);
+    }
+    if (words.size() > 1 && seed % 4 == 0) words.front() = ~(words.back() = 0);
+    std::vector<Word> right = words;
+    std::sort(right.begin(), right.end());
+    sorter(std::span(words));
+    ASSERT_EQ(words, right);
+  }
+}
+
+TEST(Sort, ACrewRunsEachTaskOnceInEveryStep) {
+  Crew crew(3);
+  std::vector<int> runs(40);
+  for (std::size_t tasks = 0; tasks <= runs.size(); ++tasks) {
+    crew.run(tasks, [&](std::size_t task) { ++runs[task]; });
+  }
+  for (std::size_t task = 0; task < runs.size(); ++task) EXPECT_EQ(runs[task], runs.size() - task);
 }
 
 TEST(Sort, CasesThatBrokeOtherSorts) {

@@ -1,0 +1,51 @@
+// Sorting words that fit in the cache.
+#pragma once
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "sort/key.hpp"
+#include "sort/tuning.hpp"
+#include "transport/meter.hpp"
+
+namespace tidesort {
+
+// Highway's vqsort, which picks its instructions at run time.
+template <class Unsigned>
+void vector_sort(Unsigned* words, std::size_t count) {
+  if (count <= tuning::kShortSort) {
+    std::sort(words, words + count);
+  } else {
+    hwy::Sorter()(words, count, hwy::SortAscending());
+  }
+}
+
+// One thread's way to sort buckets, with the memory that it needs.
+class BucketSorter {
+ public:
+  // `longest` is the most words in any bucket.
+  BucketSorter(std::size_t longest, Meter* meter);
+
+  template <class Unsigned>
+  void operator()(std::span<Unsigned> words) {
+    if (std::is_sorted(words.begin(), words.end())) return;
+    // A vector holds more of the narrower words, so vqsort is the faster on those.
+    if constexpr (sizeof(Unsigned) == sizeof(Word)) {
+      if (words.size() > tuning::kShortSort && words.size() <= binned_.size()) return spread(words);
+    }
+    vector_sort(words.data(), words.size());
+  }
+
+ private:
+  void spread(std::span<Word> words);
+  void sort_crowded_bins(std::span<const std::uint16_t> ends);
+
+  Table<Word> binned_;
+  Table<std::uint16_t> cursors_;
+};
+
+}  // namespace tidesort
