@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
+from statistics import quantiles
 from tempfile import TemporaryDirectory
 
 from tidesort.harness import direct, launchers
@@ -13,7 +14,8 @@ from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
 from tidesort.harness.sweeps import Sweep
 
-ROUNDS = 9
+ROUNDS = 40
+TOOLS = ("ours", "NetPIPE", "mpi4py")
 SIZES = (8, 512, 32 * 1024, 512 * 1024, 2 * 1024 * 1024)
 
 
@@ -48,11 +50,12 @@ def main() -> None:
                 micros["NetPIPE", size].append(
                     8e6 * size / 2**20 / float(file.read_text().split()[1])
                 )
-    # NetPIPE reports its best trial, so every tool is taken at its best round.
+    # A virtual machine's cores are near each other in some launches and far in others, at twice
+    # the time. The median falls between the two, and the least is one lucky launch.
     print("| bytes | ours, us | MB/s | over NetPIPE's time | over mpi4py.bench's time |")
     print("| --- | --- | --- | --- | --- |")
     for size in SIZES:
-        ours, *others = (min(micros[tool, size]) for tool in ("ours", "NetPIPE", "mpi4py"))
+        ours, *others = (quantiles(micros[tool, size])[0] for tool in TOOLS)
         ratios = " | ".join(f"{ours / other:.2f}" for other in others)
         print(f"| {size:,} | {ours:.3g} | {size / ours:,.0f} | {ratios} |")
 
