@@ -107,7 +107,7 @@ def _show_trace(record: Record, file: Path) -> None:
     from tidesort.traces.perfetto import write_perfetto
 
     traced = Traced(record, file)
-    write_perfetto(traced.trace(), perfetto := file.with_name("perfetto.json"))
+    write_perfetto(traced.trace, perfetto := file.with_name("perfetto.json"))
     figure = save(replace(traced.chart(), name="timeline"), file.parent)[0]
     say(f"{traced.finding().text}\nWrote {perfetto}\nDrew {figure} (and .pdf)")
 

@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 from tidesort.analysis.frame import SOURCE, groups, in_order, summary, timings
-from tidesort.analysis.runs import read_runs
+from tidesort.analysis.runs import Run, read_runs
 from tidesort.analysis.tables import points_table
 from tidesort.document.blocks import Text
 from tidesort.document.terminal import print_table
 from tidesort.errors import InputError
 from tidesort.publish.report import report_sections, write_report
-from tidesort.sections.traces import traced
+from tidesort.sections.traces import TITLE, traced
 from tidesort.traces.perfetto import write_perfetto
 from tidesort.verdicts.limits import read_limits
 
@@ -47,16 +47,21 @@ def command(
     try:
         for line in write_report(subject, sections, frame, out):
             print(line, flush=True)
+        _write_traces(runs, out / "traces")
     except OSError as error:
         raise InputError(f"cannot write to {out}: {error}. Name another with --out.") from error
-    for block in sections[0].blocks:
-        if isinstance(block, Text) and block.tone != "plain":
-            print(block.text)
+    verdicts = [b for b in sections[0].blocks if isinstance(b, Text) and b.tone != "plain"]
+    findings = [b for s in sections if s.title == TITLE for b in s.blocks if isinstance(b, Text)]
+    for block in (*verdicts, *findings):
+        print(block.text)
+
+
+def _write_traces(runs: list[Run], folder: Path) -> None:
     for each in traced(runs):
-        with suppress(InputError):  # The page names a trace that cannot be read.
-            print(each.finding().text)
-            (out / "traces").mkdir(exist_ok=True)
-            write_perfetto(each.trace(), file := out / "traces" / f"{each.name}.json")
+        with suppress(InputError):  # Its finding says why it cannot be read.
+            trace = each.trace
+            folder.mkdir(exist_ok=True)
+            write_perfetto(trace, file := folder / f"{each.name}.json")
             print(f"Wrote {file}")
 
 

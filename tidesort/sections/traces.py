@@ -16,6 +16,7 @@ from tidesort.records import Record
 from tidesort.traces.files import Timeline, read_trace
 from tidesort.traces.suspects import Suspect, suspects
 
+TITLE = "Where the time goes"
 _MOST_NAMED = 10
 _MOST_CHARTS = 6
 
@@ -26,12 +27,13 @@ class Traced:
     file: Path
 
     @cached_property
-    def found(self) -> list[Suspect]:
-        # Ranks that share a core slow each other down.
-        return [] if self.record.oversubscribed else suspects(self.trace())
-
     def trace(self) -> list[Timeline]:
         return read_trace(self.file)
+
+    @cached_property
+    def found(self) -> list[Suspect]:
+        # Ranks that share a core slow each other down.
+        return [] if self.record.oversubscribed else suspects(self.trace)
 
     @property
     def name(self) -> str:
@@ -58,7 +60,7 @@ class Traced:
         return Text(f"{self.about}: slower than the rest: {listing(names)}.", "bad")
 
     def chart(self) -> Chart:
-        return timeline_chart(self.trace(), self.found, self.name, self.about)
+        return timeline_chart(self.trace, self.found, self.name, self.about)
 
 
 def traced(runs: Sequence[Run]) -> Iterator[Traced]:
@@ -70,18 +72,19 @@ def traced(runs: Sequence[Run]) -> Iterator[Traced]:
 
 def traces(runs: Sequence[Run]) -> Section:
     """Every finding, and the timelines of those with suspects, or else of the largest."""
-    blocks: list[Block] = []
-    readable = []
+    findings: list[Block] = []
+    drawn: list[Traced] = []
     for each in traced(runs):
         try:
-            each.trace()
+            findings.append(each.finding())
         except InputError as error:
-            blocks.append(Text(str(error)))
-        else:
-            blocks.append(each.finding())
-            readable.append(each)
-    readable.sort(
-        key=lambda each: (not each.found, -each.record.ranks, -each.record.items_per_rank)
-    )
-    blocks += [each.chart() for each in readable[:_MOST_CHARTS] if not each.record.oversubscribed]
-    return Section("Where the time goes", blocks)
+            findings.append(Text(str(error), "unsure"))
+            continue
+        if not each.record.oversubscribed:
+            # Cut as it grows, since a sweep's traces may not all fit in memory.
+            drawn = sorted([*drawn, each], key=_interest, reverse=True)[:_MOST_CHARTS]
+    return Section(TITLE, [*findings, *(each.chart() for each in drawn)])
+
+
+def _interest(each: Traced) -> tuple[bool, int, int]:
+    return bool(each.found), each.record.ranks, each.record.items_per_rank
