@@ -39,6 +39,14 @@ def test_every_probe_checks_its_data_in_both_libraries(tmp_path):
     assert "replay: tidesort probe " in done.stderr
 
 
+def test_probes_add_up_in_a_folder_that_calibrates(tmp_path):
+    for name in ("rate", "latency"):
+        done = tidesort("probe", name, "--backend", "mpi", "--repeats", 1, "--out", tmp_path)
+        assert done.returncode == 0, done.stderr
+    assert [record.probe for record in read_records(tmp_path)] == ["rate", "latency"]
+    assert "Probed inside a node" in tidesort("calibrate", tmp_path).stdout
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tidesort import resources
+from tidesort.analysis.published import blue_waters
 from tidesort.analysis.runs import read_run
 from tidesort.errors import InputError
 from tidesort.machines import load_machine
@@ -17,6 +18,7 @@ from tidesort.model.calibration import calibrate
 from tidesort.model.predictions import GROWTH, SPREAD, predict
 from tidesort.records import BACKENDS, Point, Record
 from tidesort.results import read_records
+from tidesort.sections.model import predicted
 
 MACHINES = {name: load_machine(name) for name in ("bluewaters", "lumi", "gbbp")}
 BLUE_WATERS = MACHINES["bluewaters"]
@@ -94,6 +96,24 @@ def test_predict_prints_records_and_draws_table_1(tmp_path):
     assert done.returncode == 0, done.stderr
     assert len(read_records(tmp_path)) == 21 * len(BACKENDS)
     assert (tmp_path / "figures/predicted-modelled-bluewaters.png").is_file()
+
+
+def test_predictions_of_other_shapes_are_drawn_apart_and_none_twice():
+    points = [
+        Point(backend="mpi", ranks=ranks, items_per_rank=10**6, item_bytes=size)
+        for size in (8, 8, 40)
+        for ranks in (64, 128)
+    ]
+    bare, wide = predicted([predict(BLUE_WATERS, point) for point in points], blue_waters()).blocks
+    assert bare.name != wide.name
+    ours, published = bare.figure.axes[0].lines
+    assert (list(ours.get_xdata()), len(published.get_xdata())) == ([64, 128], 7)
+    assert len(wide.figure.axes[0].lines) == 1
+
+
+def test_predict_says_when_the_machine_is_too_small():
+    done = tidesort("predict", "--machine", "das3", "--ranks", 100, "--items", "1M")
+    assert "100 nodes, and das3 has 64" in done.stderr
 
 
 def test_predict_never_writes_over_real_runs(tmp_path):

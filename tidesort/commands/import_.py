@@ -48,7 +48,6 @@ def command(
             found.setdefault((record.launch, record.point), record.model_copy(update=overrides))
     if found:
         with writing(out) as folder:
-            (out / RECORDS).touch()
             added = len(folder.append(list(found.values())))
         print(
             f"Added {plural(added, 'record')} to {out / RECORDS}; {read - added:,} known already."

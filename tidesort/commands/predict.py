@@ -9,6 +9,7 @@ from tidesort import results
 from tidesort.errors import InputError
 from tidesort.harness import options
 from tidesort.harness.sites import Site
+from tidesort.harness.terminal import say
 from tidesort.machines import load_machine
 from tidesort.model.predictions import TABLE_1, predict
 from tidesort.records import BACKENDS, Record
@@ -41,6 +42,11 @@ def command(
         threads=[threads],
     )
     records = [predict(hardware, point) for point in sweep.points(Site())]
+    if (nodes := max(record.nodes or 1 for record in records)) > hardware.nodes.value:
+        say(
+            f"This takes up to {nodes:,} nodes, and {hardware.name} has {hardware.nodes.value:,}. "
+            "The model assumes more of the same."
+        )
     if out:
         _keep(records, out, as_json)
     if as_json:

@@ -7,6 +7,7 @@ import typer
 
 from tidesort.errors import InputError, TidesortError
 from tidesort.harness import direct, faults, options
+from tidesort.harness.folders import writing
 from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
 from tidesort.harness.terminal import describe, say
@@ -21,7 +22,9 @@ def command(
     ranks_per_node: Annotated[str | None, typer.Option(show_default="fill each node")] = None,
     site: options.SiteName = None,
     simulate: options.Simulate = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Draw the figure here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Add the records, and draw them.")
+    ] = None,
     inject: Annotated[str | None, typer.Option(help="payload spoils the data.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -43,6 +46,9 @@ def command(
         say(describe(record))
         if as_json:
             print(record.line())
+    if out:
+        with writing(out) as folder:
+            folder.append(records)
     if any(record.status in ("wrong", "failed") for record in records):
         raise TidesortError(f"the {name} probe failed")
     if all(record.status == "skipped" for record in records):

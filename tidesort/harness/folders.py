@@ -108,6 +108,7 @@ class ResultsFolder:
         """Stores the records that it does not hold yet, and returns them."""
         new = [record for record in records if (record.launch, record.point) not in self._known]
         if new:
+            self._file.touch()
             size = self._file.stat().st_size
             try:
                 with self._file.open("a", encoding="utf-8") as file:

@@ -79,5 +79,7 @@ def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
         words = [shlex.join([*outer, "apptainer", "exec"]), *options]
         launch = " ".join([*words, shlex.quote(site.image.file), inner])
     else:
-        launch = " ".join([shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)])
+        launch = " ".join(
+            [shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)]
+        )
     return "\n".join([*before_launch(job, site, folder, launcher), launch, *after_launch(site)])

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tidesort.analysis import labels
 from tidesort.analysis.frame import groups
-from tidesort.analysis.wording import count
+from tidesort.analysis.wording import count, plural
 from tidesort.document.blocks import Chart
 from tidesort.plots.canvas import legend, log_x, log_y, panels, plain
 from tidesort.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, INK, ORIGIN_DASHES, house_style
@@ -15,9 +15,24 @@ from tidesort.records import BACKENDS, Record
 _MOST_LOADS = 6
 
 
+def variant(record: Record) -> str:
+    """What sets a prediction apart from Table 1, but for its size and backend."""
+    words = []
+    if record.item_bytes != 8:
+        words.append(f"{record.item_bytes}/{record.key_bytes} bytes")
+    if record.threads > 1:
+        words.append(f"{record.threads} threads")
+    if record.levels != "auto":
+        words.append(plural(record.levels, "level"))
+    return ", ".join(words)
+
+
 @house_style()
 def predicted_scaling(records: Sequence[Record], blue_waters: pd.DataFrame) -> Chart:
-    """The modelled records of one machine: a panel for each load, and a line for each backend."""
+    """The modelled records of one machine and variant: a panel a load, and a line a backend."""
+    first = records[0]
+    if first.item_bytes != 8:
+        blue_waters = blue_waters[:0]
     loads = sorted({record.items_per_rank for record in records})[:_MOST_LOADS]
     figure, axes = panels(len(loads), height=3, sharey=True)
     for panel, load in zip(axes, loads, strict=True):
@@ -46,10 +61,12 @@ def predicted_scaling(records: Sequence[Record], blue_waters: pd.DataFrame) -> C
         log_x(panel, [record.ranks for record in own], plain, most=3)
     for panel in axes:
         log_y(panel, "Time (s)" if panel is axes[0] else "")
-    legend(figure, labels.workload(records[0]))
-    fitted = (records[0].model_extra or {})["fitted_ranks"]
+    other = variant(first)
+    legend(figure, f"{first.input}, {other}" if other else labels.workload(first))
+    fitted = (first.model_extra or {})["fitted_ranks"]
     caption = (
-        f"Total time against ranks ({labels.source(records[0])}), beside the published runs. The "
-        f"bands are the model's intervals, which widen beyond the {fitted:,} ranks of the fit."
+        f"Total time against ranks ({labels.source(first)}). The bands are the model's intervals, "
+        f"which widen beyond the {fitted:,} ranks of the fit."
     )
-    return Chart(f"predicted-{labels.source_slug(records[0])}", caption, figure)
+    name = f"predicted-{labels.source_slug(first)}" + (f"-{labels.slug(other)}" if other else "")
+    return Chart(name, caption, figure)

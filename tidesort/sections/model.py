@@ -12,18 +12,20 @@ from tidesort.document.blocks import Section, Table, Text
 from tidesort.machines import load_machine
 from tidesort.model import evidence
 from tidesort.model.predictions import TABLE_1, in_one_group, predict
-from tidesort.plots.predicted import predicted_scaling
-from tidesort.records import Record
+from tidesort.plots.predicted import predicted_scaling, variant
+from tidesort.records import Point, Record
 
 JOINED = "-as-one"  # Ends the name of a machine whose groups are joined by ordinary links.
 
 
 def predicted(records: Sequence[Record], blue_waters: pd.DataFrame) -> Section:
-    machines = defaultdict(list)
+    """A chart for each machine and variant. Of two predictions for a point, the later counts."""
+    variants: defaultdict[tuple[str, str], dict[Point, Record]] = defaultdict(dict)
     for record in records:
         if record.origin == "modelled" and "interval_s" in (record.model_extra or {}):
-            machines[record.machine].append(record)
-    return Section("Predicted", [predicted_scaling(own, blue_waters) for own in machines.values()])
+            variants[record.machine, variant(record)][record.point] = record
+    drawn = [predicted_scaling(list(own.values()), blue_waters) for own in variants.values()]
+    return Section("Predicted", drawn)
 
 
 def _stored(study: Study, name: str) -> list[Record]:
