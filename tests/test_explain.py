@@ -124,7 +124,7 @@ def test_the_stored_traces_name_the_planted_faults_and_no_other():
 
 
 def timeline(rank, pace=1.0, link=None):
-    phases = [("local_sort", 2.0), ("exchange", 5.0)]
+    phases = [("local_sort", 2.0), ("layout", 2.0), ("exchange", 5.0)]
     work = [(0.5, 2.0), (3.0, 4.0)]
     return Timeline(rank=rank, host=f"h{rank}", pace=pace, phases=phases, work=work, link=link)
 

@@ -1,16 +1,23 @@
 import csv
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from analysis_records import record, sweep, tidesort, write
 from lxml import html
 
+from tidesort.analysis.frame import summary, timings
 from tidesort.analysis.runs import read_runs
 from tidesort.commands import report
 from tidesort.document.blocks import Table
 from tidesort.document.files import latex, markdown, spreadsheet
 from tidesort.errors import InputError
+from tidesort.machines import load_machine
+from tidesort.model.predictions import TABLE_1, predict
+from tidesort.plots.backends import time_by_backend
+from tidesort.plots.phases import time_by_phase
+from tidesort.plots.weak import weak_scaling
 from tidesort.sections.verdict import verdict
 from tidesort.verdicts.acceptance import accept
 from tidesort.verdicts.limits import limits_text, read_limits
@@ -21,6 +28,23 @@ MACHINE = '=<b>"$(x)$_'
 
 def launches(total, **fields):
     return [record(total=total * (1 + n / 200), **fields) for n in range(6)]
+
+
+@pytest.mark.parametrize("draw", [weak_scaling, time_by_phase, time_by_backend])
+def test_figures_of_a_full_machine_stay_readable(tmp_path, draw):
+    machine = load_machine("bluewaters")
+    folder = write(tmp_path / "full", [predict(machine, point) for point in TABLE_1])
+    figure = draw(summary(timings(read_runs([folder])))).figure
+    figure.draw_without_rendering()
+    for panel in figure.axes:
+        boxes = [label.get_window_extent() for label in panel.get_xticklabels()]
+        assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+        bars = [[bar.get_window_extent() for bar in row] for row in panel.containers]
+        if draw is time_by_phase:
+            lengths = [sum(part.width for part in parts) for parts in zip(*bars, strict=True)]
+            assert min(lengths) > 5
+        elif draw is time_by_backend:
+            assert all(bar.y0 < panel.bbox.y0 + 5 < bar.y1 for row in bars for bar in row)
 
 
 def test_report_of_two_runs_with_a_regression_and_a_failure(tmp_path):

@@ -100,5 +100,7 @@ def _total_times(
     lines = []
     for row, line in groups(points, ["items_per_rank", *series]):
         times = dict(zip(line["ranks"], line["total_s"], strict=True))
-        lines.append((row, [f"{times[p]:.4g}" if p in times else ABSENT for p in ranks]))
+        lines.append(
+            (row, [f"{float(f'{times[p]:.4g}'):.10g}" if p in times else ABSENT for p in ranks])
+        )
     return [str(number) for number in ranks], lines

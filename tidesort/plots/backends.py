@@ -6,7 +6,7 @@ from tidesort.analysis import labels
 from tidesort.analysis.frame import CASE, SORTER, groups
 from tidesort.analysis.wording import significant, time_unit
 from tidesort.document.blocks import Chart
-from tidesort.plots.canvas import fullest, legend, panels
+from tidesort.plots.canvas import fullest, legend, log_y, panels, spans_widely
 from tidesort.plots.style import BACKEND_COLOURS, house_style
 
 MOST_RANK_COUNTS = 7
@@ -25,7 +25,7 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         for _, backend in groups(points, ["backend"])
         for index, sorter in enumerate(backend["sorter"].unique())
     }
-    figure, axes = panels(len(cases), across=3 if widest <= 3 else 2)
+    figure, axes = panels(len(cases), across=3 if widest <= 3 else 2 if widest == 4 else 1)
     for panel, (first, case) in zip(axes, cases, strict=True):
         ranks = sorted(case["ranks"].unique())[-MOST_RANK_COUNTS:]
         shown = case[case["ranks"].isin(ranks)]
@@ -45,7 +45,9 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
             )
             panel.bar_label(bars, list(map(significant, times)), rotation=90, padding=2, size=6.5)
         panel.set_xticks(range(len(ranks)), [f"{number:,}" for number in ranks])
-        panel.margins(y=0.2)
+        panel.margins(y=0.25)
+        if spans_widely(shown["total_s"]):
+            log_y(panel, "")
         panel.grid(visible=False, axis="x")
         panel.set(title=labels.case(first), xlabel="Ranks", ylabel=f"Time ({unit})")
     legend(figure, labels.source(first))

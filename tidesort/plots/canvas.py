@@ -15,6 +15,10 @@ from tidesort.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, INK, ORIGIN_D
 
 WIDTH = 7.2  # inches: two columns of a journal
 MOST_PANELS = 12
+# Beyond this ratio between a panel's times, the short ones would vanish on a linear axis.
+WIDE_RANGE = 100
+_AXIS_INCHES = 0.9  # Of a panel's width, what its y axis and its margins take.
+_LETTER_INCHES = 0.068
 _SPARE_MARKERS = "vP*X<>hp"
 
 
@@ -43,14 +47,20 @@ def fullest(
 
 
 def log_x(axes: Axes, values: Iterable[float], name: Callable[[float], str], most: int = 4) -> None:
-    """A logarithmic x axis, with ticks at those of `values` that leave room for `most` labels."""
+    """A logarithmic x axis, with about `most` ticks among `values`, and none that crowd."""
     axes.set_xscale("log")
     places = sorted({value for value in values if value > 0}) or [1]
-    gap = math.log(places[-1] / places[0]) / most
+    span = math.log(places[-1] / places[0])
+    grid = axes.get_gridspec()
+    letters = (WIDTH / (grid.ncols if grid else 1) - _AXIS_INCHES) / _LETTER_INCHES
+
+    def apart(left: float, right: float) -> bool:
+        needed = ((len(name(left)) + len(name(right))) / 2 + 2) / letters
+        return math.log(right / left) >= span * max(needed, 0.999 / most)
+
     ticks = places[:1]
     for place in places[1:]:
-        room = min(place / ticks[-1], places[-1] / place)
-        if place == places[-1] or math.log(room) >= gap * 0.999:
+        if place == places[-1] or (apart(ticks[-1], place) and apart(place, places[-1])):
             ticks.append(place)
     axes.set_xticks(ticks, [name(tick) for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
@@ -63,7 +73,8 @@ def log_y(axes: Axes, label: str) -> None:
     axes.set_ylabel(label)
     if not axes.dataLim.y1 > 0:
         return
-    axes.set_yscale("log", nonpositive="mask")
+    # A bar starts at zero, and would vanish if that were masked.
+    axes.set_yscale("log", nonpositive="clip" if axes.containers else "mask")
     low, high = axes.get_ylim()
     if high / low < 4:
         middle = math.sqrt(low * high)
@@ -72,6 +83,10 @@ def log_y(axes: Axes, label: str) -> None:
     axes.yaxis.set_major_locator(LogLocator(subs=steps, numticks=12))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: plain(value)))
     axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def spans_widely(times: pd.Series) -> bool:
+    return bool(times.max() > WIDE_RANGE * times[times > 0].min())
 
 
 def plain(value: float) -> str:

@@ -6,7 +6,7 @@ from tidesort.analysis import labels
 from tidesort.analysis.frame import CASE, PHASE_COLUMNS, rows
 from tidesort.analysis.wording import duration, time_unit
 from tidesort.document.blocks import Chart
-from tidesort.plots.canvas import fullest, legend, panels
+from tidesort.plots.canvas import fullest, legend, panels, spans_widely
 from tidesort.plots.style import TIME_COLOURS, house_style
 
 MOST_BARS = 32
@@ -25,6 +25,11 @@ def time_by_phase(points: pd.DataFrame) -> Chart:
         scale, unit = time_unit(shown["total_s"].max())
         places = range(len(shown))
         times = shown[PHASE_COLUMNS].fillna(0) * scale
+        quantity = f"Time ({unit})"
+        if spans_widely(shown["total_s"]):
+            times = 100 * times.div(times.sum(axis=1), axis=0).fillna(0)
+            quantity = "Share of the time (%)"
+            panel.set_xticks([0, 50, 100])
         starts = times.cumsum(axis=1) - times
         for column in PHASE_COLUMNS:
             name = column.removesuffix("_s").replace("_", " ")
@@ -35,9 +40,9 @@ def time_by_phase(points: pd.DataFrame) -> Chart:
             panel.text(end, place, f" {duration(total)}", va="center", fontsize=6.5)
         panel.set_yticks(places, [f"{row.sorter} @ {row.ranks:,}" for row in rows(shown)])
         panel.set_ylim(min(longest, MOST_BARS) - 0.4, -0.6)
-        panel.set_xlim(0, 1.4 * ends.max() or 1)
+        panel.set_xlim(0, 1.5 * ends.max() or 1)
         panel.grid(visible=False, axis="y")
-        panel.set(title=labels.case(first), xlabel=f"Time ({unit})")
+        panel.set(title=labels.case(first), xlabel=quantity)
     figure.supylabel("Backend @ ranks")
     legend(figure, labels.source(first))
     caption = f"Time by phase ({labels.source(first)}), with the total beside each bar.{note}"

@@ -66,7 +66,11 @@ def timeline_chart(
             arrowprops={"arrowstyle": "->", "color": INK},
         )
     used = {phase for phase, _ in trace[0].phases}
-    keys = [Patch(color=_colour(phase, True), label=phase) for phase in PHASES if phase in used]
+    keys = [
+        Patch(color=_colour(phase, True), label=phase.replace("_", " "))
+        for phase in PHASES
+        if phase in used
+    ]
     legend(figure, "Full colour is work. Pale is waiting, or moving data.", keys)
     caption = f"Each rank's phases in one sort: {about}."
     if band > 1:

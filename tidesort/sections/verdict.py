@@ -56,6 +56,8 @@ def correctness(run: Run) -> Text:
         about += f". Not timed, for more ranks than cores: {plural(crowded, 'record')}"
     if tally["wrong"] or tally["failed"] or tally["missing"]:
         return Text(f"{'Wrong results' if tally['wrong'] else 'Incomplete'}: {about}.", "bad")
+    if {record.origin for record in run.records} == {"modelled"}:
+        return Text(f"Nothing ran: these times are modelled ({run.name}).", "unsure")
     if tally["unchecked"] or not tally["verified"]:
         return Text(f"Not verified here: {about}.", "unsure")
     return Text(f"Every sort that ran is right: {about}.", "good")

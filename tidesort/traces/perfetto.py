@@ -20,10 +20,13 @@ def events(trace: Sequence[Timeline]) -> Iterator[dict[str, Any]]:
         yield _name("thread_name", track, f"rank {timeline.rank}")
         start = 0.0
         for phase, end in timeline.phases:
-            yield _slice(phase, track, start, end)
+            # Perfetto would draw an empty slice as a marker, on a row of its own.
+            if end > start:
+                yield _slice(phase, track, start, end)
             start = end
         for _, working, start, end in timeline.spans():
-            yield _slice("working" if working else "waiting", track, start, end)
+            if end > start:
+                yield _slice("working" if working else "waiting", track, start, end)
 
 
 def _name(kind: str, track: dict[str, int], name: str) -> dict[str, Any]:
