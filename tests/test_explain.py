@@ -101,6 +101,9 @@ def test_a_trace_of_real_ranks_tells_waiting_from_working(tmp_path):
     written = json.loads((tmp_path / "perfetto.json").read_text())["traceEvents"]
     assert {"working", "waiting", "exchange"} <= {event["name"] for event in written}
     assert (tmp_path / "timeline.png").stat().st_size > 0
+    (kept,) = traced([read_run(tmp_path)])
+    assert kept.trace == [first, second]
+    assert "already holds" in tidesort("bench", *flags).stderr
 
 
 @simgrid

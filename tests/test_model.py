@@ -4,9 +4,10 @@ import json
 from math import log
 
 import pytest
-from harness_runs import tidesort
+from harness_runs import saved, tidesort
 from hypothesis import given
 from hypothesis import strategies as st
+from simulations import PLAIN, simgrid, simulate
 
 from tidesort import resources
 from tidesort.analysis.published import blue_waters
@@ -109,6 +110,48 @@ def test_predictions_of_other_shapes_are_drawn_apart_and_none_twice():
     ours, published = bare.figure.axes[0].lines
     assert (list(ours.get_xdata()), len(published.get_xdata())) == ([64, 128], 7)
     assert len(wide.figure.axes[0].lines) == 1
+
+
+@simgrid
+@pytest.mark.parametrize("backend", ["mpi", "paper"])
+def test_a_degraded_link_slows_the_jobs_that_reach_it(tmp_path, backend):
+    file = saved(tmp_path / "m.yaml", **PLAIN, slow_links={"node": 5, "bandwidth": "5 MB/s"})
+    degraded = load_machine(str(file))
+    real = simulate(file, "--backend", backend, "--ranks", 32, "--items", "100K")
+    assert predict(degraded, real.point).first_s == pytest.approx(real.first_s, rel=0.25)
+    healthy = degraded.model_copy(update={"slow_links": ()})
+    short = real.point.model_copy(update={"ranks": 20})
+    assert predict(degraded, short).first_s == predict(healthy, short).first_s
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"slow_links": {"node": "nid007", "bandwidth": "1 MB/s"}}, "counted from 0"),
+        ({"slow_links": [{"node": 1, "bandwidth": "1 MB/s"}] * 2}, "a node twice"),
+        ({"slow_links": {"node": 1, "bandwidth": "900 GB/s"}}, "faster than bandwidth"),
+        ({"groups": 4}, "groups: needs 'name: value' fields"),
+        ({"cores": 0}, "m.yaml: cores: "),
+    ],
+)
+def test_a_wrong_machine_file_names_its_cause(tmp_path, fields, message):
+    with pytest.raises(InputError, match=message):
+        load_machine(str(saved(tmp_path / "m.yaml", **PLAIN | fields)))
+
+
+def test_a_prediction_says_what_its_intervals_rest_on():
+    point = Point(backend="mpi", ranks=1024, items_per_rank=10**6)
+    one_node = calibrate(stored("network"), BLUE_WATERS, cores=128)
+    assert (
+        "inside one node" in predicted([predict(one_node, point)], blue_waters()).blocks[0].caption
+    )
+    assert "not fitted" in predict(MACHINES["lumi"], point).note
+    assert predict(BLUE_WATERS, point).note is None
+
+
+def test_predict_refuses_threads_for_a_baseline():
+    done = tidesort("predict", "--machine", "lumi", "--backend", "paper", "--threads", 4)
+    assert (done.returncode, "--threads 1" in done.stderr) == (2, True)
 
 
 def test_predict_says_when_the_machine_is_too_small():

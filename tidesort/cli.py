@@ -2,7 +2,9 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pkgutil import iter_modules
+from typing import cast
 
 import typer
 
@@ -15,6 +17,7 @@ COMMANDS = {module.name.rstrip("_"): module.name for module in iter_modules(comm
 
 
 def main() -> None:
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="Sort distributed arrays, and prove it on any machine.")(lambda: None)
     # Importing only the command that was asked for keeps pandas and SciPy out of most starts.

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import yaml
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from tidesort import resources, yamlfile
 from tidesort.counts import Count
@@ -43,6 +43,13 @@ class SlowLink(FileModel):
     node: Annotated[Count, Field(le=10**7)]
     bandwidth: Rate
 
+    @field_validator("node", mode="before")
+    @classmethod
+    def _is_no_host_name(cls, node: object) -> object:
+        if str(node)[:1].isalpha():
+            raise ValueError(f"write the node's number, counted from 0, and not {node!r}")
+        return node
+
 
 class Machine(FileModel):
     format: Literal[1] = 1
@@ -65,11 +72,15 @@ class Machine(FileModel):
     fitted_ranks: Fact[Positive] | None = None
 
     @model_validator(mode="after")
-    def _has_those_nodes(self) -> "Machine":
+    def _has_those_links(self) -> "Machine":
         if beyond := [link.node for link in self.slow_links if link.node >= self.nodes.value]:
             raise ValueError(
                 f"slow_links names node {beyond[0]}; the last is {self.nodes.value - 1}"
             )
+        if len({link.node for link in self.slow_links}) < len(self.slow_links):
+            raise ValueError("slow_links names a node twice. Keep one")
+        if fast := [link.node for link in self.slow_links if link.bandwidth > self.bandwidth.value]:
+            raise ValueError(f"slow_links makes node {fast[0]} faster than bandwidth. Check units")
         return self
 
 

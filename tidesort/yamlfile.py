@@ -105,9 +105,13 @@ def validate(data: dict[str, Any], model: type[Model], source: str) -> Model:
         for problem in error.errors()[:10]:
             field = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
             text = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "model_type":
+                text = "needs 'name: value' fields, indented below it"
             if problem["type"] not in ("value_error", "missing"):
                 text += f", not {repr(problem['input'])[:60]}"
-            lines.append(": ".join(filter(None, [source, field.lstrip("."), text])))
+            lines.append(
+                ": ".join(filter(None, [source, field.lstrip(".").removesuffix(".value"), text]))
+            )
         raise InputError("\n".join(lines)) from error
 
 

@@ -8,11 +8,13 @@ from typing import Annotated
 import typer
 
 from tidesort.errors import InputError, TidesortError
-from tidesort.harness import direct, faults, images, limits, options
+from tidesort.harness import direct, faults, images, options
+from tidesort.harness.folders import writing
 from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
 from tidesort.harness.terminal import describe, say
 from tidesort.records import BACKENDS, INPUTS, PHASES, Record
+from tidesort.results import RECORDS
 
 
 def command(
@@ -52,7 +54,7 @@ def command(
     """Time and verify one point, in one launch on this machine."""
     sweep = options.sweep_from_flags(
         backends=[backend],
-        ranks=[options.count("--ranks", ranks)],
+        ranks=[options.ranks(ranks)],
         items=[items],
         inputs=[input_],
         shapes=[f"{key_bytes if item_bytes is None else item_bytes}/{key_bytes}"],
@@ -69,10 +71,7 @@ def command(
     where = load_site(options.site_name(site, simulate) or "local")
     where = options.equipped(where, builder, image, image_launcher)
     (point,) = sweep.points(where)
-    if point.backend in limits.BASELINES and (
-        sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]
-    ):
-        raise InputError(f"{point.backend} takes --levels auto or 1, and --threads 1")
+    options.require_tuned_backend(sweep)
     if out and not trace:
         raise InputError("--out needs --trace")
     if message_sizes and point.backend != "paper":
@@ -85,6 +84,8 @@ def command(
     trial.save_data = _prepared("--save-data", save_data) if save_data else None
     if trace:
         out = out or options.new_folder("trace")
+        if (out / RECORDS).exists():
+            raise InputError(f"{out} already holds records. Change --out")
         trial.trace = f"{_prepared('--out', out)}/trace.jsonl"
     record = direct.launch_one(planner, trial)
     if faults.was_harmless(record):
@@ -106,6 +107,8 @@ def _show_trace(record: Record, file: Path) -> None:
     from tidesort.sections.traces import Traced
     from tidesort.traces.perfetto import write_perfetto
 
+    with writing(file.parent) as folder:
+        folder.append([record.model_copy(update={"trace": file.name})])
     traced = Traced(record, file)
     write_perfetto(traced.trace, perfetto := file.with_name("perfetto.json"))
     figure = save(replace(traced.chart(), name="timeline"), file.parent)[0]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from tidesort.analysis.wording import plural
 from tidesort.errors import InputError
 from tidesort.harness.terminal import say
 from tidesort.machines import load_machine, machine_text
@@ -31,6 +32,7 @@ def command(
     machine = calibrate(records, load_machine(like), nodes=nodes, cores=cores)
     if out:
         try:
+            out.parent.mkdir(parents=True, exist_ok=True)
             with out.open("x", encoding="utf-8") as file:
                 file.write(machine_text(machine))
         except OSError as error:
@@ -39,6 +41,6 @@ def command(
     else:
         print(machine_text(machine), end="")
     if misses := unfitted(records, machine):
-        say(f"On these {len(misses)} points, the median error is {median_error(misses):.0%}.")
+        say(f"On {plural(len(misses), 'point')}, the median error is {median_error(misses):.0%}.")
     if all((record.nodes or 1) == 1 for record in records):
         say("No run left one node, so the network's costs are those of shared memory.")

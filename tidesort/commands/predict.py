@@ -35,12 +35,13 @@ def command(
     hardware = load_machine(machine)
     sweep = options.sweep_from_flags(
         backends=[backend] if backend else ["mpi"] if ranks and items else BACKENDS,
-        ranks=[options.count("--ranks", ranks)] if ranks else sorted({p.ranks for p in TABLE_1}),
+        ranks=[options.ranks(ranks)] if ranks else sorted({p.ranks for p in TABLE_1}),
         items=[items] if items else sorted({point.items_per_rank for point in TABLE_1}),
         shapes=[f"{key_bytes if item_bytes is None else item_bytes}/{key_bytes}"],
         levels=[levels],
         threads=[threads],
     )
+    options.require_tuned_backend(sweep)
     records = [predict(hardware, point) for point in sweep.points(Site())]
     if (nodes := max(record.nodes or 1 for record in records)) > hardware.nodes.value:
         say(
@@ -56,6 +57,8 @@ def command(
     elif not out:
         for record in records:
             print(f"{record.label()}: {_span(record, 'total', record.total_s[0])}, modelled")
+    if caveat := (max(records, key=lambda record: record.ranks).model_extra or {}).get("note"):
+        say(caveat)
 
 
 def _span(record: Record, name: str, seconds: float) -> str:
@@ -69,15 +72,11 @@ def _print_phases(record: Record) -> None:
     for name, (seconds,) in [*record.phases_s.items(), ("total", record.total_s)]:
         print(f"{name:<12}{_span(record, name, seconds)}")
     print("\nOn the busiest rank: " + ", ".join(f"{k} {n:,}" for k, n in record.counts.items()))
-    if "groups" in extra:
+    if extra.get("groups", 1) > 1:
         print(
             "Over {groups} groups: speedup {speedup:.3g}, efficiency {efficiency:.3g}".format(
                 **extra
             )
-        )
-    if record.ranks > extra["fitted_ranks"]:
-        print(
-            f"The machine was fitted on {extra['fitted_ranks']:,} ranks, so the intervals are wide."
         )
 
 

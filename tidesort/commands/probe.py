@@ -12,6 +12,7 @@ from tidesort.harness.plans import Planner
 from tidesort.harness.sites import load_site
 from tidesort.harness.terminal import describe, say
 from tidesort.records import PROBES, Record
+from tidesort.results import SWEEP
 
 
 def command(
@@ -33,7 +34,7 @@ def command(
     sweep = options.sweep_from_flags(
         probes=[name],
         backends=[backend] if backend else ["mpi"] if where.simulate else ["mpi", "shmem"],
-        ranks=[options.count("--ranks", ranks)],
+        ranks=[options.ranks(ranks)],
         ranks_per_node=ranks_per_node and [ranks_per_node],
         repeats=repeats,
     )
@@ -41,6 +42,10 @@ def command(
     planner = Planner(sweep, where, faults.parse_fault(inject))
     if planner.fault and (obstacle := faults.obstacle(planner.fault, points[0])):
         raise InputError(f"cannot inject {planner.fault} into {points[0].label()}: {obstacle}")
+    if out:
+        with writing(out):  # A folder that cannot be written is refused before the measuring.
+            if (out / SWEEP).exists():
+                raise InputError(f"{out} holds a sweep. Change --out")
     records = [direct.launch_one(planner, planner.trial(point)) for point in points]
     for record in records:
         say(describe(record))

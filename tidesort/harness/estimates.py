@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Protocol
 
 from tidesort.harness.jobs import Placement
-from tidesort.machines import Machine
+from tidesort.machines import BUILTIN, Machine
 from tidesort.model.backends import forecast
 from tidesort.model.network import Costs
 from tidesort.records import Point
+from tidesort.yamlfile import builtin_names
 
 
 class Estimator(Protocol):
@@ -26,14 +27,14 @@ class ModelEstimator:
     CHECK_ITEM_S = 0.1e-6  # To make one item of up to 16 bytes, and to verify it.
 
     def __init__(self, machine: Machine) -> None:
-        self._costs = Costs.of(machine)
-        self.basis = (
-            f"modelled, not measured: tidesort predict on the machine {machine.name}. For your "
-            "own, run tidesort calibrate, and name its file as the site's machine"
-        )
+        self._machine = machine
+        self.basis = f"modelled, not measured: tidesort predict on the machine {machine.name}"
+        if machine.name in builtin_names(BUILTIN):
+            self.basis += ". For your own, run tidesort calibrate, and name its file in the site"
 
     def sort_s(self, point: Point, placement: Placement) -> float:
-        costs = replace(self._costs, ranks_per_node=placement.ranks_per_node)
+        costs = Costs.of(self._machine, placement.nodes)
+        costs = replace(costs, ranks_per_node=placement.ranks_per_node)
         checking = point.items_per_rank * max(1, point.item_bytes / 16) * self.CHECK_ITEM_S
         return forecast(point, costs).total + checking
 

@@ -10,6 +10,7 @@ from tidesort import machines, yamlfile
 from tidesort.counts import parse_count
 from tidesort.errors import InputError
 from tidesort.harness import faults, launchers, sites, sweeps
+from tidesort.harness.limits import BASELINES
 from tidesort.harness.sweeps import Sweep
 from tidesort.records import BACKENDS, Point
 
@@ -76,6 +77,19 @@ def count(flag: str, text: str) -> int:
         return parse_count(text)
     except ValueError as error:
         raise InputError(f"{flag}: {error}") from error
+
+
+def ranks(text: str) -> int:
+    if not 1 <= (number := count("--ranks", text)) < 2**31:
+        raise InputError(f"--ranks: must be 1 to {2**31 - 1:,}, not {text}")
+    return number
+
+
+def require_tuned_backend(sweep: Sweep) -> None:
+    """Levels and threads would be dropped without a word from a sweep of baselines alone."""
+    asked = sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]
+    if asked and set(sweep.backends) <= set(BASELINES):
+        raise InputError(f"{sweep.backends[0]} takes --levels auto or 1, and --threads 1")
 
 
 def site_name(site: str | None, simulate: str | None) -> str | None:

@@ -150,6 +150,7 @@ def _merge(out: Forecast) -> None:
         close = min(members, costs.ranks_per_node * costs.group_nodes)
         tiers = ((near - 1, 1.0), (close - near, float(near)), (members - close, close))
         moving = sum(count * costs.hop(away, size / max(chunks, 1)) for count, away in tiers)
+        moving += near * size / max(chunks, 1) * costs.slow_byte if members > near else 0
         out.phases["exchange"] += members * items * costs.comparison + 2 * chunks * moving
 
 

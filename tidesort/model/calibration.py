@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tidesort import yamlfile
+from tidesort.analysis.wording import plural
 from tidesort.errors import InputError
 from tidesort.machines import Machine
 from tidesort.model.fit import Observation, fit
@@ -84,12 +85,12 @@ def calibrate(records: Sequence[Record], like: Machine, **given: int | None) -> 
             "oversubscribed. Run tidesort run network, and a small sweep"
         )
     start: dict[str, Any] = dict(probed)
-    costs, informed = replace(Costs.of(like), **start), set[str]()
+    costs, informed = replace(Costs.of(like, nodes=0), **start), set[str]()
     if seen:
         costs, informed = fit(costs, seen)
 
     fields: dict[str, Any] = {}
-    fitted = f"Fitted to {len(seen)} points ({sources[0]})"
+    fitted = f"Fitted to {plural(len(seen), 'point')} ({sources[0]})"
     for name, field in _FIELDS.items():
         seconds = getattr(costs, name)
         if name in informed:

@@ -46,7 +46,10 @@ def extrapolated(published: Sequence[Record], start: Machine) -> list[Miss]:
 
 def unfitted(records: Sequence[Record], machine: Machine) -> list[Miss]:
     """Runs on a machine, from its file as it stands."""
-    return [_miss(each, Costs.of(machine)) for each in observations(records)]
+    return [
+        _miss(each, Costs.of(machine, each.point.ranks / each.ranks_per_node))
+        for each in observations(records)
+    ]
 
 
 def median_error(misses: Sequence[Miss]) -> float:

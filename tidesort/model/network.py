@@ -23,9 +23,12 @@ class Costs:
     group_nodes: float = inf
     group_latency: float = 0
     group_byte: float = 0
+    slow_byte: float = 0  # On the slowest degraded link among the job's nodes.
 
     @classmethod
-    def of(cls, machine: Machine) -> "Costs":
+    def of(cls, machine: Machine, nodes: float = inf) -> "Costs":
+        """For a job on the machine's first `nodes` nodes."""
+        slow = [1 / link.bandwidth for link in machine.slow_links if link.node < nodes]
         groups, setup = machine.groups, machine.alltoall_setup
         return cls(
             ranks_per_node=machine.cores.value,
@@ -41,6 +44,7 @@ class Costs:
             group_nodes=groups.nodes.value if groups else inf,
             group_latency=groups.latency.value if groups else 0,
             group_byte=1 / groups.bandwidth.value if groups else 0,
+            slow_byte=max(slow, default=0),
         )
 
     def nodes(self, ranks: float) -> int:
@@ -74,7 +78,8 @@ class Costs:
         leaving_node, leaving_group = ((ranks - part) / (ranks - 1) for part in (on_node, in_group))
         inside = (1 - leaving_node) * (size * self.copy + messages / window * self.latency / 2)
         message = self.message * (1 + self.congestion * self.nodes(ranks))
-        card = on_node * leaving_node * max(messages * message, size * self.byte)
+        byte = max(self.byte, self.slow_byte)
+        card = on_node * leaving_node * max(messages * message, size * byte)
         flight = leaving_node * messages / window * self.latency
         between = in_group * leaving_group * size * self.group_byte
         if leaving_group:

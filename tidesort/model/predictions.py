@@ -12,7 +12,7 @@ from tidesort.records import BACKENDS, Phase, Point, Record
 # Both come from the published runs; `evidence` derives them, and a test holds them to it.
 # Within the ranks that a machine was fitted on, the truth is within this factor of the forecast.
 SPREAD = 1.6
-# Beyond them, communication may be slower still, by the excess of ranks to this power.
+# Beyond them, communication may be slower still, by the ratio of the ranks to this power.
 GROWTH = 0.2
 
 _LOCAL: tuple[Phase, ...] = ("local_sort", "finish")
@@ -25,9 +25,23 @@ TABLE_1 = [
 
 
 def costs_for(machine: Machine, point: Point) -> Costs:
-    costs = Costs.of(machine)
-    filling = max(1, costs.ranks_per_node // point.threads)
-    return replace(costs, ranks_per_node=point.ranks_per_node or filling)
+    per_node = point.ranks_per_node or max(1, machine.cores.value // point.threads)
+    return replace(Costs.of(machine, point.ranks / per_node), ranks_per_node=per_node)
+
+
+def _caveat(machine: Machine, point: Point) -> str | None:
+    """Why the interval is wider than usual, or may be too narrow."""
+    if not machine.fitted_ranks:
+        return "The machine's costs were not fitted to runs, so the intervals are a guess."
+    fitted = machine.fitted_ranks.value
+    if point.ranks <= fitted:
+        return None
+    basis = f"The machine was fitted on up to {fitted:,} rank{'s' * (fitted > 1)}"
+    if fitted <= machine.cores.value < point.ranks:
+        return (
+            f"{basis}, inside one node, so even the intervals may be far too kind to the network."
+        )
+    return f"{basis}, and the intervals widen beyond that."
 
 
 def predict(machine: Machine, point: Point) -> Record:
@@ -60,7 +74,7 @@ def predict(machine: Machine, point: Point) -> Record:
             "phases_s": {phase: [seconds] for phase, seconds in result.phases.items()},
             "counts": {name: round(value) for name, value in counts.items()},
             "interval_s": intervals,
-            "fitted_ranks": fitted,
+            "note": _caveat(machine, point),
         }
         | (_across_groups(point, costs, result.total) if machine.groups else {})
     )

@@ -63,10 +63,10 @@ def predicted_scaling(records: Sequence[Record], blue_waters: pd.DataFrame) -> C
         log_y(panel, "Time (s)" if panel is axes[0] else "")
     other = variant(first)
     legend(figure, f"{first.input}, {other}" if other else labels.workload(first))
-    fitted = (first.model_extra or {})["fitted_ranks"]
+    caveat = (max(records, key=lambda record: record.ranks).model_extra or {}).get("note") or ""
     caption = (
-        f"Total time against ranks ({labels.source(first)}). The bands are the model's intervals, "
-        f"which widen beyond the {fitted:,} ranks of the fit."
-    )
+        f"Total time against ranks ({labels.source(first)}). The bands are the model's intervals. "
+        f"{caveat}"
+    ).strip()
     name = f"predicted-{labels.source_slug(first)}" + (f"-{labels.slug(other)}" if other else "")
     return Chart(name, caption, figure)

@@ -46,7 +46,13 @@ class Traced:
         record = self.record
         fault = (record.model_extra or {}).get("inject")
         size = f"{plural(record.ranks, 'rank')} of {count(record.items_per_rank)} items"
-        words = [record.backend, size, *([f"with {fault}"] if fault else [])]
+        words = [record.backend, size]
+        if (record.input, record.item_bytes) != ("uniform", 8):
+            words.append(f"{record.input} {record.item_bytes}/{record.key_bytes}")
+        if fault:
+            words.append(f"with {fault}")
+        if record.origin == "measured":
+            words.append(f"launch {record.launch[:6]}")
         return f"{', '.join(words)} ({labels.source(record)})"
 
     def finding(self) -> Text:

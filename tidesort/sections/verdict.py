@@ -51,7 +51,7 @@ def correctness(run: Run) -> Text:
     statuses = ("wrong", "failed", "verified", "unchecked", "skipped")
     tally = {"missing": len(run.missing)} | {s: len(run.with_status(s)) for s in statuses}
     counts = listing(f"{number:,} {status}" for status, number in tally.items() if number)
-    about = f"{counts} ({run.name})"
+    about = f"{counts} ({run.name}, counting each launch of a point)"
     if crowded := sum(record.oversubscribed for record in run.with_status("verified")):
         about += f". Not timed, for more ranks than cores: {plural(crowded, 'record')}"
     if tally["wrong"] or tally["failed"] or tally["missing"]:
@@ -60,7 +60,7 @@ def correctness(run: Run) -> Text:
         return Text(f"Nothing ran: these times are modelled ({run.name}).", "unsure")
     if tally["unchecked"] or not tally["verified"]:
         return Text(f"Not verified here: {about}.", "unsure")
-    return Text(f"Every sort that ran is right: {about}.", "good")
+    return Text(f"All that ran is right: {about}.", "good")
 
 
 def _judged(run: Run) -> judged.Run:
