@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from harness_runs import saved, script, tidesort
 
-from tidesort.records import PHASES, Record
+from tidesort.records import BACKENDS, PHASES, Record
 
 
 def bench(*flags):
@@ -28,6 +28,14 @@ def test_saved_output_is_the_stable_sort_of_the_saved_input(tmp_path):
     )
     items = before.reshape(2000, 2)
     assert np.array_equal(items[np.argsort(items[:, 0], kind="stable")].ravel(), after)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_table_has_a_row_for_each_phase_of_the_backend(backend):
+    done = bench("--backend", backend)
+    assert done.returncode == 0, done.stderr
+    rows = [line.split()[0] for line in done.stdout.splitlines() if line.startswith(PHASES)]
+    assert rows == (["local_sort", "exchange"] if backend == "merge" else list(PHASES))
 
 
 @pytest.mark.parametrize(

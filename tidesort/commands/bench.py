@@ -126,7 +126,8 @@ def _prepared(flag: str, folder: Path) -> str:
 def _print_table(record: Record) -> None:
     print(describe(record))
     print(f"\n{'ms, ' + record.origin:<14}{'cold':>12}{f'median of {len(record.total_s)}':>16}")
-    rows = [(phase, record.first_phases_s.get(phase), record.phases_s[phase]) for phase in PHASES]
+    timed = [phase for phase in PHASES if phase in record.phases_s]
+    rows = [(phase, record.first_phases_s.get(phase), record.phases_s[phase]) for phase in timed]
     for name, cold, warm in [*rows, ("total", record.first_s, record.total_s)]:
         print(f"{name:<14}{(cold or 0) * 1e3:>12,.3f}{median(warm) * 1e3:>16,.3f}")
     print("\nOn the busiest rank: " + ", ".join(f"{k} {n:,}" for k, n in record.counts.items()))
