@@ -50,17 +50,20 @@ def test_the_notebooks_draw_a_partial_sweep_beside_blue_waters(tmp_path):
         assert again.render(kind) == (out / f"figure1.{kind}").read_bytes()
 
 
-def test_the_pdf_repeats_and_follows_the_data(tmp_path):
+def test_the_pdf_repeats(tmp_path):
     make("paper", f"OUT={tmp_path}")
-    built = (tmp_path / "report.pdf").read_bytes()
-    data = shutil.copytree(resources.DATA, tmp_path / "data")
-    before = Study.load(data=data)
-    build_paper(before, PAPER, tmp_path / "same.pdf")
-    assert (tmp_path / "same.pdf").read_bytes() == built
+    build_paper(Study.load(), PAPER, tmp_path / "same.pdf")
+    assert (tmp_path / "same.pdf").read_bytes() == (tmp_path / "report.pdf").read_bytes()
 
-    file = data / "published" / "bluewaters-timings.csv"
+
+def test_the_pdf_follows_the_data(tmp_path):
+    file = shutil.copytree(resources.DATA / "published", tmp_path / "published")
+    file /= "bluewaters-timings.csv"
+    before = Study.load(data=tmp_path)
+    build_paper(before, PAPER, tmp_path / "first.pdf")
+    built = (tmp_path / "first.pdf").read_bytes()
     file.write_text(file.read_text().replace("2.16745", "3.16745"))
-    after = Study.load(data=data)
+    after = Study.load(data=tmp_path)
     build_paper(after, PAPER, tmp_path / "changed.pdf")
     assert (tmp_path / "changed.pdf").read_bytes() != built
     assert table1(after.blue_waters).rows[0][1] == "3.167"
