@@ -2,7 +2,9 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+# Where Python may not write bytecode, every start would compile pandas again.
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+READING_TESTS := tests/analysis tests/verdicts
 
 RESULTS_DIR ?= results/local-$(shell date +%Y%m%d-%H%M%S)
 RESULTS_DIR := $(RESULTS_DIR)
@@ -30,8 +32,12 @@ run-simulated: setup
 
 test: test-python
 
+# The tests that only read records take one core and start no ranks, so they run beside the rest.
 test-python: setup
-	$(BIN)/pytest
+	mkdir -p build
+	$(BIN)/pytest $(READING_TESTS) >build/reading-tests.log 2>&1 & \
+	$(BIN)/pytest $(addprefix --ignore=,$(READING_TESTS)); running=$$?; \
+	wait $$!; reading=$$?; cat build/reading-tests.log; exit $$((running | reading))
 
 test-large: test-large-python
 
