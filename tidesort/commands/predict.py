@@ -11,7 +11,7 @@ from tidesort.harness import options
 from tidesort.harness.sites import Site
 from tidesort.harness.terminal import say
 from tidesort.machines import load_machine
-from tidesort.model.predictions import TABLE_1, predict
+from tidesort.model.predictions import TABLE_1, caveat_of, predict
 from tidesort.records import BACKENDS, Record
 
 
@@ -57,7 +57,7 @@ def command(
     elif not out:
         for record in records:
             print(f"{record.label()}: {_span(record, 'total', record.total_s[0])}, modelled")
-    if caveat := (max(records, key=lambda record: record.ranks).model_extra or {}).get("note"):
+    if caveat := caveat_of(records):
         say(caveat)
 
 

@@ -1,6 +1,5 @@
 """How long a job will take, for time limits and budgets."""
 
-from dataclasses import replace
 from typing import Protocol
 
 from tidesort.harness.jobs import Placement
@@ -33,8 +32,7 @@ class ModelEstimator:
             self.basis += ". For your own, run tidesort calibrate, and name its file in the site"
 
     def sort_s(self, point: Point, placement: Placement) -> float:
-        costs = Costs.of(self._machine, placement.nodes)
-        costs = replace(costs, ranks_per_node=placement.ranks_per_node)
+        costs = Costs.for_job(self._machine, placement.ranks, placement.ranks_per_node)
         checking = point.items_per_rank * max(1, point.item_bytes / 16) * self.CHECK_ITEM_S
         return forecast(point, costs).total + checking
 

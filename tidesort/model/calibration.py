@@ -85,7 +85,7 @@ def calibrate(records: Sequence[Record], like: Machine, **given: int | None) -> 
             "oversubscribed. Run tidesort run network, and a small sweep"
         )
     start: dict[str, Any] = dict(probed)
-    costs, informed = replace(Costs.of(like, nodes=0), **start), set[str]()
+    costs, informed = replace(Costs.of(like), **start), set[str]()
     if seen:
         costs, informed = fit(costs, seen)
 

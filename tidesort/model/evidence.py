@@ -47,7 +47,7 @@ def extrapolated(published: Sequence[Record], start: Machine) -> list[Miss]:
 def unfitted(records: Sequence[Record], machine: Machine) -> list[Miss]:
     """Runs on a machine, from its file as it stands."""
     return [
-        _miss(each, Costs.of(machine, each.point.ranks / each.ranks_per_node))
+        _miss(each, Costs.for_job(machine, each.point.ranks, each.ranks_per_node))
         for each in observations(records)
     ]
 

@@ -1,6 +1,6 @@
 """The time of messages on a machine, as plain numbers that a fit can vary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, inf, log2
 
 from tidesort.machines import Machine
@@ -26,9 +26,8 @@ class Costs:
     slow_byte: float = 0  # On the slowest degraded link among the job's nodes.
 
     @classmethod
-    def of(cls, machine: Machine, nodes: float = inf) -> "Costs":
-        """For a job on the machine's first `nodes` nodes."""
-        slow = [1 / link.bandwidth for link in machine.slow_links if link.node < nodes]
+    def of(cls, machine: Machine) -> "Costs":
+        """With full nodes and healthy links."""
         groups, setup = machine.groups, machine.alltoall_setup
         return cls(
             ranks_per_node=machine.cores.value,
@@ -44,7 +43,15 @@ class Costs:
             group_nodes=groups.nodes.value if groups else inf,
             group_latency=groups.latency.value if groups else 0,
             group_byte=1 / groups.bandwidth.value if groups else 0,
-            slow_byte=max(slow, default=0),
+        )
+
+    @classmethod
+    def for_job(cls, machine: Machine, ranks: int, ranks_per_node: int) -> "Costs":
+        """A job takes the machine's first nodes, and any degraded links that they have."""
+        nodes = ranks / ranks_per_node
+        slow = [1 / link.bandwidth for link in machine.slow_links if link.node < nodes]
+        return replace(
+            cls.of(machine), ranks_per_node=ranks_per_node, slow_byte=max(slow, default=0)
         )
 
     def nodes(self, ranks: float) -> int:

@@ -1,9 +1,11 @@
 """The model's forecasts as records, with their intervals."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
+from tidesort.analysis.wording import plural
 from tidesort.machines import Machine
 from tidesort.model.backends import forecast
 from tidesort.model.network import Costs
@@ -26,7 +28,7 @@ TABLE_1 = [
 
 def costs_for(machine: Machine, point: Point) -> Costs:
     per_node = point.ranks_per_node or max(1, machine.cores.value // point.threads)
-    return replace(Costs.of(machine, point.ranks / per_node), ranks_per_node=per_node)
+    return Costs.for_job(machine, point.ranks, per_node)
 
 
 def _caveat(machine: Machine, point: Point) -> str | None:
@@ -36,12 +38,17 @@ def _caveat(machine: Machine, point: Point) -> str | None:
     fitted = machine.fitted_ranks.value
     if point.ranks <= fitted:
         return None
-    basis = f"The machine was fitted on up to {fitted:,} rank{'s' * (fitted > 1)}"
+    basis = f"The machine was fitted on up to {plural(fitted, 'rank')}"
     if fitted <= machine.cores.value < point.ranks:
         return (
             f"{basis}, inside one node, so even the intervals may be far too kind to the network."
         )
     return f"{basis}, and the intervals widen beyond that."
+
+
+def caveat_of(predictions: Sequence[Record]) -> str:
+    """That of the largest, which reaches furthest beyond the fit."""
+    return (max(predictions, key=lambda record: record.ranks).model_extra or {}).get("note") or ""
 
 
 def predict(machine: Machine, point: Point) -> Record:

@@ -8,6 +8,7 @@ from tidesort.analysis import labels
 from tidesort.analysis.frame import groups
 from tidesort.analysis.wording import count, plural
 from tidesort.document.blocks import Chart
+from tidesort.model.predictions import caveat_of
 from tidesort.plots.canvas import legend, log_x, log_y, panels, plain
 from tidesort.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, INK, ORIGIN_DASHES, house_style
 from tidesort.records import BACKENDS, Record
@@ -63,10 +64,9 @@ def predicted_scaling(records: Sequence[Record], blue_waters: pd.DataFrame) -> C
         log_y(panel, "Time (s)" if panel is axes[0] else "")
     other = variant(first)
     legend(figure, f"{first.input}, {other}" if other else labels.workload(first))
-    caveat = (max(records, key=lambda record: record.ranks).model_extra or {}).get("note") or ""
     caption = (
         f"Total time against ranks ({labels.source(first)}). The bands are the model's intervals. "
-        f"{caveat}"
+        f"{caveat_of(records)}"
     ).strip()
     name = f"predicted-{labels.source_slug(first)}" + (f"-{labels.slug(other)}" if other else "")
     return Chart(name, caption, figure)
