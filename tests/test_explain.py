@@ -13,7 +13,7 @@ from tidesort.machines import load_machine
 from tidesort.model.predictions import predict
 from tidesort.records import PROBES
 from tidesort.results import read_records
-from tidesort.sections.traces import traced
+from tidesort.sections.traces import traced, traces
 from tidesort.traces.files import Link, Timeline, read_trace
 from tidesort.traces.perfetto import events
 from tidesort.traces.suspects import suspects
@@ -124,6 +124,15 @@ def test_the_stored_traces_name_the_planted_faults_and_no_other():
     healthy, faulty = traced([read_run(resources.DATA / "reference/traces")])
     assert (healthy.record.ranks, healthy.found) == (1024, [])
     assert {found.name for found in faulty.found} == {"rank 700 on node21", "the link of node7"}
+
+
+@pytest.mark.parametrize("oversubscribed", [False, True])
+def test_the_report_names_a_trace_that_is_gone(tmp_path, oversubscribed):
+    record = read_records(resources.DATA / "reference/traces")[0]
+    record = record.model_copy(update={"oversubscribed": oversubscribed})
+    (tmp_path / "records.jsonl").write_text(record.line() + "\n")
+    (finding,) = traces([read_run(tmp_path)]).blocks
+    assert "cannot read the trace" in finding.text
 
 
 def timeline(rank, pace=1.0, link=None):

@@ -32,8 +32,9 @@ class Traced:
 
     @cached_property
     def found(self) -> list[Suspect]:
+        found = suspects(self.trace)
         # Ranks that share a core slow each other down.
-        return [] if self.record.oversubscribed else suspects(self.trace)
+        return [] if self.record.oversubscribed else found
 
     @property
     def name(self) -> str:
@@ -56,9 +57,9 @@ class Traced:
         return f"{', '.join(words)} ({labels.source(record)})"
 
     def finding(self) -> Text:
-        if self.record.oversubscribed:
-            return Text(f"{self.about}: oversubscribed, so no rank or link is judged.")
         if not self.found:
+            if self.record.oversubscribed:
+                return Text(f"{self.about}: oversubscribed, so no rank or link is judged.")
             return Text(f"{self.about}: no rank or link is slow.")
         names = [f"{each.name} ({each.factor:.1f}x)" for each in self.found[:_MOST_NAMED]]
         if len(self.found) > _MOST_NAMED:
