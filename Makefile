@@ -4,7 +4,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 # Where Python may not write bytecode, every start would compile pandas again.
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
-READING_TESTS := tests/analysis tests/verdicts
+DATA := $(BIN)/python -m tools.data
+READING_TESTS := tests/analysis tests/paper tests/report tests/schema tests/harness/plan \
+	tests/released/test_notebooks.py
 
 RESULTS_DIR ?= results/local-$(shell date +%Y%m%d-%H%M%S)
 RESULTS_DIR := $(RESULTS_DIR)
@@ -12,7 +14,7 @@ RESULTS_DIR := $(RESULTS_DIR)
 .DEFAULT_GOAL := setup
 .NOTPARALLEL:
 .PHONY: setup packages venv run run-local run-simulated
-.PHONY: test test-python test-large test-large-python lint lint-python
+.PHONY: test test-all test-python test-large test-large-python lint lint-python
 
 setup: packages venv
 
@@ -39,6 +41,10 @@ test-python: setup
 	$(BIN)/pytest $(addprefix --ignore=,$(READING_TESTS)); running=$$?; \
 	wait $$!; reading=$$?; cat build/reading-tests.log; exit $$((running | reading))
 
+# What CI runs, and all that is too long for it. Some of these need root, conda or Apptainer.
+test-all: test smoke test-slurm test-large test-cray-like test-mpich test-conda test-containers \
+	test-no-root
+
 test-large: test-large-python
 
 test-large-python: setup
@@ -50,6 +56,7 @@ lint-python: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	git ls-files -z '*.sh' .ci | xargs -0 shellcheck
 
 venv: $(VENV)/.installed

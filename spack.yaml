@@ -1,4 +1,4 @@
-# Builds the backends with Spack 1.x: `spack -e . install`. See docs/spack.md.
+# Builds the backends with Spack 1.x: `spack -e . install`. See docs/install.md.
 # The paths stay inside this folder, since the checks install from a copy of it.
 spack:
   specs:

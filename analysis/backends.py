@@ -16,8 +16,8 @@
 # The stored reference runs, or the results folder that `TIDESORT_RESULTS` names.
 
 # %%
-from tidesort.publish.notebook import load_study, show
-from tidesort.sections import performance
+from tidesort.paper.notebook import load_study, show
+from tidesort.report.sections import performance
 
 study = load_study()
 points = study.points("local")

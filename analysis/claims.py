@@ -17,7 +17,7 @@
 # from real runs of the `paper` backend, which `make message-sizes` repeats.
 
 # %%
-from tidesort.publish.notebook import load_study, show
-from tidesort.sections.reproduction import verdicts
+from tidesort.paper.notebook import load_study, show
+from tidesort.paper.sections.reproduction import verdicts
 
 show(verdicts(load_study()))

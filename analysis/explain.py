@@ -16,8 +16,9 @@
 # The model and its errors, slow links and unequal nodes, timelines, and the network's probes.
 
 # %%
-from tidesort.publish.notebook import load_study, show
-from tidesort.sections import model, network, traces
+from tidesort.paper.notebook import load_study, show
+from tidesort.paper.sections import model
+from tidesort.report.sections import network, traces
 
 study = load_study()
 show(model.table1_predicted(study))

@@ -16,8 +16,8 @@
 # Weak scaling: a panel for each load, with the total and the five steps against ranks.
 
 # %%
-from tidesort.plots.steps import comparable_series, figure1
-from tidesort.publish.notebook import load_study, show
+from tidesort.paper.notebook import load_study, show
+from tidesort.report.plots.steps import comparable_series, figure1
 
 study = load_study()
 show(figure1(study.blue_waters))

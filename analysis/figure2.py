@@ -17,8 +17,8 @@
 # the load at fixed ranks. For a fixed total over more ranks, see `backends.py`.
 
 # %%
-from tidesort.plots.steps import comparable_series, figure2
-from tidesort.publish.notebook import load_study, show
+from tidesort.paper.notebook import load_study, show
+from tidesort.report.plots.steps import comparable_series, figure2
 
 study = load_study()
 show(figure2(study.blue_waters))

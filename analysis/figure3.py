@@ -16,9 +16,9 @@
 # BlueTides, before and after it changed from a merge sort to MP-sort.
 
 # %%
-from tidesort.plots.bluetides import figure3
-from tidesort.publish.notebook import load_study, show
-from tidesort.sections import performance
+from tidesort.paper.notebook import load_study, show
+from tidesort.report.plots.bluetides import figure3
+from tidesort.report.sections import performance
 
 study = load_study()
 show(figure3(study.bluetides))

@@ -17,8 +17,8 @@
 # against the published runs.
 
 # %%
-from tidesort.publish.notebook import load_study, show
-from tidesort.sections import performance
+from tidesort.paper.notebook import load_study, show
+from tidesort.report.sections import performance
 
 study = load_study()
 show(performance.simulated(study.points("simulated"), study.blue_waters))

@@ -16,9 +16,9 @@
 # The total time of each run that Feng et al. published, to their four significant digits.
 
 # %%
-from tidesort.analysis.tables import table1
-from tidesort.publish.notebook import load_study, show
-from tidesort.sections.reproduction import beside_blue_waters
+from tidesort.paper.notebook import load_study, show
+from tidesort.report.sections.performance import beside_blue_waters
+from tidesort.report.tables.timings import table1
 
 study = load_study()
 show(table1(study.blue_waters))

@@ -24,8 +24,8 @@ $(IMAGES)/tidesort-%.sif: containers/bench.def $(call files_in,backends)
 
 test-containers: setup $(foreach name,openmpi figures mpich,$(IMAGES)/tidesort-$(name).sif)
 	@make/packages.sh $(SLURM_PACKAGES) mpich
-	TIDESORT_IMAGES=$(abspath $(IMAGES)) $(BIN)/pytest -m containers tests/test_containers.py
+	TIDESORT_IMAGES=$(abspath $(IMAGES)) $(BIN)/pytest -m containers
 
 # Timings: run it on a quiet machine.
 image-race: setup $(IMAGES)/tidesort-openmpi.sif
-	$(BIN)/python -m tidesort.race.image $(IMAGES)/tidesort-openmpi.sif --rounds $(IMAGE_ROUNDS)
+	$(BIN)/python -m tools.race.image $(IMAGES)/tidesort-openmpi.sif --rounds $(IMAGE_ROUNDS)

@@ -1,4 +1,4 @@
-# The other ways to install: the package, Spack and conda. See docs/install.md and docs/spack.md.
+# The other ways to install: the package, Spack and conda. See docs/install.md.
 SITE ?= local
 
 .PHONY: dist test-install spack-check test-no-root

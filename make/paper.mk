@@ -1,5 +1,5 @@
-# The notebooks, the PDF, and the reference runs that they read. See docs/figures.md.
-PUBLISH := $(BIN)/python -m tidesort.publish
+# The notebooks, the PDF, and the reference runs that they read. See docs/paper.md.
+PAPER := $(BIN)/python -m tidesort.paper
 REFERENCE_SWEEPS := local bluetides strong network
 
 # Recipes read these two from the environment, so that a path may hold spaces and quotes.
@@ -8,14 +8,14 @@ export RESULTS OUT
 .PHONY: figures paper readme-figure reference message-sizes
 
 figures: venv
-	@$(PUBLISH) figures $(sort $(wildcard analysis/*.py)) --results "$$RESULTS" \
+	@$(PAPER) figures $(sort $(wildcard analysis/*.py)) --results "$$RESULTS" \
 	  --out "$${OUT:-$${RESULTS:-build}/figures}"
 
 paper: venv
-	@$(PUBLISH) paper paper "$${OUT:-$${RESULTS:-paper}}/report.pdf" --results "$$RESULTS"
+	@$(PAPER) paper paper "$${OUT:-$${RESULTS:-paper}}/report.pdf" --results "$$RESULTS"
 
 readme-figure: venv
-	$(PUBLISH) figures analysis/figure1.py analysis/simulated.py --out build/figures
+	$(PAPER) figures analysis/figure1.py analysis/simulated.py --out build/figures
 	cp build/figures/figure1.png docs/figure1.png
 	cp build/figures/scale-simulated-bluewaters.png docs/scale.png
 
@@ -24,7 +24,7 @@ reference: setup
 	rm -rf build/reference
 	set -e; for sweep in $(REFERENCE_SWEEPS); do \
 	  $(BIN)/tidesort run $$sweep --out build/reference/$$sweep --no-report; \
-	  $(PUBLISH) reference build/reference/$$sweep data/reference/$$sweep; \
+	  $(DATA) reference build/reference/$$sweep data/reference/$$sweep; \
 	done
 
 # Counts, which any machine repeats. On 64 ranks these loads give the mean message sizes of the
@@ -35,4 +35,4 @@ message-sizes: setup
 	  $(BIN)/tidesort bench --backend paper --ranks 64 --items $$items --repeats 1 \
 	    --message-sizes --json; \
 	done > build/message-sizes.jsonl
-	$(PUBLISH) reference build/message-sizes.jsonl data/reference/message-sizes --no-times
+	$(DATA) reference build/message-sizes.jsonl data/reference/message-sizes --no-times

@@ -2,11 +2,11 @@
 .PHONY: simulated
 simulated: setup
 	$(BIN)/tidesort run levels --site sim-bluewaters --out build/simulated --resume --no-report
-	$(BIN)/python -m tidesort.publish reference build/simulated data/reference/simulated
+	$(DATA) reference build/simulated data/reference/simulated
 
 # Slow ranks and slow links. `balance` takes timings, so run it on a quiet machine.
 EXPERIMENTS ?= traces groups balance
 
 .PHONY: experiments
 experiments: setup
-	$(BIN)/python -m tidesort.publish experiments $(EXPERIMENTS)
+	$(DATA) experiments $(EXPERIMENTS)

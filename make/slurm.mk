@@ -1,5 +1,6 @@
 # The harness under a real Slurm, which listens on loopback only.
 SLURM_PACKAGES := slurmctld slurmd slurm-client munge
+CRAY_LIKE_TESTS := tests/harness/launch/test_cray_like.py
 
 .PHONY: smoke test-slurm test-cray-like
 
@@ -8,9 +9,9 @@ smoke: setup
 
 test-slurm: setup
 	@make/packages.sh $(SLURM_PACKAGES)
-	$(BIN)/pytest -m slurm tests/test_slurm.py tests/test_screen.py
+	$(BIN)/pytest -m slurm --ignore=$(CRAY_LIKE_TESTS)
 
 # The nearest thing to a Cray: MPICH under srun alone, with no mpirun or oshcc on the path.
 test-cray-like: setup
 	@make/packages.sh $(SLURM_PACKAGES) mpich libmpich-dev
-	$(BIN)/pytest -m slurm tests/test_cray_like.py
+	$(BIN)/pytest -m slurm $(CRAY_LIKE_TESTS)

@@ -3,4 +3,4 @@ SWEEPS ?= 1000
 # How often the verdicts are right, over many more synthetic sweeps than the tests draw.
 .PHONY: verdict-rates
 verdict-rates: venv
-	$(BIN)/python tests/verdicts/synthetic.py $(SWEEPS)
+	PYTHONPATH=tests $(BIN)/python tests/analysis/verdicts/rates.py $(SWEEPS)

@@ -1,5 +1,5 @@
 // How the report looks, and how computed sections are set. content.json is written by
-// tidesort/publish/paper.py. Its strings are shown as they are, never read as markup.
+// tidesort/report/formats/typst.py. Its strings are shown as they are, never read as markup.
 #let computed = json("content.json")
 #let fact(name) = computed.facts.at(name)
 

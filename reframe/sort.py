@@ -1,8 +1,8 @@
 """The sort's checks: one for each job, which is one backend at one rank count.
 
-`tidesort run` orders the jobs. Under plain ReFrame they are those of the sweep TIDESORT_SWEEP on
-the site TIDESORT_SITE, both `local` by default. The results folder TIDESORT_BASELINE, if given,
-supplies their references.
+`tidesort run` hands over a batch of jobs. Under plain ReFrame they are those of the sweep
+TIDESORT_SWEEP on the site TIDESORT_SITE, both `local` by default. The results folder
+TIDESORT_BASELINE, if given, supplies their references.
 """
 
 import os
@@ -26,34 +26,35 @@ from reframe.core.builtins import (
 from reframe.core.launchers import JobLauncher
 from reframe.utility.osext import change_dir
 
-from tidesort.harness import images, launchers, quoting, schedulers, scripts, spack
-from tidesort.harness.jobs import HANDLE, OUTPUT, SCRIPT, Job
-from tidesort.harness.outputs import JobOutput, skip_line
-from tidesort.harness.plans import Planner
-from tidesort.harness.sessions import Order
-from tidesort.harness.sites import load_site
-from tidesort.harness.sweeps import load_sweep
+from tidesort.harness.collect.outputs import JobOutput
+from tidesort.harness.launch import images, launchers, reframe_patches, schedulers, scripts, spack
+from tidesort.harness.launch.allocations import queues
+from tidesort.harness.launch.reframe_process import Batch
+from tidesort.harness.launch.software import skip_without_shmem
+from tidesort.harness.plan.jobs import HANDLE, OUTPUT, SCRIPT, Job
+from tidesort.harness.planning import load_site, manifest_for, planner_for, whole_plan
+from tidesort.schema.sweeps import load_sweep
 
-quoting.keep_paths_whole()
+reframe_patches.keep_paths_whole()
 
 # ReFrame loads this file from its own folder, and a relative path is from the user's.
 STARTED_IN = Path(os.environ.get("PWD", "."))
 
-if ORDER := Order.from_environment():
-    SITE = ORDER.site
-    JOBS = [Job.read(folder) for folder in ORDER.folders]
+if BATCH := Batch.from_environment():
+    SITE = BATCH.site
+    JOBS = [Job.read(folder) for folder in BATCH.folders]
 else:
     with change_dir(STARTED_IN):
         SITE = load_site(os.environ.get("TIDESORT_SITE", "local"))
-        planner = Planner(load_sweep(os.environ.get("TIDESORT_SWEEP", "local")), SITE)
-    plan = planner.plan(planner.every_request(planner.sweep.points(SITE)), planner.sweep.budget)
+        planner = planner_for(load_sweep(os.environ.get("TIDESORT_SWEEP", "local")), SITE)
+    plan = whole_plan(planner, manifest_for(planner))
     JOBS = plan.jobs
     for point, reason in plan.set_aside.items():
         print(f"Set aside {point.label()}: {reason}", file=sys.stderr)
     if not JOBS:
         raise ValueError("every point of the sweep was set aside")
 
-BASELINE = None if ORDER else os.environ.get("TIDESORT_BASELINE")
+BASELINE = None if BATCH else os.environ.get("TIDESORT_BASELINE")
 
 
 @cache
@@ -61,8 +62,8 @@ def baseline(origin):
     if not BASELINE:
         return {}
     # Here, so that a run without a baseline starts without SciPy.
-    from tidesort.verdicts.references import references
-    from tidesort.verdicts.runs import read_run
+    from tidesort.analysis.verdicts.references import references
+    from tidesort.schema.runs import read_run
 
     return references(read_run(STARTED_IN / BASELINE), origin)
 
@@ -109,7 +110,9 @@ class Build(rfm.CompileOnlyRegressionTest):
                     update={"compiler": self.current_environ.cxx or None}
                 )
             link = self.prefix_of(transport)
-            link.with_suffix(".json").write_text(software.model_dump_json(exclude_none=True))
+            link.with_suffix(".json").write_text(
+                software.model_dump_json(exclude_none=True), encoding="utf-8"
+            )
             flags = ["--software", f"{link.name}.json", "--link", link.name]
             commands[link] = shlex.join([sys.executable, "-m", "tidesort", "build", *flags])
         self.build_system.commands = list(commands.values())
@@ -160,26 +163,26 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
     @run_after("init")
     def ask_for_nodes(self):
         job = JOBS[self.number]
-        self.descr = ORDER.folders[self.number].name if ORDER else job.name
+        self.descr = BATCH.folders[self.number].name if BATCH else job.name
         self.tags = {"tidesort", job.trials[0].point.backend}
         self.num_tasks = job.placement.ranks
         self.num_tasks_per_node = job.placement.ranks_per_node
         self.num_cpus_per_task = job.placement.threads * SITE.cpus_per_core
         self.time_limit = int(job.time_limit_s)
-        self.local = SITE.scheduler != "local" and not SITE.queues
+        self.local = SITE.scheduler != "local" and not queues(SITE)
 
     def folder(self):
-        return ORDER.folders[self.number] if ORDER else Path(self.stagedir)
+        return BATCH.folders[self.number] if BATCH else Path(self.stagedir)
 
     @run_before("run")
     def write_the_script(self):
         job, folder = JOBS[self.number], self.folder()
         prefix = None if SITE.image.file else self.build.prefix_of(job.transport)
-        skip = skip_line(job, prefix) if prefix else images.skip_line(job, SITE)
+        skip = skip_without_shmem(job, prefix) if prefix else images.skip_line(job, SITE)
         if skip and not self.is_dry_run():
-            (folder / OUTPUT).write_text(skip)
+            (folder / OUTPUT).write_text(skip, encoding="utf-8")
             self.skip(skip.partition(" ")[2])
-        if not ORDER:
+        if not BATCH:
             job.write(folder)
             self.keep_files = ["job.*", "points.json"]
         launcher = self.launcher_words(job)
@@ -217,16 +220,16 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
 
     def run(self):
         super().run()
-        if ORDER:
+        if BATCH:
             shutil.copy(Path(self.stagedir) / self.job.script_filename, self.folder() / SCRIPT)
-        if ORDER and not self.is_dry_run():
+        if BATCH and not self.is_dry_run():
             handle = schedulers.Handle(
                 scheduler=self.job.scheduler.registered_name,
                 id=str(self.job.jobid),
                 name=self.job.name,
                 workdir=self.stagedir,
             )
-            (self.folder() / HANDLE).write_text(handle.model_dump_json())
+            (self.folder() / HANDLE).write_text(handle.model_dump_json(), encoding="utf-8")
 
     @sanity_function
     def every_point_is_verified(self):

@@ -1,6 +1,6 @@
-import loopback_slurm
 import pytest
 from hypothesis import settings
+from support import loopback_slurm
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

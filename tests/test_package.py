@@ -8,9 +8,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness_runs import saved, statuses
+from support.commands import saved, statuses
 
-from tidesort.resources import ROOT
+from tidesort.library.resources import ROOT
 
 pytestmark = pytest.mark.install
 
@@ -56,7 +56,7 @@ def test_a_sweep_and_its_report_work_from_any_folder(programs, tmp_path):
     call(programs / "tidesort", "run", sweep, "--out", "out", cwd=tmp_path)
     assert statuses(tmp_path / "out") == {"verified": 4}
     assert "<html" in (tmp_path / "out/report.html").read_text()
-    where = "from tidesort import resources; print(resources.ROOT)"
+    where = "from tidesort.library import resources; print(resources.ROOT)"
     root = call(programs / "python", "-c", where, cwd=tmp_path).stdout.strip()
     assert Path(root).is_relative_to(programs.parent)
 

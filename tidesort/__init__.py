@@ -2,4 +2,8 @@
 
 from importlib.metadata import version
 
+from tidesort import errors as errors
+from tidesort import old_paths
+
 __version__ = version("tidesort")
+old_paths.install()

@@ -1,13 +1,3 @@
-"""Errors that the command line prints without a traceback."""
+"""The errors that callers may catch. `tidesort.library.errors` defines them."""
 
-
-class TidesortError(Exception):
-    """Something failed that the user did not ask for wrongly, such as a build."""
-
-    exit_status = 1
-
-
-class InputError(TidesortError):
-    """A call or an input file is wrong. The message names the cause and the fix."""
-
-    exit_status = 2
+from tidesort.library.errors import *  # noqa: F403

@@ -1,6 +1,6 @@
-# One short job on every node, then on groups of four. tidesort accept names those that lag.
+# One short job on every node, then on sets of four. tidesort accept names those that lag.
 screen: true
 nodes: [1, 4]
 items: 1M
-levels: 1  # Every rank of a group sends to every other.
+levels: 1  # Every rank of a job sends to every other.
 max_wait: 30m

@@ -1,1 +1,1 @@
-"""From records to numbers: data frames, the published figures, and the claims about them."""
+"""Records become data frames, verdicts and suspects. It returns data, and prints nothing."""

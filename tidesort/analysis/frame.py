@@ -7,8 +7,9 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from tidesort.analysis.runs import Run
-from tidesort.records import BACKENDS, PHASES, Origin, Point, Record
+from tidesort.schema.backends import BACKENDS
+from tidesort.schema.records import PHASES, Origin, Point, Record
+from tidesort.schema.runs import Run
 
 PHASE_COLUMNS = [f"{phase}_s" for phase in PHASES]
 TIMES = ["total_s", *PHASE_COLUMNS]
@@ -76,7 +77,7 @@ def first_sorts(points: pd.DataFrame) -> pd.DataFrame:
 
 def in_order(points: pd.DataFrame) -> pd.DataFrame:
     """Sorted as tables show them: measured before the rest, small before large."""
-    places = {"origin": get_args(Origin), "backend": BACKENDS}
+    places = {"origin": get_args(Origin), "backend": tuple(BACKENDS)}
 
     def key(column: "pd.Series[Any]") -> "pd.Series[Any]":
         order = places.get(str(column.name))
@@ -91,10 +92,10 @@ def spanning(points: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     return points[points.duplicated(columns, keep=False)]
 
 
-def groups(points: pd.DataFrame, columns: Iterable[str]) -> Iterator[tuple[Any, pd.DataFrame]]:
-    """Each group's first row, which names it, and its rows; in order of appearance."""
-    for _, group in points.groupby(list(columns), sort=False):
-        yield next(group.itertuples()), group
+def split_by(points: pd.DataFrame, columns: Iterable[str]) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """For each value of `columns`, in order of appearance: its first row, and all its rows."""
+    for _, part in points.groupby(list(columns), sort=False):
+        yield next(part.itertuples()), part
 
 
 def rows(points: pd.DataFrame) -> Iterator[Any]:
@@ -125,8 +126,8 @@ def _sorter(record: Record) -> str:
     for name, default in _DEFAULTS.items():
         if getattr(record, name) != default:
             words.append(f"{name}={getattr(record, name)}")
-    if fault := (record.model_extra or {}).get("inject"):
-        words.append(f"inject={fault}")
+    if record.inject:
+        words.append(f"inject={record.inject}")
     return " ".join(words)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import poisson
 
-from tidesort.records import Record
+from tidesort.schema.records import Record
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,9 @@ def histograms(records: Iterable[Record]) -> list[Histogram]:
     """Of each verified run on uniform keys that has one, the smallest messages first."""
     found = []
     for record in records:
-        extra = record.model_extra or {}
-        bins = {int(items): number for items, number in extra.get("message_sizes", {}).items()}
+        bins = record.message_sizes
         if bins and record.status == "verified" and record.input == "uniform":
-            width = extra.get("message_bin", 1)
+            width = record.message_bin or 1
             margin = width * math.ceil(math.sqrt(record.items_per_rank / record.ranks) / width)
             edges = np.arange(max(0, min(bins) - margin), max(bins) + margin + width + 1, width)
             messages = np.array([bins.get(edge, 0) for edge in edges[:-1]])

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tidesort import resources
 from tidesort.analysis.frame import latest
-from tidesort.analysis.runs import read_run
+from tidesort.library import resources
+from tidesort.schema.runs import read_run
 
 # The paper's names for a summary's columns.
 STEPS = {

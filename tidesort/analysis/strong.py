@@ -4,9 +4,9 @@ import math
 
 import pandas as pd
 
-from tidesort.analysis.frame import SORTER, SOURCE, WORKLOAD, groups
+from tidesort.analysis.frame import SORTER, SOURCE, WORKLOAD, split_by
 
-# With only a few items a rank, rounding could make any two totals look alike.
+# With only a few items per rank, rounding could make any two totals look alike.
 MOST_ROUNDING = 0.02
 SERIES = [*SOURCE, *WORKLOAD, "total_items", *SORTER]
 
@@ -17,7 +17,7 @@ def strong_series(points: pd.DataFrame) -> pd.DataFrame:
     Adds `total_items`, and `speedup` and `efficiency` against the series' fewest ranks.
     """
     totals = pd.Series(0, index=points.index)
-    for _, own in groups(points, [*SOURCE, *WORKLOAD]):
+    for _, own in split_by(points, [*SOURCE, *WORKLOAD]):
         sizes = list(zip(own["ranks"], own["items_per_rank"], strict=True))
         nominal = _nominal_totals(sizes)
         totals.loc[own.index] = pd.Series([nominal[size] for size in sizes], own.index)
@@ -32,7 +32,7 @@ def strong_series(points: pd.DataFrame) -> pd.DataFrame:
 
 
 def _nominal_totals(sizes: list[tuple[int, int]]) -> dict[tuple[int, int], int]:
-    """For each (ranks, items a rank), the total of the like size with the fewest ranks."""
+    """For each (ranks, items per rank), the total of the like size with the fewest ranks."""
     clusters: list[list[tuple[int, int]]] = []
     for ranks, items in sorted(set(sizes), key=lambda size: size[0] * size[1]):
         if clusters:

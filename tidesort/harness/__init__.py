@@ -1,1 +1,1 @@
-"""From a sweep and a site to records. Internal: its surface is the command line and the files."""
+"""From a sweep and a site to records. Its interface is the command line and the files."""

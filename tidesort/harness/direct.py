@@ -3,21 +3,23 @@
 import os
 import signal
 import subprocess
-import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tidesort.builds import build
-from tidesort.errors import InputError, TidesortError
-from tidesort.harness import images, scripts, spack
-from tidesort.harness.jobs import OUTPUT, Job, Trial
-from tidesort.harness.outputs import JobOutput, skip_line
-from tidesort.harness.plans import Planner
-from tidesort.harness.sites import Site, Transport
-from tidesort.harness.terminal import stop_on_signals
-from tidesort.records import Record
+from tidesort.harness.collect.outputs import JobOutput
+from tidesort.harness.launch import images, scripts, spack
+from tidesort.harness.launch.allocations import allocation, queues
+from tidesort.harness.launch.schedulers import stop_on_signals
+from tidesort.harness.launch.software import build_with_cmake, skip_without_shmem
+from tidesort.harness.plan.jobs import OUTPUT, Job, Trial
+from tidesort.harness.plan.planner import Planner
+from tidesort.library.errors import InputError, TidesortError
+from tidesort.schema.backends import Transport
+from tidesort.schema.records import Record
+from tidesort.schema.sites import Site
 
 
 def built(site: Site, transport: Transport) -> Path:
@@ -26,39 +28,39 @@ def built(site: Site, transport: Transport) -> Path:
         return images.PREFIX
     if site.builder == "spack":
         return spack.install(site)
-    return build(site.software(transport).variant())
+    return build_with_cmake(site.software(transport))
 
 
-def launch_one(planner: Planner, trial: Trial) -> Record:
+def launch_one(planner: Planner, trial: Trial, on_progress: Callable[[str], None]) -> Record:
     """Raises `InputError` where the site cannot run it at once."""
     site = planner.site
-    if site.queues or site.reframe:
+    if queues(site) or site.reframe:
         raise InputError("this launches at once: use it inside an allocation, or use tidesort run")
     if refusal := planner.refusal(trial):
         raise InputError(f"{trial.point.label()} {refusal}")
     stop_on_signals()
-    # Ranks on other nodes never read this folder, but rank 0 may be on one.
-    with TemporaryDirectory(prefix=".tidesort-", dir="." if site.allocation() else None) as folder:
-        (record,) = launch(planner.single(trial), site, Path(folder).absolute())
+    # Rank 0 reads this folder, and in an allocation it may be on a node that lacks our /tmp.
+    with TemporaryDirectory(prefix=".tidesort-", dir="." if allocation(site) else None) as folder:
+        (record,) = _launch(planner.single(trial), site, Path(folder).absolute(), on_progress)
     return record
 
 
-def launch(job: Job, site: Site, folder: Path) -> list[Record]:
+def _launch(job: Job, site: Site, folder: Path, on_progress: Callable[[str], None]) -> list[Record]:
     prefix = built(site, job.transport)
     job.write(folder)
     output = JobOutput(job, folder)
-    if skip := images.skip_line(job, site) if site.image.file else skip_line(job, prefix):
-        (folder / OUTPUT).write_text(skip)
+    if skip := images.skip_line(job, site) if site.image.file else skip_without_shmem(job, prefix):
+        (folder / OUTPUT).write_text(skip, encoding="utf-8")
     else:
-        _run(scripts.whole(job, site, folder, prefix), output)
+        _run(scripts.whole(job, site, folder, prefix), output, on_progress)
     records = output.new_records()
     if output.interrupted:
         point = output.unfinished[0].point
-        raise TidesortError(f"{point.label()}: the launch did not finish{output.last_words()}")
+        raise TidesortError(f"{point.label()}: the launch did not finish{output.log_excerpt()}")
     return records
 
 
-def _run(script: str, output: JobOutput) -> None:
+def _run(script: str, output: JobOutput, on_progress: Callable[[str], None]) -> None:
     shell = subprocess.Popen(
         ["bash", "-c", script], stdin=subprocess.DEVNULL, start_new_session=True
     )
@@ -68,7 +70,7 @@ def _run(script: str, output: JobOutput) -> None:
             with suppress(subprocess.TimeoutExpired):
                 shell.wait(1)
             for line in output.new_progress():
-                print(line, file=sys.stderr, flush=True)
+                on_progress(line)
     finally:
         if shell.poll() is None:
             os.killpg(shell.pid, signal.SIGTERM)

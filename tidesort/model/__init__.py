@@ -1,1 +1,1 @@
-"""A model of the sort: its messages and bytes, and their time on a machine."""
+"""The sort's costs on a machine: predictions, calibration and SimGrid platforms."""

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from tidesort import yamlfile
-from tidesort.analysis.wording import plural
-from tidesort.errors import InputError
-from tidesort.machines import Machine
+from tidesort.library.errors import InputError
 from tidesort.model.fit import Observation, fit
 from tidesort.model.network import Costs
-from tidesort.records import Point, Record
+from tidesort.schema import yamlfile
+from tidesort.schema.machines import Machine
+from tidesort.schema.records import Point, Record
+from tidesort.schema.wording import plural
 
 # The machine's field for each cost. Two are rates, where the cost is the time of one byte.
 _FIELDS = {
@@ -29,18 +29,14 @@ _MOST_POINTS = 400
 
 
 def observations(records: Sequence[Record]) -> list[Observation]:
-    """The sorts that the model describes: timed, unspoilt, on keys without order or ties."""
+    """The sorts that the model describes: timed, with no fault, on keys without order or ties."""
     launches: defaultdict[Point, list[Record]] = defaultdict(list)
     for record in records:
         plain = record.input in ("uniform", "gaussian") and record.items_per_rank > 0
-        if record.is_timing and plain and not record.balance and not _is_spoilt(record):
+        if record.is_timing and plain and not record.balance and not record.inject:
             launches[record.point].append(record)
     seen = [each for each in map(Observation.of, launches.values()) if each.total > 0]
     return seen[:: len(seen) // _MOST_POINTS + 1]
-
-
-def _is_spoilt(record: Record) -> bool:
-    return "inject" in (record.model_extra or {})
 
 
 def _probed(records: Sequence[Record]) -> tuple[dict[str, float], str]:
@@ -64,7 +60,7 @@ def _probed(records: Sequence[Record]) -> tuple[dict[str, float], str]:
     if values["bandwidth"]:
         costs["byte"] = 1e-6 / max(values["bandwidth"])
     if values["latency"]:
-        # A lone message pays both.
+        # A ping-pong's time is the latency plus the cost of one message.
         whole = 1e-6 * min(values["latency"])
         costs["latency"] = max(whole - costs.get("message", 0), whole / 10)
     return costs, where

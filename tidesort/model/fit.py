@@ -11,12 +11,12 @@ from scipy.optimize import approx_fprime, least_squares
 
 from tidesort.model.backends import forecast
 from tidesort.model.network import Costs
-from tidesort.records import Phase, Point, Record
+from tidesort.schema.records import Phase, Point, Record
 
 _ALWAYS = ("message", "byte", "comparison", "vector_sort", "merge", "copy")
 FITTED = (*_ALWAYS, "alltoall_setup", "congestion")
 
-_LEAST_S = 1e-7  # Below the clocks' grain.
+_LEAST_S = 1e-7  # Below the clocks' resolution.
 _PRIOR = 0.01  # Just enough to leave a cost where it was when no run depends on it.
 _TYPICAL_ERROR = 0.1  # Larger ones count less and less, so one congested run cannot steer the fit.
 _MOST_CONGESTION = 1e-3  # So that runs on a few nodes cannot claim to have seen any.
@@ -49,12 +49,12 @@ class Observation:
 
 
 def fit(start: Costs, seen: Sequence[Observation]) -> tuple[Costs, set[str]]:
-    """The costs that fit best, and the names of those that the runs had a say in.
+    """The costs that fit best, and the names of those that the runs constrain.
 
     It minimises the logarithms of the phases' errors. A phase weighs as the root of its share of
     the total: the total matters most, but a cost that only a short phase shows must be found too.
     """
-    # From nothing, the fit would find no slope to climb.
+    # The fit works on logarithms, so these two costs cannot start at zero.
     layouts = [each.phases.get("layout", 0) for each in seen if each.point.backend == "paper"]
     seeds = [max(min(layouts, default=0) / 2, _LEAST_S), _MOST_CONGESTION / 10]
     origin = np.log([*(getattr(start, name) for name in _ALWAYS), *seeds])

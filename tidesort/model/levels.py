@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from itertools import count
 from math import ceil
 
+from tidesort.library.structures import MAX_LEVELS
 from tidesort.model.network import Costs
-from tidesort.records import Point
-
-_FAN_OUT = 32
-_LONG_MESSAGE_BYTES = 256 * 1024
-_MOST_LEVELS = 8
+from tidesort.model.tuning import TUNING
+from tidesort.schema.records import Point
 
 
 def fan_out(units: int, levels: int) -> int:
@@ -17,7 +15,7 @@ def fan_out(units: int, levels: int) -> int:
 
 
 def schedule(point: Point, costs: Costs) -> Iterator[tuple[float, int]]:
-    """For each level, the ranks in its range, and the groups that it cuts them into."""
+    """For each level, the ranks in its range, and the parts that it cuts them into."""
     ranks, groups = point.ranks, costs.groups(point.ranks)
     nodes = ceil(costs.nodes(ranks) / groups)
     on_node = min(ranks, costs.ranks_per_node)
@@ -25,10 +23,12 @@ def schedule(point: Point, costs: Costs) -> Iterator[tuple[float, int]]:
     members = min(ranks, nodes * on_node) if first else ranks
     levels = point.levels
     if levels == "auto":
-        most = max(_FAN_OUT, point.items_per_rank * point.item_bytes // _LONG_MESSAGE_BYTES)
+        most = max(
+            TUNING["FanOut"], point.items_per_rank * point.item_bytes // TUNING["LongMessageBytes"]
+        )
         one_node = (nodes if first else costs.nodes(ranks)) == 1
         levels = first + next(n for n in count(1) if one_node or fan_out(members, n) <= most)
-    levels = max(1, min(levels, (ranks - 1).bit_length(), _MOST_LEVELS))
+    levels = max(1, min(levels, (ranks - 1).bit_length(), MAX_LEVELS))
 
     stages = [(groups, 1)] if first and levels > 1 else []
     left = levels - len(stages)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from math import ceil, inf, log2
 
-from tidesort.machines import Machine
+from tidesort.schema.machines import Machine
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Costs:
     merge: float
     copy: float
     alltoall_setup: float = 0
-    congestion: float = 0  # What each node of the job adds to a message in a flood, as a share.
+    congestion: float = 0  # What each node of the job adds to an all-to-all's message, as a share.
     group_nodes: float = inf
     group_latency: float = 0
     group_byte: float = 0
@@ -73,10 +73,10 @@ class Costs:
         """One message down each level of a binary tree."""
         return sum(self.hop(2**level, size) for level in range(ceil(log2(max(ranks, 1)))))
 
-    def flood(self, ranks: float, messages: float, size: float, window: int) -> float:
+    def all_to_all(self, ranks: float, messages: float, size: float, window: int) -> float:
         """Every rank sends so many messages, and `size` bytes in all, spread over the others.
 
-        A card works on its messages while bytes flow, so the slower of the two sets the time.
+        A NIC works on its messages while bytes flow, so the slower of the two sets the time.
         """
         if ranks <= 1:
             return 0
@@ -86,9 +86,9 @@ class Costs:
         inside = (1 - leaving_node) * (size * self.copy + messages / window * self.latency / 2)
         message = self.message * (1 + self.congestion * self.nodes(ranks))
         byte = max(self.byte, self.slow_byte)
-        card = on_node * leaving_node * max(messages * message, size * byte)
+        nic = on_node * leaving_node * max(messages * message, size * byte)
         flight = leaving_node * messages / window * self.latency
         between = in_group * leaving_group * size * self.group_byte
         if leaving_group:
             between += max(1, leaving_group * messages / window) * self.group_latency
-        return inside + max(card + flight, between)
+        return inside + max(nic + flight, between)

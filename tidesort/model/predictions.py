@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
-from tidesort.analysis.wording import plural
-from tidesort.machines import Machine
 from tidesort.model.backends import forecast
 from tidesort.model.network import Costs
-from tidesort.records import BACKENDS, Phase, Point, Record
+from tidesort.schema.backends import BACKENDS
+from tidesort.schema.machines import Machine
+from tidesort.schema.records import Phase, Point, Record
+from tidesort.schema.wording import plural
 
-# Both come from the published runs; `evidence` derives them, and a test holds them to it.
+# Both come from the published runs; `validation` derives them, and a test holds them to it.
 # Within the ranks that a machine was fitted on, the truth is within this factor of the forecast.
 SPREAD = 1.6
 # Beyond them, communication may be slower still, by the ratio of the ranks to this power.
@@ -47,8 +48,8 @@ def _caveat(machine: Machine, point: Point) -> str | None:
 
 
 def caveat_of(predictions: Sequence[Record]) -> str:
-    """That of the largest, which reaches furthest beyond the fit."""
-    return (max(predictions, key=lambda record: record.ranks).model_extra or {}).get("note") or ""
+    """The note of the largest prediction, which reaches furthest beyond the fit."""
+    return max(predictions, key=lambda record: record.ranks).note or ""
 
 
 def predict(machine: Machine, point: Point) -> Record:

@@ -1,0 +1,26 @@
+"""`make verdict-rates`: how often the verdicts are right, over many synthetic sweeps."""
+
+import sys
+
+from support.synthetic import found_rate, screened_rate, unchanged_statuses
+
+from tidesort.report.blocks import Table
+from tidesort.report.formats.terminal import terminal
+
+
+def main(sweeps):
+    cells = []
+    for each in (1, 2, 3, 5, 8):
+        calm = unchanged_statuses(sweeps, 101, launches=each)
+        strays = unchanged_statuses(sweeps, 102, launches=each, strays=0.05)
+        found = found_rate(sweeps, 103, launches=each)
+        cells.append([str(each), *(f"{rate:.2%}" for rate in (calm[1], strays[1], calm[0], found))])
+    caption = f"{sweeps} synthetic sweeps per cell: 20 points, 3% noise between launches"
+    header = ["launches", "false regression", "with strays", "unchanged exits 0", "20% found"]
+    print(terminal(Table("rates", caption, header, cells, labels=0)))
+    screens = max(1, sweeps // 4)
+    print(f"{screens} screens of 2,000 nodes: {screened_rate(screens, 104):.2%} exactly right")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

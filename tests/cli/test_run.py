@@ -1,0 +1,158 @@
+"""`tidesort run` on this machine, through real ReFrame and MPI."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from support.commands import HeldRun, run, saved, script, statuses, tidesort, wait_until
+
+from tidesort.library import resources
+from tidesort.schema.records import Record
+from tidesort.schema.results import read_records
+from tidesort.schema.runs import read_run
+
+ODD_NAME = '=<b>"$(touch pwned)'
+
+
+def test_odd_names_and_paths_stay_text(tmp_path):
+    out = tmp_path / "my $(touch pwned) 'results'"
+    site = saved(tmp_path / "site.yaml", name=ODD_NAME, environment={"UCX_NOTE": ODD_NAME})
+    sweep = saved(tmp_path / "s.yaml", ranks=1, items=[0, 100], launches=2)
+    done = tidesort("run", sweep, "--site", site, "--out", out, "--json", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    records = read_records(out)
+    assert done.stdout.splitlines() == [record.line() for record in records]
+    assert [record.point for record in records] == read_run(out).expected * 2
+    assert len({record.launch for record in records}) == 2
+    assert records[0].machine == records[0].environment["settings"]["UCX_NOTE"] == ODD_NAME
+    assert (out / "timings.csv").exists()
+    assert not list(tmp_path.rglob("pwned"))
+    again = run(sweep, out)
+    assert (again.returncode, read_records(out)) == (2, records)
+
+
+@pytest.mark.parametrize("fault", ["crash", "hang"])
+def test_the_sweep_goes_on_after_a_point_stops_its_job(tmp_path, fault):
+    out = tmp_path / "out"
+    done = run(saved(tmp_path / "s.yaml", ranks=2, items=[10, 20]), out, "--inject", fault)
+    assert done.returncode == 1
+    first, second = read_records(out)
+    assert first.launch != second.launch
+    for record in (first, second):
+        assert record.status == "failed"
+        assert record.label() in done.stderr
+        assert ("time-out" in record.reason) == (fault == "hang")
+        assert (out / record.log).exists()
+    assert ElementTree.parse(out / "junit.xml").find("testsuite").get("errors") == "2"
+
+
+def test_a_fault_goes_to_the_points_that_it_can_change(tmp_path):
+    lists = {"shapes": ["8/8", "24/8"], "inputs": ["uniform", "equal"]}
+    sweep = saved(tmp_path / "s.yaml", ranks=2, items=100, **lists)
+    assert run(sweep, tmp_path / "out", "--inject", "unstable").returncode == 1
+    assert statuses(tmp_path / "out") == {"verified": 3, "wrong": 1}
+    assert len(ElementTree.parse(tmp_path / "out/junit.xml").findall(".//failure")) == 1
+
+
+def test_a_wrong_result_stops_a_sweep_that_asks_for_that(tmp_path):
+    sweep = saved(tmp_path / "s.yaml", ranks=[2, 1], items=100, stop_at_wrong=True)
+    done = run(sweep, tmp_path / "out", "--inject", "swap")
+    assert done.returncode == 1
+    assert [record.ranks for record in read_records(tmp_path / "out")] == [1]
+    assert "stopped at a wrong result" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ("local --inject payload", 2, "can change no point"),
+        ("bluetides --backend shmem", 2, "matches no point"),
+        ("paper --site lumi", 2, "--budget"),
+        ("paper", 1, "every point was skipped"),
+    ],
+)
+def test_a_run_that_cannot_check_anything_launches_nothing(tmp_path, flags, status, message):
+    small = saved(tmp_path / "small.yaml", cores_per_node=2)
+    done = tidesort("run", "--site", small, *flags.split(), cwd=tmp_path)
+    assert done.returncode == status
+    assert message in done.stderr
+    assert not list(tmp_path.rglob("jobs"))
+
+
+def test_a_failed_build_names_its_cause(tmp_path):
+    site = saved(tmp_path / "site.yaml", compiler="no-such-compiler")
+    cache = os.environ | {"TIDESORT_CACHE": str(tmp_path)}
+    done = run("local", tmp_path / "out", "--site", site, env=cache)
+    assert done.returncode == 1
+    assert "The compiler was not found" in done.stderr
+
+
+def test_the_budget_counts_what_was_really_used(tmp_path):
+    # The budget of 9 s covers four launches by their estimates, and one by their real time.
+    slow = script(tmp_path / "launcher", 'mpirun "$@" && sleep 7')
+    site = saved(tmp_path / "site.yaml", launcher="openmpi", launcher_program=slow)
+    sweep = saved(tmp_path / "s.yaml", ranks=1, items=1, launches=4, budget=9 / 3600)
+    run(sweep, tmp_path / "out", "--site", site)
+    assert len(list(tmp_path.glob("out/jobs/*"))) == 1
+
+
+def test_a_killed_run_holds_its_folder_until_then_and_resumes(tmp_path):
+    held = HeldRun(tmp_path, "mpirun", {"launcher": "openmpi"})
+    second = run(None, held.out, "--resume")
+    assert second.returncode == 2
+    assert "another run" in second.stderr
+    held.process.kill()
+    held.finish()
+    wait_until(lambda: not Path(f"/proc/{held.handle()['id']}/cwd").exists())
+    with (held.out / "records.jsonl").open("a") as records:
+        records.write('{"backend": "mpi", "ran')
+    held.assert_resumes()
+
+
+@pytest.mark.parametrize(("baseline_s", "status"), [(10, 0), (1e-7, 1)])
+def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, status):
+    # No load on this machine can carry a sort of 1,000 items across either time.
+    point = {"backend": "mpi", "ranks": 1, "items_per_rank": 1000, "machine": "local"}
+    times = {"total_s": [baseline_s], "phases_s": {"local_sort": [baseline_s]}}
+    baseline = [
+        Record(**point, **times, origin="measured", status="verified", launch=launch).line()
+        for launch in "abc"
+    ]
+    (base := tmp_path / "base").mkdir()
+    (base / "records.jsonl").write_text("\n".join(baseline))
+    sweep = saved(tmp_path / "s.yaml", ranks=1, items=1000)
+    checks = ["-C", resources.CHECKS / "config.py", "-c", resources.CHECKS]
+    reframe = [Path(sys.executable).with_name("reframe"), *checks, "--report-file", "report.json"]
+    environment = os.environ | {"TIDESORT_SWEEP": str(sweep), "TIDESORT_BASELINE": str(base)}
+    done = subprocess.run(
+        [*reframe, "-r"], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stdout
+    assert ("failed to meet reference" in done.stdout) == bool(status)
+    for phase in ("local_sort", "splitters", "layout", "exchange", "finish", "total"):
+        assert f"P: {phase} items=1000" in done.stdout
+
+
+def test_a_users_own_reframe_configuration_is_used(tmp_path):
+    partition = {"name": "cpu", "scheduler": "local", "launcher": "mpiexec", "environs": ["gnu"]}
+    configuration = {
+        "systems": [
+            {
+                "name": "mine",
+                "hostnames": [".*"],
+                "partitions": [partition | {"processor": {"num_cpus": 2}}],
+            }
+        ],
+        "environments": [{"name": "gnu", "cxx": "", "env_vars": [["UCX_NOTE", "mine"]]}],
+    }
+    (tmp_path / "mine.py").write_text(f"site_configuration = {configuration!r}")
+    own = {"config": "mine.py", "system": "mine:cpu", "environment": "gnu"}
+    site = saved(tmp_path / "site.yaml", reframe=own)
+    done = run(saved(tmp_path / "s.yaml", ranks=1, items=10), tmp_path / "out", "--site", site)
+    assert done.returncode == 0, done.stderr
+    (record,) = read_records(tmp_path / "out")
+    assert record.environment["launcher"] == "mpiexec -n 1"
+    assert record.environment["settings"]["UCX_NOTE"] == "mine"

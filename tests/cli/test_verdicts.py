@@ -1,0 +1,93 @@
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from support.synthetic import launches, record, save, sweep
+
+from tidesort.cli import main
+
+
+@pytest.fixture
+def tidesort(monkeypatch, capsys, tmp_path):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tidesort", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(1)
+    save(tmp_path / "base run", sweep(rng).records)
+    save(tmp_path / "same", sweep(rng).records)
+    save(tmp_path / "slow", sweep(rng, slow=(3, 3)).records)
+    save(tmp_path / "once", sweep(rng, launches=1, noise=0.2).records)
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["same"], 0, "No regression: 20 same."),
+        (["slow"], 1, "Regression: 1 slower, 19 same."),
+        (["slow", "--tolerance", "25%"], 0, "No regression"),
+        (["once"], 3, "needs more launches: at least"),
+        (["nowhere"], 2, "Name a results folder"),
+        (["same", "--tolerance", "5"], 2, "Write 5%"),
+        (["same", "--junit", "same"], 2, "cannot write same"),
+    ],
+)
+def test_compare(tidesort, arguments, status, words):
+    code, output = tidesort("compare", "base run", *arguments)
+    assert code == status
+    assert words in output
+
+
+def test_junit_and_markdown(tidesort, tmp_path):
+    tidesort("compare", "base run", "slow", "--junit", "out/a.xml", "--markdown", "out/a.md")
+    suite = ElementTree.parse(tmp_path / "out/a.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("20", "1")
+    (case,) = suite.findall("testcase[failure]")
+    assert "items=1003" in case.get("name")
+    assert "most in exchange" in case.find("failure").get("message")
+    rows = [row for row in (tmp_path / "out/a.md").read_text().splitlines() if row.startswith("|")]
+    assert len(rows) == 22
+    assert rows[2].startswith("| slower | mpi ranks=2 items=1003 ")
+
+
+def test_names_stay_text(tidesort, tmp_path):
+    name = '<b>"|$(x)\x1b[2J\n'
+    save(tmp_path / "odd", [record(machine=name), record(status="wrong", reason=name)])
+    _, output = tidesort("compare", "same", "odd", "--junit", "a.xml", "--markdown", "a.md")
+    assert "\x1b" not in output
+    failure = ElementTree.parse(tmp_path / "a.xml").find(".//failure")
+    assert failure.get("message") == '<b>"|$(x) [2J '
+    assert r'\<b\>"\|\$(x) \[2J' in (tmp_path / "a.md").read_text()
+
+
+def test_limits_from_a_good_run_judge_the_next(tidesort, tmp_path):
+    assert tidesort("accept", "base run", "--write-limits", "a.yaml", "--margin", "10%")[0] == 0
+    written = (tmp_path / "a.yaml").read_text()
+    code, output = tidesort("accept", "slow", "--limits", "a.yaml", "--junit", "a.xml")
+    assert code == 1
+    assert "Not accepted" in output
+    failed = ElementTree.parse(tmp_path / "a.xml").findall(".//testcase[failure]")
+    assert "max_time_s of mpi ranks=2 items=1003" in failed[0].get("name")
+    assert tidesort("accept", "slow", "--write-limits", "a.yaml")[0] == 2
+    assert (tmp_path / "a.yaml").read_text() == written
+
+
+def test_a_bad_run_writes_no_limits(tidesort, tmp_path):
+    save(tmp_path / "bad", launches(1, 1), hosts=["n7"])
+    code, output = tidesort("accept", "bad", "--write-limits", "a.yaml")
+    assert code == 1
+    assert "1 host never tested" in output
+    assert "n7" in output
+    assert not (tmp_path / "a.yaml").exists()
+
+
+def test_a_run_that_was_cut_short_is_not_accepted(tidesort, tmp_path):
+    save(tmp_path / "cut", launches(1, 1), [record().point], sweep={"launches": 3})
+    code, output = tidesort("accept", "cut")
+    assert code == 1
+    assert "only 2 of 3 launches ran" in output

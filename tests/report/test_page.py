@@ -1,0 +1,128 @@
+import csv
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from lxml import html
+from support.commands import tidesort
+from support.records import record, sweep, write
+
+from tidesort.analysis.frame import summary, timings
+from tidesort.analysis.verdicts.acceptance import accept
+from tidesort.analysis.verdicts.proposal import proposed_rules
+from tidesort.cli import report
+from tidesort.library.errors import InputError
+from tidesort.model.predictions import TABLE_1, predict
+from tidesort.report.blocks import Table
+from tidesort.report.formats.latex import latex
+from tidesort.report.formats.markdown import markdown
+from tidesort.report.formats.spreadsheet import spreadsheet
+from tidesort.report.plots.backends import time_by_backend
+from tidesort.report.plots.phases import time_by_phase
+from tidesort.report.plots.weak import weak_scaling
+from tidesort.report.sections.verdict import verdict
+from tidesort.schema.limits import limits_text, read_limits
+from tidesort.schema.machines import load_machine
+from tidesort.schema.runs import read_run, read_runs
+
+MACHINE = '=<b>"$(x)$_'
+
+
+def launches(total, **fields):
+    return [record(total=total * (1 + n / 200), **fields) for n in range(6)]
+
+
+@pytest.mark.parametrize("draw", [weak_scaling, time_by_phase, time_by_backend])
+def test_figures_of_a_full_machine_stay_readable(tmp_path, draw):
+    machine = load_machine("bluewaters")
+    folder = write(tmp_path / "full", [predict(machine, point) for point in TABLE_1])
+    figure = draw(summary(timings(read_runs([folder])))).figure
+    figure.draw_without_rendering()
+    for panel in figure.axes:
+        boxes = [label.get_window_extent() for label in panel.get_xticklabels()]
+        assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+        bars = [[bar.get_window_extent() for bar in row] for row in panel.containers]
+        if draw is time_by_phase:
+            lengths = [sum(part.width for part in parts) for parts in zip(*bars, strict=True)]
+            assert min(lengths) > 5
+        elif draw is time_by_backend:
+            assert all(bar.y0 < panel.bbox.y0 + 5 < bar.y1 for row in bars for bar in row)
+
+
+def test_report_of_two_runs_with_a_regression_and_a_failure(tmp_path):
+    base = write(tmp_path / "base run", launches(1, machine=MACHINE))
+    failed = [
+        record("shmem", status="failed", reason="<i>died</i>", log="job.log"),
+        record("merge", status="wrong", reason="order", log="../outside.log"),
+    ]
+    new = write(tmp_path / "new run", launches(2, machine=MACHINE) + failed)
+    (new / "job.log").write_text("x" * 20_000 + "<script>rank 1 died</script>")
+    (tmp_path / "outside.log").write_text("not part of the run")
+    done = tidesort("report", base, new)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert MACHINE in done.stdout
+
+    drawn = [
+        line[5:].removesuffix(" (and .pdf)") for line in done.stdout.splitlines() if "Drew" in line
+    ]
+    assert set(map(Path, drawn)) == set((new / "figures").glob("*.png"))
+    assert {"phases", "backends", "history"} <= {Path(name).stem.split("-")[0] for name in drawn}
+    rows = list(csv.DictReader((new / "timings.csv").read_text().splitlines()))
+    assert (len(rows), rows[0]["machine"], rows[0]["total_s"]) == (14, "'" + MACHINE, "1.0")
+
+    page = html.parse(new / "report.html")
+    assert page.xpath("//h2/text()")[0] == "Verdict"
+    assert page.xpath("//p[@class='bad']/text()")[0].startswith("Regression")
+    assert not page.xpath("//script | //b | //i")
+    assert all(link.startswith(("data:", "#")) for link in page.xpath("//@src | //@href"))
+    logs = "".join(page.xpath("//pre/text()"))
+    assert "<script>rank 1 died" in logs
+    assert "not part of the run" not in logs
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        sweep(["mpi"], oversubscribed=True),
+        [record(items=0, total=0), record(ranks=1, items=0, total=0)],
+        [record(phases_s={}, first_phases_s={}, first_s=None, counts={}, origin="simulated")],
+    ],
+    ids=["untimed", "empty sorts", "totals alone"],
+)
+def test_sparse_runs_still_give_a_page(tmp_path, records):
+    report.command([write(tmp_path, records)])
+    assert f"{len(records)} verified" in (tmp_path / "report.html").read_text()
+
+
+def test_a_missing_point_is_not_a_pass(tmp_path):
+    write(tmp_path, [record()])
+    points = [record(ranks=ranks).point.model_dump() for ranks in (2, 4)]
+    (tmp_path / "sweep.json").write_text(json.dumps({"points": points}))
+    headline = verdict(read_runs([tmp_path]), None).blocks[0]
+    assert headline.tone == "bad"
+    assert "1 missing" in headline.text
+
+
+def test_limits_decide_the_verdict(tmp_path):
+    good, slow = write(tmp_path / "good", launches(1)), write(tmp_path / "slow", launches(3))
+    (tmp_path / "limits.yaml").write_text(
+        limits_text(proposed_rules(accept(read_run(good)).measures), 0.2)
+    )
+    limits = read_limits(tmp_path / "limits.yaml")
+    tones = [verdict(read_runs([run]), limits).blocks[0].tone for run in (good, slow)]
+    assert tones == ["good", "bad"]
+
+
+def test_a_folder_without_records_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot read"):
+        report.command([tmp_path])
+    with pytest.raises(InputError, match="no records"):
+        report.command([write(tmp_path, [])])
+
+
+def test_text_stays_text_in_tables():
+    table = Table("t", "c", ["a", "b"], [["=1|<x>&%", "-3.5%"]])
+    assert spreadsheet(table).splitlines()[1] == "'=1|<x>&%,-3.5%"
+    assert r"| =1\|\<x\>\&% |" in markdown(table)
+    assert r"=1\textbar{}\textless{}x\textgreater{}\&\% & -3.5\%" in latex(table)

@@ -1,0 +1,107 @@
+"""Seeded synthetic sweeps, and how often the verdicts on them are right."""
+
+import json
+from collections import Counter
+from itertools import count
+
+import numpy as np
+
+from tidesort.analysis.verdicts.comparison import compare
+from tidesort.analysis.verdicts.hosts import screen
+from tidesort.schema.records import PHASES, Record
+from tidesort.schema.runs import Run
+
+SHARES = np.array([0.5, 0.02, 0.001, 0.279, 0.2])
+_launches = count()
+
+
+def record(time=1.0, shares=SHARES, **fields):
+    defaults = {
+        "origin": "measured",
+        "status": "verified",
+        "machine": "test",
+        "launch": f"{next(_launches):016x}",
+        "backend": "mpi",
+        "ranks": 2,
+        "items_per_rank": 1000,
+        "total_s": [time],
+        "phases_s": {phase: [time * share] for phase, share in zip(PHASES, shares, strict=True)},
+        # Pydantic would copy these defaults deeply, which takes most of the time.
+        **{name: {} for name in ("first_phases_s", "counts", "environment")},
+    }
+    return Record(**defaults | fields)
+
+
+def launches(*times, **fields):
+    return [record(time, **fields) for time in times]
+
+
+def sweep(rng, points=20, launches=8, noise=0.03, strays=0.0, slow=None):
+    """`slow` is a point's index and a phase's, which gains 20% of the total."""
+    records = []
+    for index in range(points):
+        for _ in range(launches):
+            # Each phase also varies against the others, while the total keeps its noise.
+            shares = SHARES * rng.lognormal(0, noise, len(SHARES))
+            shares /= shares.sum()
+            if slow and slow[0] == index:
+                shares[slow[1]] += 0.2
+            time = 0.01 * (index + 1) * rng.lognormal(0, noise) * shares.sum()
+            time *= 2 if rng.random() < strays else 1
+            records.append(record(time, shares / shares.sum(), items_per_rank=1000 + index))
+    return Run(records)
+
+
+def nodes(rng, size=2000, slow=5, spread=0.02):
+    """A screen of single nodes, and the names of those that are 20% slower."""
+    names = [f"n{index:04}" for index in range(size)]
+    bad = set(rng.choice(names, slow, replace=False).tolist())
+    records = [
+        record(
+            rng.lognormal(0, spread) * (1.2 if name in bad else 1),
+            nodes=1,
+            environment={"hosts": [name]},
+        )
+        for name in names
+    ]
+    return Run(records, hosts=names), bad
+
+
+def save(folder, records, expected=(), **sweep_fields):
+    folder.mkdir()
+    (folder / "records.jsonl").write_text("".join(each.line() + "\n" for each in records))
+    points = [point.model_dump() for point in expected]
+    (folder / "sweep.json").write_text(json.dumps({"points": points, **sweep_fields}))
+    return folder
+
+
+def unchanged_statuses(sweeps, seed, **shape):
+    """The share of unchanged sweeps with each exit status."""
+    rng = np.random.default_rng(seed)
+    found = Counter(
+        compare(sweep(rng, **shape), sweep(rng, **shape)).exit_status for _ in range(sweeps)
+    )
+    return {status: found[status] / sweeps for status in (0, 1, 3)}
+
+
+def found_rate(sweeps, seed, **shape):
+    """The share of sweeps where the slow point alone is named, with its phase."""
+    rng = np.random.default_rng(seed)
+    found = 0
+    for _ in range(sweeps):
+        index, phase = rng.integers(20), rng.integers(len(PHASES))
+        comparison = compare(sweep(rng, **shape), sweep(rng, slow=(index, phase), **shape))
+        slower = [each for each in comparison.points if each.verdict == "slower"]
+        named = [(each.point.items_per_rank, each.phase) for each in slower]
+        found += named == [(1000 + index, PHASES[phase])]
+    return found / sweeps
+
+
+def screened_rate(screens, seed):
+    """The share of screens where the five slow nodes are named, and no other."""
+    rng = np.random.default_rng(seed)
+    found = 0
+    for _ in range(screens):
+        run, bad = nodes(rng)
+        found += {outlier.hosts[0] for outlier in screen(run).outliers} == bad
+    return found / screens

@@ -1,0 +1,91 @@
+"""What `tidesort doctor` reads from the records and logs of its tiny jobs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tidesort.schema.records import Record
+from tidesort.schema.runs import PointResult
+
+# These variables make each MPI name the network that it chose.
+VERBOSE = {
+    "OMPI_MCA_btl_base_verbose": "100",
+    "OMPI_MCA_mtl_base_verbose": "100",
+    "OMPI_MCA_pml_base_verbose": "10",
+    "UCX_LOG_LEVEL": "info",
+    "MPICH_OFI_VERBOSE": "1",
+    "MPIR_CVAR_DEBUG_SUMMARY": "1",
+    "I_MPI_DEBUG": "1",
+}
+_TCP = re.compile(r"Using tcp btl|(?:tag|am|rma)\(tcp/|provider\s*[:=]\s*(?:tcp|sockets)")
+_FAST = re.compile(
+    r"Using (?:ofi|uct|usnic|ugni|openib) btl|(?:tag|am|rma)\((?:rc|dc|ud|ugni)"
+    r"|provider\s*[:=]\s*(?:cxi|verbs|psm|opx|efa|mlx|gni)"
+)
+_NO_VECTORS = ("SCALAR", "EMU128")
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "FAILED"]
+    subject: str
+    text: str
+
+
+def examine(mpi: PointResult, shmem: PointResult, log: str) -> Iterator[Finding]:
+    """`log` is all that the MPI job printed."""
+    if mpi.state != "verified" or not mpi.record:
+        yield Finding("FAILED", "MPI", mpi.reason)
+    else:
+        seen = mpi.record.environment
+        yield Finding("ok", "compiler", str(seen.get("compiler")))
+        yield Finding("ok", "MPI", str(seen.get("mpi")))
+        yield _world(mpi.record)
+        yield _binding(mpi.record)
+        yield _vectors(str(seen.get("simd")))
+        yield network(log, mpi.record.nodes or 1)
+    if shmem.state == "verified":
+        yield Finding("ok", "SHMEM", f"sorted on {shmem.point.ranks} ranks")
+    else:
+        yield Finding("warning" if shmem.state == "skipped" else "FAILED", "SHMEM", shmem.reason)
+
+
+def _world(record: Record) -> Finding:
+    planned = -(-record.ranks // record.environment["ranks_per_node"])
+    text = f"{record.ranks} ranks in one world, on {record.nodes} node(s)"
+    if record.nodes == planned:
+        return Finding("ok", "world", text)
+    advice = "Check that the launcher knows the scheduler's nodes, and the site's launcher_options"
+    return Finding("warning", "world", f"{text} and not {planned}. {advice}")
+
+
+def _binding(record: Record) -> Finding:
+    fewest, most = record.environment["cpus_per_rank"]
+    text = f"each rank may run on {fewest if fewest == most else f'{fewest} to {most}'} CPU(s)"
+    if not record.environment["shared_cpus"]:
+        return Finding("ok", "binding", f"{text} of its own")
+    advice = (
+        "Timings will be noisy. Set binding: cores and cpus_per_core in the site file; "
+        "under Slurm, binding also needs TaskPlugin=task/affinity"
+    )
+    return Finding("warning", "binding", f"{text}, shared with other ranks. {advice}")
+
+
+def _vectors(target: str) -> Finding:
+    if target.upper() not in _NO_VECTORS and not target.upper().startswith(("SSE", "SSSE")):
+        return Finding("ok", "vectors", target)
+    advice = "The local sort will be slow. If the CPU has wider ones, build with a newer Highway"
+    return Finding("warning", "vectors", f"{target}. {advice}")
+
+
+def network(log: str, nodes: int) -> Finding:
+    if tcp := _TCP.search(log):
+        advice = "Load the MPI that was built for the fabric, and check UCX_TLS or FI_PROVIDER"
+        return Finding("warning", "network", f"MPI fell back to TCP ({tcp[0]!r}). {advice}")
+    if nodes == 1:
+        return Finding("ok", "network", "no TCP on one node; the fabric is not tested")
+    if fast := _FAST.search(log):
+        return Finding("ok", "network", f"not TCP ({fast[0]!r})")
+    advice = "Compare the exchange's time with the fabric's bandwidth"
+    return Finding("warning", "network", f"this MPI did not say which network it uses. {advice}")

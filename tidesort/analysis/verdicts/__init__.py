@@ -1,0 +1,1 @@
+"""Judging a run against a baseline (`comparison`), or against limits (`acceptance`)."""

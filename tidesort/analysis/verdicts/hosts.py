@@ -1,0 +1,98 @@
+"""Which nodes are slower than their peers, and which were never tested."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import exp, log
+from statistics import NormalDist, median
+
+from tidesort.analysis.verdicts.noise import LEAST_NOISE
+from tidesort.analysis.verdicts.series import Launch, Series, series_of
+from tidesort.schema.limits import HOST_TOLERANCE
+from tidesort.schema.records import PHASES, Phase, Point
+from tidesort.schema.runs import Run
+
+# The chance of naming any healthy node, however many there are, if their times are log-normal.
+FALSE_NAMES = 0.001
+# Of two that differ, either may be the odd one.
+FEWEST_PEERS = 3
+# The median absolute deviation of a normal distribution, in standard deviations.
+_MAD = NormalDist().inv_cdf(0.75)
+
+Peers = dict[tuple[str, ...], list[Launch]]
+
+
+@dataclass(frozen=True)
+class Outlier:
+    """A node, or a set of nodes, against the median of those that ran the same point."""
+
+    hosts: tuple[str, ...]
+    point: Point
+    ratio: float
+    score: float  # in robust standard deviations
+    peers: int
+    phase: Phase | None
+
+
+@dataclass(frozen=True)
+class Screen:
+    outliers: list[Outlier]  # single nodes first, the slowest first
+    untested: list[str]
+    expected: int  # how many nodes the sweep meant to test
+    compared: int  # how many nodes had enough peers to be judged
+
+
+def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
+    """Name what is both `tolerance` slower than the median, and beyond the spread of the rest."""
+    measured = [series for series in series_of(run) if series.origin == "measured"]
+    compared = [(series.point, peers) for series in measured for peers in _peers(series)]
+    tests = sum(len(peers) for _, peers in compared)
+    least_score = -NormalDist().inv_cdf(FALSE_NAMES / max(tests, 1))
+    outliers = [
+        outlier
+        for point, peers in compared
+        for outlier in _outliers(point, peers, least_score, tolerance)
+    ]
+    tested = run.launches_by_host(
+        record
+        for record in run.records
+        if record.origin == "measured" and (record.is_timing or record.is_probed)
+    )
+    return Screen(
+        outliers=sorted(outliers, key=lambda each: (len(each.hosts), -each.ratio)),
+        untested=sorted({host for host in run.hosts if not tested[host]}),
+        expected=len(set(run.hosts)),
+        compared=len({host for _, peers in compared for hosts in peers for host in hosts}),
+    )
+
+
+def _peers(series: Series) -> list[Peers]:
+    """Sets of hosts are peers when they ran one point on equally many nodes."""
+    by_size: dict[int, Peers] = defaultdict(lambda: defaultdict(list))
+    for launch in series.launches:
+        if launch.hosts:
+            by_size[launch.nodes][launch.hosts].append(launch)
+    return [peers for peers in by_size.values() if len(peers) >= FEWEST_PEERS]
+
+
+def _outliers(point: Point, peers: Peers, least_score: float, tolerance: float) -> list[Outlier]:
+    logs = {hosts: log(median(one.total_s for one in own)) for hosts, own in peers.items()}
+    centre = median(logs.values())
+    spread = max(median(abs(value - centre) for value in logs.values()) / _MAD, LEAST_NOISE)
+    limit = centre + max(least_score * spread, log(1 + tolerance))
+    usual = _phases([launch for own in peers.values() for launch in own])
+    found = []
+    for hosts, value in logs.items():
+        if value > limit:
+            gains = {name: time - usual[name] for name, time in _phases(peers[hosts]).items()}
+            phase = max(gains, key=gains.__getitem__, default=None)
+            excess = value - centre
+            found.append(Outlier(hosts, point, exp(excess), excess / spread, len(peers), phase))
+    return found
+
+
+def _phases(launches: list[Launch]) -> dict[Phase, float]:
+    return {
+        phase: median(times)
+        for phase in PHASES
+        if (times := [launch.phases_s[phase] for launch in launches if phase in launch.phases_s])
+    }

@@ -1,0 +1,66 @@
+"""What limits can be set on: time, throughput, scaling efficiency and spread."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median, stdev
+
+from tidesort.analysis.verdicts.series import Series
+
+
+@dataclass(frozen=True)
+class Measures:
+    """None stands for what this run cannot show."""
+
+    series: Series
+    time_s: float  # the median over launches
+    items_per_s: float  # of all ranks together
+    bytes_per_s: float
+    spread: float | None  # the launches' standard deviation over their mean
+    weak_efficiency: float | None  # against the fewest ranks with the same items per rank
+    strong_efficiency: float | None  # against the fewest ranks with the same items in all
+
+
+def measure(series: Sequence[Series]) -> list[Measures]:
+    times = [median(each.totals_s) for each in series]
+    weak = _anchors(series, [each.point.items_per_rank for each in series])
+    # A fixed total seldom divides evenly among the ranks, so three digits of it have to agree.
+    strong = _anchors(series, [f"{_items(each):.2e}" for each in series])
+    found = []
+    for index, (each, time) in enumerate(zip(series, times, strict=True)):
+        totals = each.totals_s
+        rate = _items(each) / time
+        few, same = weak[index], strong[index]
+        found.append(
+            Measures(
+                series=each,
+                time_s=time,
+                items_per_s=rate,
+                bytes_per_s=rate * each.point.item_bytes,
+                spread=stdev(totals) / fmean(totals) if len(totals) > 1 else None,
+                weak_efficiency=None if few is None else times[few] / time,
+                strong_efficiency=None
+                if same is None
+                else times[same] * series[same].point.ranks / (time * each.point.ranks),
+            )
+        )
+    return found
+
+
+def _items(series: Series) -> int:
+    return series.point.ranks * series.point.items_per_rank
+
+
+def _anchors(series: Sequence[Series], sizes: Sequence[Hashable]) -> list[int | None]:
+    """For each series, the index of the same sort on the fewest ranks; None if it is that one."""
+    curves = defaultdict(list)
+    for index, (each, size) in enumerate(zip(series, sizes, strict=True)):
+        rest = each.point.model_dump(exclude={"ranks", "items_per_rank"})
+        curves[(each.origin, each.machine, size, *rest.values())].append(index)
+    anchors: list[int | None] = [None] * len(series)
+    for curve in curves.values():
+        first = min(curve, key=lambda index: series[index].point.ranks)
+        for index in curve:
+            if series[index].point.ranks > series[first].point.ranks:
+                anchors[index] = first
+    return anchors

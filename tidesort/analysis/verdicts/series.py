@@ -1,0 +1,104 @@
+"""A run as verdicts see it: one time per launch of each point, and the points with no time."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, Literal
+
+from tidesort.schema.records import Origin, Phase, Point, Record
+from tidesort.schema.runs import BAD, Run, State
+from tidesort.schema.wording import some
+
+# Ratios need positive times, and no clock here ticks faster than this.
+SHORTEST_S = 1e-9
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The medians over one launch's repetitions, which are not independent of each other."""
+
+    total_s: float
+    phases_s: dict[Phase, float]
+    hosts: tuple[str, ...]
+    nodes: int
+
+
+@dataclass(frozen=True)
+class Series:
+    """The timed launches of one point on one machine."""
+
+    point: Point
+    origin: Origin
+    machine: str
+    launches: list[Launch]
+
+    @property
+    def totals_s(self) -> list[float]:
+        return [launch.total_s for launch in self.launches]
+
+    @property
+    def exact(self) -> bool:
+        """Whether another launch would give the very same time."""
+        return self.origin in ("simulated", "modelled")
+
+    def where(self) -> dict[str, Any]:
+        """Its fields as a limits file names them. A placement that was left open is `default`."""
+        fields = {"origin": self.origin, "machine": self.machine, **self.point.model_dump()}
+        return {name: "default" if value is None else value for name, value in fields.items()}
+
+    def phase_s(self, phase: Phase) -> list[float]:
+        return [launch.phases_s[phase] for launch in self.launches if phase in launch.phases_s]
+
+
+@dataclass(frozen=True)
+class Unjudged:
+    """A point, or a launch of one, that gave no time to judge."""
+
+    point: Point
+    status: State | Literal["untimed", "new", "once"]
+    reason: str
+
+    @property
+    def fails(self) -> bool:
+        return self.status in BAD
+
+
+def series_of(run: Run) -> list[Series]:
+    launches: dict[tuple[Point, Origin, str], list[Launch]] = defaultdict(list)
+    for point, records in run.by_point.items():
+        for record in records:
+            if record.is_timing:
+                launches[point, record.origin, record.machine].append(_launch(record))
+    return [Series(*key, found) for key, found in launches.items()]
+
+
+def unjudged_of(run: Run) -> list[Unjudged]:
+    """Each wrong or failed launch, and each point that is missing or has no time."""
+    found = []
+    for result in run.results:
+        if broken := [record for record in result.records if record.status in BAD]:
+            found += [Unjudged(result.point, each.status, _cause(each)) for each in broken]
+        elif result.state in ("missing", "skipped"):
+            found.append(Unjudged(result.point, result.state, result.reason))
+        elif not any(record.is_timing for record in result.records):
+            why = "a probe's speed is not judged" if result.point.probe else "no times recorded"
+            shared = any(record.oversubscribed for record in result.records)
+            found.append(
+                Unjudged(result.point, "untimed", "more ranks than cores" if shared else why)
+            )
+    return list(dict.fromkeys(found))
+
+
+def _cause(record: Record) -> str:
+    where = f" (on {some(record.hosts, 4)})" if record.hosts else ""
+    log = f" (see {record.log})" if record.log else ""
+    return (record.reason or "no reason recorded") + where + log
+
+
+def _launch(record: Record) -> Launch:
+    return Launch(
+        total_s=max(median(record.total_s), SHORTEST_S),
+        phases_s={phase: median(times) for phase, times in record.phases_s.items() if times},
+        hosts=record.hosts,
+        nodes=record.nodes or len(record.hosts),
+    )

@@ -1,1 +1,0 @@
-"""What `tidesort.mpsort` and `tidesort.verifier` stand on. None of it is public."""

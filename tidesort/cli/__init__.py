@@ -1,0 +1,38 @@
+"""The `tidesort` command. Each subcommand is a module here, with a function `command`."""
+
+import os
+import sys
+from importlib import import_module
+from io import TextIOWrapper
+from typing import cast
+
+import typer
+
+from tidesort.library.errors import TidesortError
+
+_MODULES = "accept bench build calibrate compare doctor gate import_ plan predict probe report run"
+COMMANDS = {module.rstrip("_"): module for module in _MODULES.split()}
+
+
+def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":
+        # Python's UTF-8 mode, for ReFrame too: text in a site file must reach job scripts intact.
+        os.environ["PYTHONUTF8"] = "1"
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback(help="Sort distributed arrays, and prove it on any machine.")(lambda: None)
+    # Importing only the command that was asked for keeps pandas and SciPy out of most starts.
+    asked = [name for name in sys.argv[1:2] if name in COMMANDS]
+    for name in asked or COMMANDS:
+        app.command(name)(import_module(f"{__name__}.{COMMANDS[name]}").command)
+    run_app(app)
+
+
+def run_app(app: typer.Typer) -> None:
+    """Turns an error into its message and its exit status."""
+    try:
+        app()
+    except TidesortError as error:
+        print(f"tidesort: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,0 +1,43 @@
+"""`tidesort accept`: does a run meet its limits, on every node?"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.analysis.verdicts.acceptance import accept
+from tidesort.analysis.verdicts.proposal import MARGIN, proposed_rules
+from tidesort.cli import options
+from tidesort.cli.output import publish, write
+from tidesort.library.errors import InputError, TidesortError
+from tidesort.report.verdicts.acceptance import acceptance_document
+from tidesort.schema.limits import limits_text, read_limits
+from tidesort.schema.runs import read_run
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The results folder to judge.")],
+    limits: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Limits to meet, in YAML.")
+    ] = None,
+    write_limits: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write new limits from this run.")
+    ] = None,
+    margin: Annotated[
+        str, typer.Option(metavar="SHARE", help="How much slower the written limits allow.")
+    ] = f"{MARGIN:.0%}",
+    junit: options.JUnit = None,
+    markdown: options.Markdown = None,
+) -> None:
+    """Judge one run against limits, and list the hosts that are slow or were never tested."""
+    slack = options.share("--margin", margin)
+    if write_limits and write_limits.exists():
+        raise InputError(f"{write_limits} exists already. Name a new file, or remove it.")
+    acceptance = accept(read_run(folder), read_limits(limits) if limits else None)
+    publish(acceptance_document(acceptance), junit, markdown)
+    if write_limits:
+        if acceptance.exit_status:
+            raise TidesortError(f"{write_limits} is not written, since this run is not a good one.")
+        write(write_limits, limits_text(proposed_rules(acceptance.measures, slack), slack))
+        print(f"Wrote {write_limits}")
+    raise typer.Exit(acceptance.exit_status)

@@ -1,0 +1,126 @@
+"""`tidesort bench`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.cli import options
+from tidesort.cli.output import say
+from tidesort.harness import direct
+from tidesort.harness.launch import images
+from tidesort.harness.plan import injection
+from tidesort.harness.planning import planner_for
+from tidesort.library.errors import InputError, TidesortError
+from tidesort.report.formats.terminal import terminal
+from tidesort.report.runs import describe
+from tidesort.report.sections.point import timed_blocks
+from tidesort.schema.backends import BACKENDS
+from tidesort.schema.folders import writing
+from tidesort.schema.records import INPUTS, Record
+from tidesort.schema.results import RECORDS
+
+
+def command(
+    backend: Annotated[str, typer.Option(help=f"One of {', '.join(BACKENDS)}.")] = "mpi",
+    ranks: Annotated[str, typer.Option(metavar="P", help="How many ranks.")] = "2",
+    items: Annotated[str, typer.Option(metavar="N", help="Items per rank, as 100K or 1e7.")] = "1M",
+    input_: Annotated[
+        str, typer.Option("--input", help=f"One of {', '.join(INPUTS)}.")
+    ] = "uniform",
+    item_bytes: Annotated[int | None, typer.Option(show_default="the key's")] = None,
+    key_bytes: Annotated[int, typer.Option(help="8 to 256, in steps of 8.")] = 8,
+    repeats: Annotated[
+        str | None,
+        typer.Option(
+            help="Sorts in all; the first is the cold one.", show_default="5; simulated, 1"
+        ),
+    ] = None,
+    seed: Annotated[str, typer.Option(help="The input depends on this and the rank.")] = "1",
+    levels: Annotated[str, typer.Option(help="auto, or 1 to 8.")] = "auto",
+    threads: Annotated[str, typer.Option(help="Threads per rank, for the local work.")] = "1",
+    ranks_per_node: Annotated[str | None, typer.Option(show_default="fill each node")] = None,
+    binding: Annotated[str | None, typer.Option(help="cores or none.")] = None,
+    site: options.SiteName = None,
+    simulate: options.Simulate = None,
+    builder: options.Builder = None,
+    image: options.Image = None,
+    image_launcher: options.ImageLauncher = None,
+    timeout: options.Timeout = None,
+    save_data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep raw items.")] = None,
+    message_sizes: Annotated[bool, typer.Option("--message-sizes", help="For paper.")] = False,
+    balance: Annotated[bool, typer.Option("--balance", help="Size shares by speed.")] = False,
+    trace: options.Trace = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For --trace.")] = None,
+    inject: options.Inject = None,
+    as_json: options.Json = False,
+) -> None:
+    """Time and verify one point, in one launch on this machine."""
+    sweep = options.sweep_from_flags(
+        backends=[backend],
+        ranks=[options.ranks(ranks)],
+        items=[items],
+        inputs=[input_],
+        shapes=[f"{key_bytes if item_bytes is None else item_bytes}/{key_bytes}"],
+        seeds=[seed],
+        levels=[levels],
+        threads=[threads],
+        ranks_per_node=ranks_per_node and [ranks_per_node],
+        binding=binding and [binding],
+        repeats=repeats,
+        timeout=timeout,
+        message_sizes=message_sizes,
+        balance=balance,
+    )
+    where = options.chosen_site(options.site_name(site, simulate))
+    where = options.with_builder(where, builder, image, image_launcher)
+    planner = planner_for(sweep, where, options.fault(inject))
+    (point,) = planner.points()
+    options.require_tuned_backend(sweep)
+    if out and not trace:
+        raise InputError("--out needs --trace")
+    if message_sizes and not BACKENDS[point.backend].counts_message_sizes:
+        raise InputError("--message-sizes needs --backend paper")
+    injection.require_a_target(planner.fault, [point])
+    trial = planner.trial(point, 1 if where.simulate and not repeats else sweep.repeats)
+    trial.save_data = _prepared("--save-data", save_data) if save_data else None
+    if trace:
+        out = out or options.new_folder("trace")
+        if (out / RECORDS).exists():
+            raise InputError(f"{out} already holds records. Change --out")
+        trial.trace = f"{_prepared('--out', out)}/trace.jsonl"
+    record = direct.launch_one(planner, trial, say)
+    if injection.was_harmless(record):
+        raise InputError(f"{point.label()}: {record.reason}")
+    if as_json:
+        print(record.line())
+    if record.status != "verified":
+        said = " ".join(describe(record).split())
+        raise TidesortError(f"{said}\n{images.advice(where, [record])}".strip())
+    if not as_json:
+        print(terminal(*timed_blocks(record)))
+    if record.trace:
+        _show_trace(record, Path(record.trace))
+
+
+def _show_trace(record: Record, file: Path) -> None:
+    # Here, so that other launches start without matplotlib.
+    from tidesort.report.formats.files import save
+    from tidesort.report.formats.perfetto import write_perfetto
+    from tidesort.report.sections.traces import Traced
+
+    with writing(file.parent) as folder:
+        folder.append([record.model_copy(update={"trace": file.name})])
+    traced = Traced(record, file)
+    write_perfetto(traced.trace, perfetto := file.with_name("perfetto.json"))
+    figure = save(replace(traced.chart(), name="timeline"), file.parent)[0]
+    say(f"{traced.finding().text}\nWrote {perfetto}\nDrew {figure} (and .pdf)")
+
+
+def _prepared(flag: str, folder: Path) -> str:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{flag}: cannot make {folder}: {error.strerror}") from error
+    return str(folder.absolute())

@@ -1,0 +1,41 @@
+"""`tidesort calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.cli.output import say, write
+from tidesort.model.calibration import calibrate
+from tidesort.model.validation import median_error, unfitted
+from tidesort.schema.machines import load_machine, machine_text
+from tidesort.schema.runs import Run, read_run
+from tidesort.schema.wording import plural
+
+
+def command(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Probes and runs of one machine.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new file; by default, standard output.")
+    ] = None,
+    nodes: Annotated[int | None, typer.Option(min=1, help="The whole machine's nodes.")] = None,
+    cores: Annotated[int | None, typer.Option(min=1, help="The cores of one node.")] = None,
+    like: Annotated[
+        str, typer.Option(metavar="MACHINE", help="Supplies what the runs cannot show.")
+    ] = "lumi",
+) -> None:
+    """Fit a machine file to probes and small runs."""
+    records = Run([record for folder in folders for record in read_run(folder).records]).records
+    machine = calibrate(records, load_machine(like), nodes=nodes, cores=cores)
+    if out:
+        write(out, machine_text(machine), "x")
+        say(f"Wrote {out}")
+    else:
+        print(machine_text(machine), end="")
+    if residuals := unfitted(records, machine):
+        error = median_error(residuals)
+        say(f"On {plural(len(residuals), 'point')}, the median error is {error:.0%}.")
+    if all((record.nodes or 1) == 1 for record in records):
+        say("No run left one node, so the network's costs are those of shared memory.")

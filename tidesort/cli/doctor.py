@@ -1,0 +1,46 @@
+"""`tidesort doctor`."""
+
+from tidesort.analysis import diagnosis
+from tidesort.cli import options, sweeping
+from tidesort.cli.output import say
+from tidesort.harness.controller import INTERRUPTED
+from tidesort.harness.launch.allocations import allocation
+from tidesort.harness.plan.jobs import LOG, OUTPUT
+from tidesort.harness.plan.planner import usable_nodes
+from tidesort.harness.planning import manifest_for, planner_for
+from tidesort.library.errors import TidesortError
+from tidesort.report.blocks import Table
+from tidesort.report.formats.terminal import terminal
+from tidesort.schema import folders
+from tidesort.schema.sweeps import Sweep
+
+
+def command(
+    site: options.SiteName = None, account: options.Account = None, out: options.Out = None
+) -> None:
+    """Check a site with one tiny job for MPI and one for SHMEM, and say what to fix."""
+    where = options.chosen_site(site, account)
+    where = where.model_copy(update={"environment": diagnosis.VERBOSE | where.environment})
+    sweep = Sweep(
+        name="doctor",
+        backends=["mpi", "shmem"],
+        nodes=[min(2, usable_nodes(where, allocation(where)))],
+        ranks_per_node=[2 if where.oversubscribes else min(2, where.cores_per_node)],
+        items=[1000],
+        repeats=1,
+    )
+    planner = planner_for(sweep, where)
+    out = out or options.new_folder(sweep.name)
+    say(f"Building and launching on {where.name}; the logs are in {out}")
+    with folders.writing(out) as folder:
+        folder.require_empty()
+        mpi, shmem = sweeping.run_sweep(planner, manifest_for(planner), folder, quiet=True).results
+    if mpi.reason.endswith(INTERRUPTED):
+        raise TidesortError("interrupted before the site was checked")
+    files = (file for name in (OUTPUT, LOG) for file in out.glob(f"jobs/*-mpi-*/{name}"))
+    log = "".join(file.read_text("utf-8", "replace") for file in files)
+    found = list(diagnosis.examine(mpi, shmem, log))
+    cells = [(finding.level, finding.subject, finding.text) for finding in found]
+    print(terminal(Table("doctor", "", ("status", "check", "finding"), cells, labels=3)))
+    if any(finding.level == "FAILED" for finding in found):
+        raise TidesortError(f"{where.name} cannot run a sweep yet. The logs are in {out / 'jobs'}")

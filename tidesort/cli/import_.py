@@ -1,0 +1,62 @@
+"""`tidesort import`: MP-sort's logs and CSVs of timings, as records."""
+
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, get_args
+
+import typer
+
+from tidesort.library.errors import InputError
+from tidesort.schema.folders import writing
+from tidesort.schema.imports.files import read_timings
+from tidesort.schema.records import Origin, Point, Record
+from tidesort.schema.results import RECORDS
+from tidesort.schema.wording import plural
+
+Origins = Enum("Origins", {name: name for name in get_args(Origin)})  # type: ignore[misc]
+
+
+def command(
+    logs: Annotated[
+        list[Path], typer.Argument(metavar="LOG...", help="Logs, CSVs, or folders of them.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The results folder to add to.")],
+    machine: Annotated[
+        str | None, typer.Option(help="Where they ran. Default: a CSV's column, or 'imported'.")
+    ] = None,
+    origin: Annotated[
+        Origins | None,
+        typer.Option(case_sensitive=False, help="Default: a CSV's column, or measured."),
+    ] = None,
+) -> None:
+    """Turn MP-sort's logs, and CSVs of timings, into records. Importing twice adds nothing."""
+    given = {"machine": machine, "origin": origin.value if origin else None}
+    overrides = {name: value for name, value in given.items() if value}
+    files = [file for path in logs for file in _files(path)]
+    found: dict[tuple[str, Point], Record] = {}
+    read = refused = 0
+    for file in files:
+        try:
+            records = read_timings(file)
+        except InputError as error:
+            print(f"tidesort: {error}", file=sys.stderr)
+            refused += 1
+            continue
+        read += len(records)
+        for record in records:
+            found.setdefault((record.launch, record.point), record.model_copy(update=overrides))
+    if found:
+        with writing(out) as folder:
+            added = len(folder.append(list(found.values())))
+        print(
+            f"Added {plural(added, 'record')} to {out / RECORDS}; {read - added:,} known already."
+        )
+    if refused:
+        raise InputError(f"{refused:,} of {plural(len(files), 'file')} could not be imported.")
+
+
+def _files(path: Path) -> list[Path]:
+    """A folder's visible files. Any other path stands for itself, and its reader judges it."""
+    inside = sorted(file for file in path.glob("[!.]*") if file.is_file())
+    return inside or [path]

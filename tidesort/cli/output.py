@@ -1,0 +1,54 @@
+"""Where the commands' output goes: standard output, standard error and files."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from tidesort.library.errors import InputError
+from tidesort.report.formats.junit import junit
+from tidesort.report.formats.markdown import markdown
+from tidesort.report.formats.terminal import terminal
+
+if TYPE_CHECKING:
+    from tidesort.report.verdicts.document import VerdictDocument
+
+
+def say(text: str) -> None:
+    """For progress and advice, which stay out of standard output."""
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def writing_to(path: Path, fix: str = "Change --out") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}. {fix}") from error
+
+
+def write(file: Path, content: str, mode: Literal["w", "x"] = "w") -> None:
+    with writing_to(file, "Name another file"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open(mode, encoding="utf-8") as stream:
+            stream.write(content)
+
+
+def publish(
+    verdict: "VerdictDocument", junit_file: Path | None, markdown_file: Path | None
+) -> None:
+    """The headline is printed last, where a terminal leaves it in view."""
+    print(terminal(*verdict.short_tables(), verdict.headline))
+    if junit_file:
+        write(junit_file, junit(f"tidesort.{verdict.command}", verdict.cases))
+    if markdown_file:
+        write(markdown_file, markdown(verdict.section()))
+
+
+def report_on(out: Path, as_json: bool) -> None:
+    """Reports on a folder that a command filled. With --json, standard output is the records'."""
+    from tidesort.cli import report  # Here, so that the command starts without pandas.
+
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        report.command([out])

@@ -1,0 +1,40 @@
+"""`tidesort plan`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from tidesort.cli import options
+from tidesort.harness.planning import manifest_for, planner_for, whole_plan
+from tidesort.library.errors import TidesortError
+from tidesort.report.formats.terminal import terminal
+from tidesort.report.sections.plan import plan_blocks
+from tidesort.schema.sweeps import load_sweep
+
+
+def command(
+    sweep: options.SweepName = None,
+    site: options.SiteName = None,
+    machine: Annotated[
+        str | None,
+        typer.Option("--machine", metavar="MACHINE", help=f"To estimate on. {options.MACHINES}"),
+    ] = None,
+    budget: options.Budget = None,
+    launches: options.Launches = None,
+    backends: options.Backends = None,
+    max_ranks: options.MaxRanks = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the plan as JSON.")] = False,
+) -> None:
+    """List a sweep's jobs and their cost, and launch nothing."""
+    what = options.with_flags(load_sweep(sweep or "local"), budget=budget, launches=launches)
+    where = options.chosen_site(site)
+    planner = planner_for(what, where.model_copy(update={"machine": machine or where.machine}))
+    points = options.selected(planner.points(), backends, max_ranks)
+    plan = planner.listing(whole_plan(planner, manifest_for(planner, points)))
+    if as_json:
+        print(json.dumps(plan.model_dump(exclude_none=True)))
+    else:
+        print(terminal(*plan_blocks(plan, where.name, what.budget)))
+    if not plan.jobs:
+        raise TidesortError("every point was set aside, so a run would check nothing")

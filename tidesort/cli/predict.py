@@ -1,0 +1,68 @@
+"""`tidesort predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.cli import options
+from tidesort.cli.output import report_on, say, writing_to
+from tidesort.harness.plan.planner import Planner
+from tidesort.library.errors import InputError
+from tidesort.model.predictions import TABLE_1, caveat_of, predict
+from tidesort.report.formats.terminal import terminal
+from tidesort.report.sections.point import predicted_blocks, with_interval
+from tidesort.schema.backends import BACKENDS
+from tidesort.schema.machines import load_machine
+from tidesort.schema.results import RECORDS, read_records, write_records
+from tidesort.schema.sites import Site
+
+
+def command(
+    machine: Annotated[str, typer.Option("--machine", metavar="MACHINE", help=options.MACHINES)],
+    backend: Annotated[
+        str | None, typer.Option(help=f"One of {', '.join(BACKENDS)}.", show_default="mpi; or all")
+    ] = None,
+    ranks: Annotated[str | None, typer.Option(metavar="P", show_default="Table 1's")] = None,
+    items: Annotated[str | None, typer.Option(metavar="N", show_default="Table 1's")] = None,
+    item_bytes: Annotated[int | None, typer.Option(show_default="the key's")] = None,
+    key_bytes: int = 8,
+    levels: Annotated[str, typer.Option(help="auto, or 1 to 8.")] = "auto",
+    threads: Annotated[str, typer.Option(help="Threads per rank.")] = "1",
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the records, and draw them.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Model a sort on a machine. Without --ranks and --items, model the paper's Table 1."""
+    hardware = load_machine(machine)
+    sweep = options.sweep_from_flags(
+        backends=[backend] if backend else ["mpi"] if ranks and items else list(BACKENDS),
+        ranks=[options.ranks(ranks)] if ranks else sorted({p.ranks for p in TABLE_1}),
+        items=[items] if items else sorted({point.items_per_rank for point in TABLE_1}),
+        shapes=[f"{key_bytes if item_bytes is None else item_bytes}/{key_bytes}"],
+        levels=[levels],
+        threads=[threads],
+    )
+    options.require_tuned_backend(sweep)
+    records = [predict(hardware, point) for point in Planner(sweep, Site()).points()]
+    if (nodes := max(record.nodes or 1 for record in records)) > hardware.nodes.value:
+        say(
+            f"This takes up to {nodes:,} nodes, and {hardware.name} has {hardware.nodes.value:,}. "
+            "The model assumes more of the same."
+        )
+    if out:
+        if (out / RECORDS).exists() and any(r.origin != "modelled" for r in read_records(out)):
+            raise InputError(f"{out} holds records of real runs. Change --out")
+        with writing_to(out):
+            write_records(out, records)
+        report_on(out, as_json)
+    if as_json:
+        print("\n".join(record.line() for record in records))
+    elif len(records) == 1:
+        print(terminal(*predicted_blocks(records[0])))
+    elif not out:
+        for record in records:
+            print(f"{record.label()}: {with_interval(record)}, modelled")
+    if caveat := caveat_of(records):
+        say(caveat)

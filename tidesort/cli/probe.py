@@ -1,0 +1,81 @@
+"""`tidesort probe`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.cli import options
+from tidesort.cli.output import say, writing_to
+from tidesort.harness import direct
+from tidesort.harness.plan import injection
+from tidesort.harness.planning import planner_for
+from tidesort.library.errors import InputError, TidesortError
+from tidesort.report.blocks import Chart, Table
+from tidesort.report.formats.terminal import terminal
+from tidesort.report.runs import describe
+from tidesort.schema.folders import writing
+from tidesort.schema.probes import PROBES
+from tidesort.schema.records import Record
+from tidesort.schema.results import SWEEP
+from tidesort.schema.runs import BAD, Run
+
+
+def command(
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(PROBES)}.")],
+    ranks: Annotated[str, typer.Option(metavar="P", help="How many ranks; at least 2.")] = "2",
+    backend: Annotated[str | None, typer.Option(help="mpi or shmem.", show_default="both")] = None,
+    repeats: Annotated[str, typer.Option(help="Batches; the median counts.")] = "7",
+    ranks_per_node: Annotated[str | None, typer.Option(show_default="fill each node")] = None,
+    site: options.SiteName = None,
+    simulate: options.Simulate = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Add the records, and draw them.")
+    ] = None,
+    inject: Annotated[str | None, typer.Option(help="payload corrupts the data.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure the network with one probe, in MPI and OpenSHMEM side by side."""
+    where = options.chosen_site(options.site_name(site, simulate))
+    sweep = options.sweep_from_flags(
+        probes=[name],
+        backends=[backend] if backend else ["mpi"] if where.simulate else ["mpi", "shmem"],
+        ranks=[options.ranks(ranks)],
+        ranks_per_node=ranks_per_node and [ranks_per_node],
+        repeats=repeats,
+    )
+    planner = planner_for(sweep, where, options.fault(inject))
+    points = planner.points()
+    injection.require_a_target(planner.fault, points)
+    if out:
+        with writing(out):  # A folder that cannot be written is refused before the measuring.
+            if (out / SWEEP).exists():
+                raise InputError(f"{out} holds a sweep. Change --out")
+    records = [direct.launch_one(planner, planner.trial(point), say) for point in points]
+    for record in records:
+        say(describe(record))
+        if as_json:
+            print(record.line())
+    if out:
+        with writing(out) as folder:
+            folder.append(records)
+    run = Run(records)
+    if run.in_state(*BAD):
+        raise TidesortError(f"the {name} probe failed")
+    if not run.in_state("verified"):
+        raise TidesortError("every point was skipped, so nothing was measured")
+    if out or not as_json:
+        _show(records, out, as_json)
+
+
+def _show(records: list[Record], out: Path | None, as_json: bool) -> None:
+    # Here, so that --json starts without pandas.
+    from tidesort.report.formats.files import save
+    from tidesort.report.sections.network import probes
+
+    for block in probes(records, in_full=True).blocks:
+        if isinstance(block, Table) and not as_json:
+            print(terminal(block), end="\n\n")
+        if isinstance(block, Chart) and out:
+            with writing_to(out):
+                say(f"Drew {save(block, out)[0]} (and .pdf)")

@@ -1,0 +1,64 @@
+"""`tidesort report`: a table in the terminal, `timings.csv`, figures and `report.html`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.analysis.frame import SOURCE, in_order, split_by, summary, timings
+from tidesort.cli.output import writing_to
+from tidesort.library.errors import InputError
+from tidesort.report.blocks import Text
+from tidesort.report.formats.perfetto import write_perfetto
+from tidesort.report.formats.terminal import terminal
+from tidesort.report.page import report_sections, write_report
+from tidesort.report.sections.traces import TITLE, traced
+from tidesort.report.tables.timings import points_table
+from tidesort.schema.limits import read_limits
+from tidesort.schema.runs import Run, read_runs
+
+MOST_ROWS = 120
+
+
+def command(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Results folders, oldest first.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write; by default the last DIR.")
+    ] = None,
+    limits: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Limits to judge the last DIR by.")
+    ] = None,
+) -> None:
+    """Print the results as a table, and write timings.csv, figures and report.html."""
+    rules = read_limits(limits) if limits else None
+    runs = read_runs(folders)
+    for run in runs:
+        if not run.records and not run.expected:
+            raise InputError(f"{run.folder} holds no records. Fill it with tidesort run --out.")
+    frame = timings(runs)
+    for _, points in split_by(in_order(summary(frame)), SOURCE):
+        print(
+            terminal(points_table(points).head(MOST_ROWS, "timings.csv has them all")), end="\n\n"
+        )
+    sections = report_sections(runs, frame, rules)
+    out = out or runs[-1].folder
+    subject = runs[-1].name if len(runs) == 1 else f"{runs[0].name} to {runs[-1].name}"
+    with writing_to(out):
+        for line in write_report(subject, sections, frame, out):
+            print(line, flush=True)
+        _write_traces(runs, out / "traces")
+    verdicts = [b for b in sections[0].blocks if isinstance(b, Text) and b.tone != "plain"]
+    findings = [b for s in sections if s.title == TITLE for b in s.blocks if isinstance(b, Text)]
+    print(terminal(*verdicts, *findings))
+
+
+def _write_traces(runs: list[Run], folder: Path) -> None:
+    for each in traced(runs):
+        with suppress(InputError):  # Its finding says why it cannot be read.
+            trace = each.trace
+            folder.mkdir(exist_ok=True)
+            write_perfetto(trace, file := folder / f"{each.name}.json")
+            print(f"Wrote {file}")

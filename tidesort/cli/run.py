@@ -1,0 +1,117 @@
+"""`tidesort run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tidesort.cli import options, sweeping
+from tidesort.cli.output import report_on, say
+from tidesort.harness.launch import images
+from tidesort.harness.launch.dryruns import write_scripts
+from tidesort.harness.planning import manifest_for, planner_for, whole_plan
+from tidesort.library.errors import InputError, TidesortError
+from tidesort.report.formats.terminal import terminal
+from tidesort.report.sections.plan import plan_blocks
+from tidesort.schema import folders, results
+from tidesort.schema.manifest import Manifest
+from tidesort.schema.sweeps import load_sweep
+
+# A run that is estimated above this many node-hours needs a budget.
+UNASKED_NODE_HOURS = 100
+
+
+def command(
+    sweep: options.SweepName = None,
+    site: options.SiteName = None,
+    simulate: options.Simulate = None,
+    builder: options.Builder = None,
+    image: options.Image = None,
+    image_launcher: options.ImageLauncher = None,
+    out: options.Out = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only write the scripts.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Run what the folder lacks.")] = False,
+    budget: options.Budget = None,
+    account: options.Account = None,
+    launches: options.Launches = None,
+    backends: options.Backends = None,
+    max_ranks: options.MaxRanks = None,
+    timeout: options.Timeout = None,
+    trace: options.Trace = False,
+    inject: options.Inject = None,
+    as_json: options.Json = False,
+    report: Annotated[bool, typer.Option(help="End with tidesort report.")] = True,
+) -> None:
+    """Run a sweep through ReFrame, verify every point, and keep the records."""
+    site = options.site_name(site, simulate)
+    if resume and not out:
+        out = _latest_folder(sweep)
+    stored = Manifest.read(out) if out and resume and (out / results.SWEEP).exists() else None
+    what = stored.sweep if stored and not sweep else load_sweep(sweep or "local")
+    if stored:
+        # Flags of the first run hold until they are given again.
+        what = options.with_flags(what, budget=stored.sweep.budget, launches=stored.sweep.launches)
+    what = options.with_flags(
+        what, budget=budget, launches=launches, timeout=timeout, trace=trace or None
+    )
+    where = stored.site if stored and not site else options.chosen_site(site)
+    where = options.with_account(where, account)
+    where = options.with_builder(where, builder, image, image_launcher)
+    fault = options.fault(inject) or (stored.inject if stored else None)
+    planner = planner_for(what, where, fault)
+    points = stored.points if stored and not sweep else planner.points()
+    points = options.selected(points, backends, max_ranks)
+    manifest = manifest_for(planner, points, stored.hosts if stored else None)
+    if stored:
+        _check_same(stored, manifest)
+    elif resume and not sweep:
+        raise InputError(f"{out} holds no run to resume. Name the sweep to start one")
+
+    plan = whole_plan(planner, manifest)
+    if not dry_run and what.budget is None and plan.node_hours > UNASKED_NODE_HOURS:
+        raise InputError(
+            f"this sweep would use about {plan.node_hours:,.0f} node-hours. "
+            "Look at tidesort plan, then give --budget NODE_HOURS"
+        )
+    out = out or options.new_folder(what.name)
+    with folders.writing(out) as folder:
+        if dry_run:
+            say(terminal(*plan_blocks(planner.listing(plan), where.name, what.budget)))
+            if not plan.jobs:
+                raise TidesortError("every point was set aside, so there is no script to write")
+            scripts = write_scripts(plan, where, folder.path)
+            say(f"Wrote {len(scripts)} job scripts under {out / 'dry-run'}")
+            return
+        if not stored:
+            folder.require_empty()
+        say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
+        run = sweeping.run_sweep(planner, manifest, folder, as_json)
+        if advice := images.advice(where, folder.records):
+            say(advice)
+        measured = any(record.is_timing or record.samples for record in run.records)
+        if report and measured and not run.in_state("missing"):
+            report_on(out, as_json)
+    sweeping.summarise(manifest, run, out, site)
+
+
+def _latest_folder(sweep: str | None) -> Path:
+    stem = options.folder_stem(load_sweep(sweep).name) if sweep else "*"
+    found = list(options.RESULTS.glob(f"{stem}-*/{results.SWEEP}"))
+    if not found:
+        raise InputError(f"no run to resume under {options.RESULTS}/. Name its folder with --out")
+    return max(found, key=lambda file: file.stat().st_mtime).parent
+
+
+def _check_same(stored: Manifest, asked: Manifest) -> None:
+    for name, before, now in (
+        ("other points", set(stored.points), set(asked.points)),
+        (f"the site {stored.site.name!r}", stored.site.name, asked.site.name),
+        ("another builder", stored.site.made_by, asked.site.made_by),
+        ("another image", stored.site.image.file, asked.site.image.file),
+        ("another --inject", stored.inject, asked.inject),
+    ):
+        if before != now:
+            raise InputError(
+                f"the run in this folder has {name}. "
+                "Resume it with --resume and --out alone, or change --out"
+            )

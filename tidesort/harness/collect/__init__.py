@@ -1,0 +1,1 @@
+"""A job's output becomes records."""

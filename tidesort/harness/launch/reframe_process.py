@@ -1,0 +1,144 @@
+"""One ReFrame process that builds, submits and waits for a list of jobs."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+from pydantic import BaseModel
+
+from tidesort.harness.launch import schedulers
+from tidesort.harness.launch.allocations import queues
+from tidesort.library import resources
+from tidesort.schema.sites import Site
+
+BATCH_VARIABLE = "TIDESORT_ORDER"
+_BATCH = "order.json"
+_REPORT = "report.json"
+_CONSOLE = "console.log"
+
+
+class Batch(BaseModel):
+    """What `tidesort run` hands to the checks: the jobs in these folders, on this site."""
+
+    site: Site
+    folders: list[Path]
+
+    @classmethod
+    def from_environment(cls) -> "Batch | None":
+        file = os.environ.get(BATCH_VARIABLE)
+        return cls.model_validate_json(Path(file).read_bytes()) if file else None
+
+
+def configuration(site: Site, scheduler: str | None = None) -> dict[str, Any]:
+    """ReFrame's configuration for a site. It holds no user's text, as ReFrame expands `$`."""
+    partition = {
+        "name": "default",
+        "scheduler": scheduler or schedulers.reframe_name(site),
+        "launcher": "local",  # The checks put the site's launcher in its place.
+        "environs": ["site"],
+        "max_jobs": site.max_jobs if queues(site) else 1,
+        "processor": {"num_cpus": site.cores_per_node * site.cpus_per_core},
+    }
+    system = {"name": "tidesort", "hostnames": [".*"], "partitions": [partition]}
+    polling = {"poll_rate_max": 1} if queues(site) else {"poll_rate_min": 2}
+    return {
+        "systems": [system | {"max_local_jobs": 1}],
+        "environments": [{"name": "site", "cxx": ""}],
+        "general": [polling],
+        "logging": [{"handlers": [{"type": "file", "name": "reframe.log", "level": "debug"}]}],
+    }
+
+
+class ReframeProcess:
+    """Starts ReFrame in `folder`. It cancels its jobs when we end, even by a kill."""
+
+    def __init__(
+        self, batch: Batch, folder: Path, lock: IO[bytes] | None = None, dry_run: bool = False
+    ) -> None:
+        self.folder = folder
+        site = batch.site
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _BATCH).write_text(batch.model_dump_json(exclude_none=True), encoding="utf-8")
+        if site.reframe:
+            own = site.reframe
+            where = ["-C", own.config, "--system", own.system, "-p", f"^{own.environment}$"]
+        else:
+            # A dry run asks the scheduler nothing.
+            scheduler = site.scheduler if dry_run and queues(site) else None
+            settings = f"site_configuration = {configuration(site, scheduler)!r}\n"
+            (folder / "config.py").write_text(settings, encoding="utf-8")
+            where = ["-C", "config.py", "--system", "tidesort"]
+        # ReFrame runs `$(...)` in the paths that it is given, so they are all relative.
+        (folder / "checks.py").write_bytes((resources.CHECKS / "sort.py").read_bytes())
+        files = ["-c", "checks.py", "-s", "stage", "-o", "output", "--perflogdir", "perflogs"]
+        policy = "async" if queues(site) else "serial"
+        action = ["--dry-run" if dry_run else "--run", "--exec-policy", policy, "--nocolor"]
+        keep = ["--keep-stage-files", "--report-file", _REPORT]
+        # A user's RFM_ variables are meant for their own configuration.
+        inherited = {k: v for k, v in os.environ.items() if site.reframe or k[:4] != "RFM_"}
+        with (folder / _CONSOLE).open("wb") as console:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", __name__, *where, *files, *action, *keep],
+                cwd=folder,
+                env=inherited | {BATCH_VARIABLE: str(folder.absolute() / _BATCH)},
+                stdin=subprocess.PIPE,
+                stdout=console,
+                stderr=console,
+                pass_fds=[lock.fileno()] if lock else [],
+                start_new_session=True,
+            )
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether it has ended."""
+        try:
+            self._process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return False
+        return True
+
+    def stop(self) -> None:
+        """Closes its standard input, and waits while it cancels its jobs."""
+        self._process.communicate()
+
+    def failures(self) -> dict[str, str]:
+        """ReFrame's reason for each check that failed, by the name of the job's folder."""
+        try:
+            cases = json.loads((self.folder / _REPORT).read_bytes())["runs"][0]["testcases"]
+        except (OSError, ValueError, LookupError):
+            return {}
+        return {
+            case["descr"]: " ".join(case["fail_reason"].split())
+            for case in cases
+            if case.get("fail_reason")
+        }
+
+    def why_no_job(self) -> str:
+        """Why no job started: the build's own message, or else ReFrame's errors."""
+        for errors in self.folder.glob("stage/*/*/*/Build*/rfm_build.err"):
+            text = errors.read_text("utf-8", "replace")
+            if (start := text.find("tidesort: ")) >= 0:
+                return text[start:].removeprefix("tidesort: ").strip()
+            if (start := text.find("==> Error")) >= 0:
+                return "\n".join([f"Spack failed. From {errors}:", *text[start:].splitlines()[:15]])
+        console = self.folder / _CONSOLE
+        lines = console.read_text("utf-8", "replace").strip().splitlines()
+        reasons = [line for line in lines if re.search("ERROR|WARNING|Reason:", line)] or lines[-5:]
+        return "\n".join([f"ReFrame started no job. From {console}:", *reasons[:5]])
+
+
+def _stop_with_parent() -> None:
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    from reframe.frontend.cli import main
+
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    main()

@@ -1,0 +1,86 @@
+"""The shell lines around a job's launch. They leave in `job.out` all that `JobOutput` reads."""
+
+import shlex
+from pathlib import Path
+
+from tidesort.harness.launch import images, launchers
+from tidesort.harness.plan.jobs import LOG, OUTPUT, POINTS, Job
+from tidesort.model import platforms
+from tidesort.schema import host
+from tidesort.schema.sites import Site
+
+# The variables that steer MPI or name the job. Nothing else of the environment is recorded.
+_SETTINGS = (
+    "(OMPI_MCA|MPICH|MPIR_CVAR|I_MPI|MV2|UCX|FI|SHMEM|XT_SYMMETRIC)_[A-Za-z0-9_]+"
+    "|LOADEDMODULES|SLURM_JOB_ID|SLURM_JOB_NODELIST|SLURM_MPI_TYPE|PBS_JOBID"
+)
+_SECRETS = "^[^=]*(KEY|TOKEN|SECRET|PASS|AUTH|VNI|PRECONDITION)"
+
+
+def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> list[str]:
+    """For a simulation, it also writes the platform's files into the folder."""
+    defaults = launchers.variables(job).items()
+    return [
+        # PBS holds a job's own output back until the end, and a killed node loses it.
+        f"job={shlex.quote(str(folder))}",
+        f'exec >>"$job/{OUTPUT}" 2>>"$job/{LOG}" || exit',
+        'echo "tidesort-begin $(date +%s.%N)"',
+        "trap 'echo; echo \"tidesort-end $(date +%s.%N)\"' EXIT",
+        *launchers.setup(site, job.transport),
+        f"echo tidesort-fact builder={site.made_by}",
+        *(images.facts(site) if site.image.file else []),
+        *_enter_simulation(job, site, folder),
+        *(f'export {name}="${{{name}-{value}}}"' for name, value in defaults),
+        *(f"export {name}={size}" for name, size in launchers.heap_variables(job).items()),
+        f"env | grep -E '^({_SETTINGS})=' | grep -viE '{_SECRETS}' | sed 's/^/tidesort-setting /'",
+        "printf 'tidesort-launcher %s\\n' " + shlex.quote(shlex.join(launcher)),
+    ]
+
+
+def _enter_simulation(job: Job, site: Site, folder: Path) -> list[str]:
+    if not site.simulate:
+        return []
+    platforms.write(site.simulate, job.placement.ranks, job.placement.ranks_per_node, folder)
+    # A wrong estimate must not exhaust this computer's memory. The margin is for untouched stacks.
+    return ['cd "$job" || exit', f"ulimit -S -v {host.memory() * 5 // 4 // 1024}"]
+
+
+def arguments(job: Job, site: Site) -> list[str]:
+    """The driver's arguments, as shell words. `smpirun` would split a path at its spaces."""
+    flags = ["--threaded"] if job.placement.threads > 1 else []
+    return [*flags, POINTS if site.simulate else f'"$job/{POINTS}"']
+
+
+def after_launch(site: Site) -> list[str]:
+    # A scheduler signals the ranks, then this script. The pause lets the second signal arrive,
+    # so that a cancelled job leaves no exit status and is not taken for a crash.
+    pause = "sleep 2; " if site.scheduler != "local" else ""
+    return [
+        "status=$?",
+        f'[ "$status" = 0 ] || {{ {pause}grep -vE "^tidesort-(record|setting|begin)" '
+        f'"$job/{OUTPUT}" >&2; }}',
+        'echo; echo "tidesort-exit $status"',
+        'exit "$status"',
+    ]
+
+
+def in_image(job: Job, site: Site, launcher: list[str]) -> tuple[list[str], str]:
+    """The words before `apptainer exec`, and the shell command that it runs."""
+    outer, inner = ([], launcher) if site.launches_inside else (launcher, [])
+    driver = shlex.join([*inner, str(images.PREFIX / job.program)])
+    return outer, " ".join([driver, *arguments(job, site)])
+
+
+def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
+    """A script that launches at once, with no scheduler."""
+    launcher = launchers.command(job, site)
+    if site.image.file:
+        outer, inner = in_image(job, site, launcher)
+        options = images.exec_options(job, site, folder)
+        words = [shlex.join([*outer, "apptainer", "exec"]), *options]
+        launch = " ".join([*words, shlex.quote(site.image.file), inner])
+    else:
+        launch = " ".join(
+            [shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)]
+        )
+    return "\n".join([*before_launch(job, site, folder, launcher), launch, *after_launch(site)])

@@ -1,0 +1,32 @@
+"""A site's software: loading it in a shell, and building the driver with it."""
+
+import shlex
+from pathlib import Path
+
+from tidesort.harness.plan.jobs import Job
+from tidesort.library.builds import Variant, build
+from tidesort.schema.sites import Software
+
+
+def shell_lines(software: Software) -> list[str]:
+    """The lines that load it. Only `setup` is shell code: all else stays text."""
+    lines = [f"module load {shlex.quote(module)} || exit" for module in software.modules]
+    if lines:
+        lines.insert(0, "type module >/dev/null 2>&1 || . /etc/profile")
+    lines += [f"export {name}={shlex.quote(text)}" for name, text in software.environment.items()]
+    return [*lines, *software.setup]
+
+
+def build_with_cmake(software: Software) -> Path:
+    tools = (software.compiler, software.mpi_compiler, software.shmem_compiler)
+    return build(Variant(*tools, software.cmake_options, tuple(shell_lines(software))))
+
+
+def skip_without_shmem(job: Job, prefix: Path) -> str | None:
+    """What stands in for a job's output where the build lacks its program."""
+    if (prefix / job.program).exists():
+        return None
+    return (
+        "tidesort-skip no OpenSHMEM: the build found no oshcc. Install Open MPI with OpenSHMEM, "
+        "or set shmem_compiler in the site file\n"
+    )

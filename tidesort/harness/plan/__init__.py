@@ -1,0 +1,1 @@
+"""A sweep and a site become jobs, with estimates and a budget. Nothing here starts a process."""

@@ -1,0 +1,93 @@
+"""The launches that a run still has to make: so many of each point, in a screen on each node."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from tidesort.harness.plan.jobs import place
+from tidesort.schema.records import Point, Record
+from tidesort.schema.sites import Site
+from tidesort.schema.wording import some
+
+_ANYWHERE = ""  # Stands in for the host outside a screen, where any node will do.
+_NAMED = 8
+
+
+class PendingLaunch(NamedTuple):
+    point: Point
+    launch_index: int
+    hosts: tuple[str, ...] = ()
+
+
+class Backlog:
+    """A screen is counted by node, so node sets can form anew around a node that is down."""
+
+    def __init__(self, launches: dict[Point, int], site: Site, hosts: Sequence[str] = ()) -> None:
+        self._launches = launches
+        self._site = site
+        self._hosts = hosts
+        self._counts: dict[Point, Counter[str]] = defaultdict(Counter)
+        self._lost: dict[Point, dict[str, str]] = defaultdict(dict)
+
+    def enter(self, record: Record) -> None:
+        self.settle(record.point, record.environment.get("hosts", []))
+
+    def settle(self, point: Point, hosts: Sequence[str], reason: str | None = None) -> None:
+        """Takes one launch off the backlog. A `reason` says why it never ran."""
+        keys = hosts if self._hosts else [_ANYWHERE]
+        self._counts[point].update(keys)
+        if reason:
+            self._lost[point] |= dict.fromkeys(keys, reason)
+
+    def pending(self, unavailable: Collection[str] = ()) -> list[PendingLaunch]:
+        usable = [host for host in self._hosts if host not in unavailable]
+        return [
+            PendingLaunch(point, index, hosts)
+            for point, launches in self._launches.items()
+            for index in range(launches)
+            for hosts in self._node_sets(point, index, usable)
+        ]
+
+    def _node_sets(self, point: Point, index: int, usable: list[str]) -> Iterator[tuple[str, ...]]:
+        counts = self._counts[point]
+        if not self._hosts:
+            yield from [()] * (counts[_ANYWHERE] <= index)
+            return
+        size = place(point, self._site).nodes
+        if size > len(self._hosts):
+            yield tuple(self._hosts)  # The plan sets it aside.
+        if size > len(usable):
+            return
+        waiting = [host for host in usable if counts[host] <= index]
+        for start in range(0, len(waiting), size):
+            chosen = waiting[start : start + size]
+            if len(chosen) < size:
+                # Node sets are compared at one size, so nodes that already ran fill the last.
+                taken = set(chosen)
+                chosen = [host for host in usable if host not in taken][
+                    len(chosen) - size :
+                ] + chosen
+            yield tuple(chosen)
+
+    def missing(self, unavailable: dict[str, str]) -> dict[Point, str]:
+        """Why each point lacks launches, where that is known."""
+        if not self._hosts:
+            return {point: lost[_ANYWHERE] for point, lost in self._lost.items()}
+        usable = sum(host not in unavailable for host in self._hosts)
+        reasons = {}
+        for point, launches in self._launches.items():
+            size, counts = place(point, self._site).nodes, self._counts[point]
+            other = f"fewer than {size} nodes are up" if usable < size else None
+            waiting = (host for host in self._hosts if counts[host] < launches)
+            lost = {host: why for host in waiting if (why := unavailable.get(host, other))}
+            if (lost := lost | self._lost[point]) and size <= len(self._hosts):
+                reasons[point] = _by_reason(lost)
+        return reasons
+
+
+def _by_reason(lost: dict[str, str]) -> str:
+    grouped = defaultdict(list)
+    for host, reason in lost.items():
+        grouped[reason].append(host)
+    parts = [f"{some(hosts)} ({reason})" for reason, hosts in grouped.items()]
+    return "not run on " + "; ".join(parts[:_NAMED]) + "; and others" * (len(parts) > _NAMED)

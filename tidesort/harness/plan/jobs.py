@@ -1,0 +1,133 @@
+"""A job: one launch of the driver, and the points that it runs."""
+
+import json
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+
+from tidesort.schema.backends import Transport
+from tidesort.schema.faults import Fault
+from tidesort.schema.plans import Placement
+from tidesort.schema.records import Point, Record, Status
+from tidesort.schema.sites import Site
+
+# The files in a job's folder.
+SPEC = "job.json"
+POINTS = "points.json"
+OUTPUT = "job.out"
+LOG = "job.log"
+HANDLE = "job.id"
+SCRIPT = "job.sh"
+
+_PAPER_ITEMS = 100_000
+_PLACEMENT_FIELDS = {"ranks_per_node", "binding"}
+
+
+def place(point: Point, site: Site) -> Placement:
+    filling = max(1, site.cores_per_node // point.threads)
+    per_node = point.ranks_per_node or (point.ranks if site.oversubscribes else filling)
+    per_node = min(per_node, point.ranks)
+    oversubscribed = per_node * point.threads > site.cores_per_node
+    return Placement(
+        ranks=point.ranks,
+        threads=point.threads,
+        nodes=-(-point.ranks // per_node),
+        ranks_per_node=per_node,
+        binding="none" if oversubscribed else point.binding or site.binding,
+        oversubscribed=oversubscribed,
+        simulated=site.simulate is not None,
+    )
+
+
+class Trial(BaseModel):
+    """A point, and how the driver is to run it."""
+
+    point: Point
+    repeats: int
+    timeout_s: float
+    estimate_s: float
+    inject: Fault | None = None
+    save_data: str | None = None
+    message_sizes: bool = False
+    trace: str | None = None  # The file to write, relative to the job's folder.
+
+
+class Job(BaseModel):
+    trials: list[Trial]
+    placement: Placement
+    machine: str
+    launch: str = Field(default_factory=lambda: uuid4().hex[:16])
+    launch_index: int = 0  # Which of a sweep's separate launches this is.
+    hosts: list[str] = []  # The nodes to ask for; none leaves them to the scheduler.
+    estimate_s: float = 0
+    time_limit_s: float = 0
+
+    @property
+    def transport(self) -> Transport:
+        return self.trials[0].point.transport
+
+    @property
+    def program(self) -> str:
+        """The program to launch, relative to a build's prefix."""
+        return f"bin/tidesort-bench-{self.transport}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.trials[0].point.backend}-{self.placement.ranks}"
+
+    def node_hours(self, seconds: float) -> float:
+        return self.placement.node_hours_for(seconds)
+
+    def write(self, folder: Path) -> None:
+        points = [
+            trial.point.model_dump(exclude=_PLACEMENT_FIELDS)
+            | trial.model_dump(exclude={"point", "estimate_s"}, exclude_none=True)
+            | ({"trace": str(folder.absolute() / trial.trace)} if trial.trace else {})
+            for trial in self.trials
+        ]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / POINTS).write_text(json.dumps(points, indent=1), encoding="utf-8")
+        # The spec is renamed into place last, so a folder that has one is complete.
+        draft = folder / f"{SPEC}.part"
+        draft.write_text(self.model_dump_json(exclude_none=True), encoding="utf-8")
+        draft.replace(folder / SPEC)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Job":
+        return cls.model_validate_json((folder / SPEC).read_bytes())
+
+    def record(self, trial: Trial, printed: dict[str, Any], **environment: object) -> Record:
+        """What the driver printed for a trial, plus the fields that only the harness knows."""
+        placed = self.placement.model_dump(include=_PLACEMENT_FIELDS)
+        known = {
+            "origin": "simulated" if self.placement.simulated else "measured",
+            "machine": self.machine,
+            "launch": self.launch,
+            "oversubscribed": self.placement.oversubscribed,
+            "repeats": trial.repeats,
+            "environment": printed.get("environment", {}) | placed | environment,
+        }
+        if trial.inject:
+            known["inject"] = trial.inject
+        if trial.point.probe:
+            known["kind"] = "probe"
+        elif self.placement.simulated and trial.point.items_per_rank < _PAPER_ITEMS:
+            known["note"] = f"fewer items per rank than the paper's {_PAPER_ITEMS:,}"
+        # The driver's count of nodes overrides the plan's, and the point's fields override both.
+        nodes = {"nodes": self.placement.nodes}
+        return Record.model_validate(nodes | printed | trial.point.model_dump() | known)
+
+
+def unlaunched(point: Point, site: Site, status: Status, reason: str) -> Record:
+    """The record of a point that no job ran."""
+    return Record(
+        **point.model_dump(),
+        origin="simulated" if site.simulate else "measured",
+        kind="probe" if point.probe else "sort",
+        status=status,
+        reason=reason,
+        machine=site.name,
+        launch=uuid4().hex[:16],
+    )

@@ -1,0 +1,36 @@
+"""The memory that the driver needs for a point (see docs/records.md)."""
+
+from tidesort.schema.probes import PROBES
+from tidesort.schema.records import Point
+
+USABLE_MEMORY = 0.9  # The rest is the operating system's.
+_MIB = 2**20
+_PROCESS_BYTES = 48 * _MIB  # The program and MPI's own buffers.
+_PROBE_BUFFERS = 32 * _MIB
+_HEAP_MARGIN = 64 * _MIB
+
+
+def rank_bytes(point: Point) -> int:
+    """The most memory that one rank holds."""
+    return array_bytes(point) + _PROCESS_BYTES
+
+
+def array_bytes(point: Point) -> int:
+    """One rank's input, output and scratch."""
+    arrays = 2 if point.input == "ragged" else 1
+    return arrays * _most_items(point) * point.item_bytes + _scratch_bytes(point)
+
+
+def heap_bytes(point: Point) -> int:
+    """The symmetric heap that `shmem` needs, in whole MiB."""
+    return -(-(_scratch_bytes(point) + _HEAP_MARGIN) // _MIB) * _MIB
+
+
+def _most_items(point: Point) -> int:
+    return point.items_per_rank * (2 if point.input == "ragged" or point.balance else 1)
+
+
+def _scratch_bytes(point: Point) -> int:
+    if point.probe:
+        return _PROBE_BUFFERS + min(point.ranks, 256) * _MIB * PROBES[point.probe].buffer_per_peer
+    return _most_items(point) * (16 if 8 < point.item_bytes < 16 else point.item_bytes)

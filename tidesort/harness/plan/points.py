@@ -1,0 +1,90 @@
+"""The points that a sweep stands for on a site. `usable` is the most nodes that a job may take."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from tidesort.library.errors import InputError
+from tidesort.schema.backends import BACKENDS
+from tidesort.schema.probes import PROBES
+from tidesort.schema.records import Point
+from tidesort.schema.sites import Site
+from tidesort.schema.sweeps import SubSweep, Sweep, parse_shape
+
+MAX_LAUNCHED_POINTS = 50_000
+
+
+def launches_by_point(sweep: Sweep, site: Site, usable: int) -> dict[Point, int]:
+    """Each point in order, with its launches. One that is in two sub-sweeps gets the most."""
+    every = (
+        (point, 1 if sub.once else sweep.launches)
+        for sub in sweep.subsweeps()
+        for point in (_probe_points if sub.probes else _sort_points)(sub, site, usable)
+    )
+    found: dict[Point, int] = {}
+    for number, (point, launches) in enumerate(every, 1):
+        if number * sweep.launches > MAX_LAUNCHED_POINTS:
+            raise InputError(
+                f"sweep {sweep.name!r} has over {MAX_LAUNCHED_POINTS:,} points, launches counted. "
+                "Shorten its lists, or split it"
+            )
+        found[point] = max(launches, found.get(point, 1))
+    return found
+
+
+def _probe_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
+    """`auto` is two full nodes, or the one that there is."""
+    unset = (None,)
+    scales = sub.nodes or sub.ranks
+    lists = product(sub.backends, sub.ranks_per_node or unset, sub.binding or unset, scales)
+    for backend, per_node, binding, scale in lists:
+        node = per_node or site.cores_per_node
+        if isinstance(scale, str):
+            ranks = node * min(2, usable)
+        else:
+            ranks = scale * (node if sub.nodes else 1)
+        placed = {"ranks": max(2, ranks), "ranks_per_node": per_node, "binding": binding}
+        for probe in sub.probes:
+            # A backend that lacks the probe is left out. Alone, it stays, and the driver says why.
+            if BACKENDS[backend].transport in PROBES[probe].transports or len(sub.backends) == 1:
+                fields = {"backend": backend, "items_per_rank": 0, "probe": probe}
+                yield Point.model_validate(fields | placed)
+
+
+def _sort_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
+    sizes = sub.items or sub.total_items
+    unset = (None,)
+    placements = product(sub.threads, sub.ranks_per_node or unset, sub.binding or unset)
+    for backend, (threads, per_node, binding) in (
+        (backend, placement) for placement in placements for backend in sub.backends
+    ):
+        # The baselines have one level and one thread, so those two lists do not apply to them.
+        baseline = not BACKENDS[backend].tuned
+        threads = 1 if baseline else threads
+        counts = _rank_counts(sub, usable, per_node or max(1, site.cores_per_node // threads))
+        levels = ["auto"] if baseline else sub.levels
+        lists = product(counts, sizes, sub.shapes, sub.inputs, levels, sub.seeds)
+        for ranks, size, shape, input_, level, seed in lists:
+            item_bytes, key_bytes = parse_shape(shape)
+            yield Point(
+                backend=backend,
+                levels=level,
+                threads=threads,
+                ranks=ranks,
+                items_per_rank=size if sub.items else size // ranks,
+                item_bytes=item_bytes,
+                key_bytes=key_bytes,
+                input=input_,
+                seed=seed,
+                ranks_per_node=per_node,
+                binding=binding,
+                balance=sub.balance or None,
+            )
+
+
+def _rank_counts(sub: SubSweep, usable: int, per_node: int) -> list[int]:
+    """`auto` is the powers of two that the site holds; for nodes, the whole site too."""
+    unit = per_node if sub.nodes else 1
+    most = usable * per_node // unit
+    auto = [2**power for power in range(most.bit_length())] + ([most] if sub.nodes else [])
+    scales = sub.nodes or sub.ranks
+    return [unit * n for scale in scales for n in (auto if isinstance(scale, str) else [scale])]

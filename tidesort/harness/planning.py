@@ -1,0 +1,45 @@
+"""Joins the plan to the place where it is made: the allocation, the nodes on offer and SimGrid."""
+
+from pathlib import Path
+
+from tidesort.harness.launch import nodes, smpi
+from tidesort.harness.launch.allocations import allocation
+from tidesort.harness.plan import injection
+from tidesort.harness.plan.planner import Plan, Planner
+from tidesort.schema.faults import Fault
+from tidesort.schema.machines import load_machine
+from tidesort.schema.manifest import Manifest
+from tidesort.schema.records import Point
+from tidesort.schema.sites import Site, read_site
+from tidesort.schema.sweeps import Sweep
+
+SIMULATED = "sim-"  # Before a machine's name or file, it names the site that simulates it.
+
+
+def load_site(name: str) -> Site:
+    if name.lower().startswith(SIMULATED) and not Path(name).is_file():
+        return smpi.simulated_site(load_machine(name[len(SIMULATED) :]))
+    return read_site(name)
+
+
+def planner_for(sweep: Sweep, site: Site, fault: Fault | None = None) -> Planner:
+    return Planner(sweep, site, allocation(site), fault)
+
+
+def manifest_for(
+    planner: Planner, points: list[Point] | None = None, hosts: list[str] | None = None
+) -> Manifest:
+    """By default, of all the sweep's points. A resumed screen passes the `hosts` that it had."""
+    sweep, site, points = planner.sweep, planner.site, points or planner.points()
+    injection.require_a_target(planner.fault, points)
+    once = [point for point in points if planner.launches_of(point) < sweep.launches]
+    hosts = (site.without_excluded(hosts or []) or nodes.to_screen(site)) if sweep.screen else None
+    return Manifest(
+        sweep=sweep, site=site, inject=planner.fault, points=points, once=once or None, hosts=hosts
+    )
+
+
+def whole_plan(planner: Planner, manifest: Manifest) -> Plan:
+    """The jobs of a run that starts from nothing."""
+    backlog = planner.backlog(manifest.points, manifest.hosts or [])
+    return planner.plan(backlog.pending(), planner.sweep.budget)

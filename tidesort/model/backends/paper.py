@@ -1,0 +1,46 @@
+"""The costs of the MP-sort paper's algorithm."""
+
+from math import ceil, log2
+
+from tidesort.model.forecasts import Forecast, SimulationEffort, sort_units
+from tidesort.schema.records import Phase, Point
+
+
+def add_work(out: Forecast) -> None:
+    point, costs, ranks = out.point, out.costs, out.point.ranks
+    items, steps = point.items_per_rank, ceil(log2(ranks))
+    out.agree()
+    out.phases["local_sort"] += sort_units(items) * costs.comparison
+    out.phases["finish"] += sort_units(items) * costs.comparison
+
+    def short_alltoall(phase: Phase, block: int) -> None:
+        """Bruck's algorithm, though the driver counts any all-to-all as one message a peer."""
+        out.send(ranks - 1, (ranks - 1) * block)
+        half = block * ranks / 2
+        queued = max(costs.message, half * costs.byte) if ranks > costs.ranks_per_node else 0
+        for step in range(steps):
+            leaving = min(2**step, costs.ranks_per_node)  # Of a node's ranks, at this distance.
+            out.phases[phase] += costs.hop(2**step, half) + (leaving - 1) * queued
+
+    # Bisection takes a round for each bit of the key's range: 56 in the leading word.
+    out.rounds = 8 * point.key_bytes - 8 if items else 1
+    out.send((1 + 3 * out.rounds) * steps, (8 * ranks + out.rounds * (16 * ranks + 4)) * steps)
+    out.tree("splitters", ranks, 520)
+    one_round = 4 * costs.descent(ranks, 8 * ranks) + 2 * costs.descent(ranks, 4)
+    searches = 2 * ranks * items.bit_length()
+    out.phases["splitters"] += out.rounds * (one_round + searches * costs.comparison)
+    short_alltoall("layout", 16)
+    short_alltoall("layout", 8)
+    out.phases["layout"] += costs.alltoall_setup
+    short_alltoall("exchange", 4)
+    leaving = items * point.item_bytes * (ranks - 1) / ranks
+    out.send(ranks - 1, leaving)
+    out.phases["exchange"] += costs.all_to_all(ranks, ranks - 1, leaving, 1)
+    out.phases["exchange"] += items * point.item_bytes * costs.copy
+
+
+def simulation(point: Point, items: float) -> SimulationEffort:
+    ranks, rounds = point.ranks, 8 * point.key_bytes
+    # Each rank searches for every splitter in every round.
+    searching = ranks * rounds * ranks * 0.2e-6
+    return SimulationEffort(ranks * (ranks + 6 * rounds), searching + items * 0.6e-6, 200)

@@ -1,0 +1,54 @@
+"""What each backend's model adds its work to."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from math import ceil, log2
+from typing import NamedTuple
+
+from tidesort.model.network import Costs
+from tidesort.schema.records import Phase, Point
+
+# The bytes of the two reductions in which the ranks agree on their arguments and their memory.
+_AGREEMENT_BYTES = (900, 260)
+
+
+class SimulationEffort(NamedTuple):
+    """What simulating a sort costs this computer, rounded up from runs of SimGrid 3.32."""
+
+    messages: float
+    local_s: float
+    bytes_per_pair: int = 0  # Memory for each pair of ranks.
+
+
+@dataclass
+class Forecast:
+    point: Point
+    costs: Costs
+    phases: dict[Phase, float] = field(default_factory=lambda: defaultdict(float))
+    messages: float = 0
+    bytes_sent: float = 0
+    levels: int = 1
+    rounds: int = 0
+
+    @property
+    def total(self) -> float:
+        return sum(self.phases.values())
+
+    def send(self, messages: float, size: float) -> None:
+        self.messages += messages
+        self.bytes_sent += size
+
+    def tree(self, phase: Phase, ranks: float, size: float) -> None:
+        """Up and down the sort's own tree, in which a rank serves two children in turn."""
+        neighbours = min(3, ceil(ranks) // 2)
+        self.send(neighbours, neighbours * size)
+        between = self.costs.group_latency * ceil(log2(self.costs.groups(ranks)))
+        self.phases[phase] += 3 * self.costs.descent(ranks, size) - between
+
+    def agree(self) -> None:
+        for size in _AGREEMENT_BYTES:
+            self.tree("local_sort", self.point.ranks, size)
+
+
+def sort_units(items: float) -> float:
+    return items * log2(items + 1)

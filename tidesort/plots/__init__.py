@@ -1,1 +1,0 @@
-"""The figures. Each function takes a summary (`tidesort.analysis.frame`) and returns a chart."""

@@ -1,1 +1,0 @@
-"""Network probes: their values as a table, beside those that the papers print."""

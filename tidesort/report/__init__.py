@@ -1,0 +1,1 @@
+"""Data becomes blocks of text, tables and charts, which `formats` writes out."""

@@ -1,0 +1,27 @@
+"""Sections as one HTML page that needs no other file, no script and no network."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tidesort.report.blocks import Section
+
+# A longer table starts folded, so that the figures stay in view.
+MOST_OPEN_ROWS = 30
+
+
+def html(subject: str, sections: Sequence[Section]) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["base64"] = lambda data: b64encode(data).decode()
+    return environment.get_template("page.html.jinja").render(
+        subject=subject, sections=sections, most_open_rows=MOST_OPEN_ROWS
+    )

@@ -1,0 +1,41 @@
+"""Blocks as text for a terminal."""
+
+import sys
+
+import rich.box
+import rich.table
+import rich.text
+from rich.console import Console
+
+from tidesort.report.blocks import Block, Chart, Table, one_line
+
+PROSE_WIDTH = 32
+
+
+def terminal(*blocks: Block) -> str:
+    """A chart has no text form. An empty line follows each table, unless it is the last block."""
+    parts = (
+        f"{_table(block)}\n" if isinstance(block, Table) else one_line(block.text)
+        for block in blocks
+        if not isinstance(block, Chart)
+    )
+    return "\n".join(parts).rstrip()
+
+
+def _table(table: Table) -> str:
+    """At its full width, since a number that is cut or folded cannot be read."""
+    box = rich.box.HORIZONTALS if table.prose else None
+    grid = rich.table.Table(box=box, pad_edge=False, show_edge=False, show_lines=True)
+    filled = [i for i in range(len(table.header)) if any(row[i] for row in table.rows)]
+    for index in filled:
+        grid.add_column(
+            rich.text.Text(one_line(table.header[index])),
+            justify="left" if index < table.labels else "right",
+            max_width=PROSE_WIDTH if table.prose else None,
+            overflow="fold",
+        )
+    for row in table.rows:
+        grid.add_row(*(rich.text.Text(one_line(row[index])) for index in filled))
+    console = Console(width=sys.maxsize, force_jupyter=False)
+    lines = ("".join(part.text for part in line) for line in console.render_lines(grid, pad=False))
+    return "\n".join(filter(None, [one_line(table.caption), *map(str.rstrip, lines)]))

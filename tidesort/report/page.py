@@ -1,0 +1,60 @@
+"""What `tidesort report` writes: `timings.csv`, `figures/` and `report.html`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from tidesort.analysis.frame import newest, summary
+from tidesort.analysis.published import blue_waters
+from tidesort.report.blocks import Section, charts
+from tidesort.report.formats.files import save
+from tidesort.report.formats.html import html
+from tidesort.report.formats.spreadsheet import save_frame
+from tidesort.report.sections import network, performance
+from tidesort.report.sections.environment import environment
+from tidesort.report.sections.failures import failures
+from tidesort.report.sections.history import over_time
+from tidesort.report.sections.predictions import predicted
+from tidesort.report.sections.traces import traces
+from tidesort.report.sections.verdict import verdict
+from tidesort.schema.limits import Limits
+from tidesort.schema.runs import Run
+
+
+def report_sections(
+    runs: Sequence[Run], frame: pd.DataFrame, limits: Limits | None
+) -> list[Section]:
+    """The page, from top to bottom. A new section is one more line here."""
+    every_run = summary(frame)
+    points, published = newest(every_run), blue_waters()
+    records = [record for run in runs for record in run.records]
+    sections = [
+        verdict(runs, limits),
+        predicted(records, published),
+        performance.weak(points),
+        performance.strong(points),
+        performance.simulated(points, published),
+        performance.phases(points),
+        performance.backends(points),
+        performance.beside_blue_waters(points, published),
+        traces(runs),
+        network.probes(records),
+        over_time(every_run, runs),
+        failures(runs),
+        environment(runs),
+    ]
+    return [section for section in sections if section]
+
+
+def write_report(
+    subject: str, sections: Sequence[Section], frame: pd.DataFrame, out: Path
+) -> Iterator[str]:
+    """Write the files, and yield a line about each as it is done."""
+    out.mkdir(parents=True, exist_ok=True)
+    save_frame(frame, out / "timings.csv")
+    yield f"Wrote {out / 'timings.csv'}"
+    for chart in charts(sections):
+        yield f"Drew {save(chart, out / 'figures')[0]} (and .pdf)"
+    (out / "report.html").write_text(html(subject, sections), encoding="utf-8", errors="replace")
+    yield f"Wrote {out / 'report.html'}"

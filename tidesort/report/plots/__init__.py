@@ -1,0 +1,1 @@
+"""Functions that turn a data frame into a chart."""

@@ -1,0 +1,58 @@
+"""One look for every figure. The colours are Okabe and Ito's, which colour-blind readers can
+tell apart; markers and dashes repeat what the colours say, for print in grey."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any
+
+import matplotlib.style
+
+from tidesort.schema.backends import BACKENDS
+
+INK = "#222222"
+GREY = "#777777"
+
+_COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#F0E442")
+BACKEND_COLOURS = dict(zip(BACKENDS, cycle(_COLOURS), strict=False))
+BACKEND_MARKERS = dict(zip(BACKENDS, cycle("so^Ddp"), strict=False))
+ORIGIN_DASHES = {"measured": "-", "published": "-", "simulated": "--", "modelled": ":"}
+
+# Keyed by a summary's columns.
+TIME_COLOURS = {
+    "total_s": INK,
+    "local_sort_s": "#56B4E9",
+    "splitters_s": "#009E73",
+    "layout_s": "#CC79A7",
+    "exchange_s": "#D55E00",
+    "finish_s": "#0072B2",
+}
+TIME_MARKERS = dict(zip(TIME_COLOURS, "o^sDPv", strict=True))
+
+_SETTINGS: dict[str, Any] = {
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 8.5,
+    "figure.labelsize": 8.5,
+    "figure.titlesize": 9,
+    "font.size": 8,
+    "grid.color": "#E6E6E6",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4,
+    # Publishers refuse the default Type 3 fonts.
+    "pdf.fonttype": 42,
+    "savefig.dpi": 180,
+    # A dollar sign in a machine's name is text.
+    "text.parse_math": False,
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Our settings over matplotlib's defaults, whatever the user's are. Also a decorator."""
+    with matplotlib.style.context(["default", _SETTINGS]):
+        yield

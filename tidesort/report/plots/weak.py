@@ -1,0 +1,41 @@
+"""Weak scaling: time against ranks, with the items per rank held fixed."""
+
+import pandas as pd
+
+from tidesort.analysis.frame import CASE, SORTER, SOURCE, split_by
+from tidesort.report import labels
+from tidesort.report.blocks import Chart
+from tidesort.report.plots.canvas import (
+    fullest,
+    legend,
+    line_key,
+    line_styles,
+    log_x,
+    log_y,
+    panels,
+    plain,
+)
+from tidesort.report.plots.style import house_style
+
+
+@house_style()
+def weak_scaling(
+    points: pd.DataFrame, name: str = "weak-scaling", subject: str = "Weak scaling"
+) -> Chart:
+    """A panel for each case, and a line for each backend of each source."""
+    cases, note = fullest(points, CASE)
+    styles = line_styles(points)
+    figure, axes = panels(len(cases))
+    for panel, (first, case) in zip(axes, cases, strict=True):
+        for row, line in split_by(case, [*SOURCE, *SORTER]):
+            style = styles[line_key(row)]
+            panel.plot(line["ranks"], line["total_s"], **style)
+            panel.vlines(line["ranks"], line["fastest_s"], line["slowest_s"], color=style["color"])
+        log_x(panel, case["ranks"], plain)
+        log_y(panel, "Time (s)")
+        panel.set(title=labels.case(first), xlabel="Ranks")
+    legend(figure)
+    caption = f"{subject}: time against ranks, at a fixed load on each rank. Flat is ideal."
+    if (points["slowest_s"] > points["fastest_s"]).any():
+        caption += " A stroke spans a point's launches."
+    return Chart(name, caption + note, figure)

@@ -1,0 +1,93 @@
+"""A run in words: a line for each record, what is left at its end, and its JUnit cases."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from statistics import median
+
+from tidesort.report.blocks import Case, CaseStatus
+from tidesort.schema.records import Point, Record
+from tidesort.schema.runs import BAD, Run, State
+from tidesort.schema.wording import some
+
+JUNIT = "junit.xml"
+_PROBE_FLAGS = ("backend", "ranks", "ranks_per_node", "site", "repeats", "inject")
+_MOST_LISTED = 20
+_STATUSES: dict[State, CaseStatus] = {
+    "wrong": "failure",
+    "failed": "error",
+    "missing": "error",
+    "skipped": "skipped",
+}
+
+
+def describe(record: Record) -> str:
+    text = f"{record.status:<8} {record.label()}"
+    if "hostnames" in record.environment:
+        text += f" on {some(record.environment['hosts'])}"
+    if record.reason:
+        return f"{text}: {record.reason}"
+    if record.is_timing:
+        return f"{text}: {median(record.total_s) * 1e3:,.2f} ms, {record.origin}"
+    return f"{text} (oversubscribed, so not a timing)" if record.oversubscribed else text
+
+
+def replay(record: Record, site: str | None = None) -> str:
+    """The `bench` command that runs a record's point again."""
+    flags = record.point.model_dump(exclude_none=True) | {"site": site}
+    flags |= {"repeats": record.repeats, "inject": record.inject}
+    names = {"items_per_rank": "items"}
+    command = ["bench", *["--balance"] * bool(flags.pop("balance", None))]
+    if probe := flags.pop("probe", None):
+        command = ["probe", probe]
+        flags = {name: flags.get(name) for name in _PROBE_FLAGS}
+    words = (
+        word
+        for name, value in flags.items()
+        if value is not None
+        for word in (f"--{names.get(name, name).replace('_', '-')}", str(value))
+    )
+    return shlex.join(["tidesort", *command, *words])
+
+
+def list_by_reason(heading: str, reasons: Iterable[tuple[Point, str]]) -> list[str]:
+    grouped = defaultdict(list)
+    for point, reason in reasons:
+        grouped[reason].append(point)
+    return [
+        f"{heading} {first.label()}{f' and {len(more)} more' if more else ''}: {reason}"
+        for reason, (first, *more) in grouped.items()
+    ]
+
+
+def problems(run: Run, out: Path, site: str | None) -> Iterator[str]:
+    """The points that are not fully verified, and how to look into the wrong and failed ones."""
+    headings: dict[State, str] = {"skipped": "Skipped", "verified": "Short", "missing": "Missing"}
+    for state, heading in headings.items():
+        yield from list_by_reason(
+            heading, ((r.point, r.reason) for r in run.in_state(state) if r.reason)
+        )
+    broken = [result.record for result in run.in_state(*BAD) if result.record]
+    for record in broken[:_MOST_LISTED]:
+        yield f"{describe(record)}\n  log: {out / str(record.log)}"
+        yield f"  replay: {replay(record, site)}"
+    if len(broken) > _MOST_LISTED:
+        yield f"{len(broken) - _MOST_LISTED} more are in {out / JUNIT}"
+
+
+def cases(run: Run) -> list[Case]:
+    return [
+        Case(
+            result.point.label(),
+            _STATUSES.get(result.state, "passed"),
+            result.reason,
+            detail=f"Log: {record.log}\nReplay: {replay(record)}"
+            if record and record.log
+            else None,
+            classname=f"tidesort.{result.point.backend}",
+            seconds=sum(record.total_s) if record else 0,
+        )
+        for result in run.results
+        for record in [result.record]
+    ]

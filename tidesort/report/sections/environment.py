@@ -1,0 +1,38 @@
+"""The section on the hardware and software behind the records."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
+from tidesort.report import labels
+from tidesort.report.blocks import MOST_ROWS, Section, Table
+from tidesort.schema.runs import Run
+
+MOST_VALUES = 6
+LONGEST_VALUE = 300
+
+
+def environment(runs: Sequence[Run], names: Sequence[str] | None = None) -> Section:
+    """What the records say of each machine: all of it, or the settings in `names`."""
+    found: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for run in runs:
+        for record in run.records:
+            for name, value in record.environment.items():
+                if names is None or name in names:
+                    text = (
+                        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                    )
+                    found[labels.source(record), name][text[:LONGEST_VALUE]] = None
+    cells = [[*key, _values(key[1], list(values))] for key, values in sorted(found.items())]
+    table = Table(
+        "environment", "Where the records come from.", ["origin", "setting", "value"], cells, 3
+    )
+    rest = "records.jsonl has every record"
+    return Section("Environment", [table.head(MOST_ROWS, rest)] if cells else [])
+
+
+def _values(name: str, values: list[str]) -> str:
+    if name == "started" and len(values) > 1:
+        return f"{min(values)} to {max(values)}"
+    more = len(values) - MOST_VALUES
+    return "; ".join(values[:MOST_VALUES]) + (f"; and {more:,} more" if more > 0 else "")

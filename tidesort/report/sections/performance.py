@@ -1,0 +1,108 @@
+"""What a run's timings show: scaling, phases and backends. Each takes a summary."""
+
+import pandas as pd
+
+from tidesort.analysis.frame import CASE, SORTER, SOURCE, first_sorts, rows, spanning, split_by
+from tidesort.analysis.published import like_the_paper
+from tidesort.analysis.strong import SERIES, strong_series
+from tidesort.report import labels
+from tidesort.report.blocks import MOST_ROWS, Block, Section, Table, Text
+from tidesort.report.plots.backends import time_by_backend
+from tidesort.report.plots.bluetides import bluetides_rerun, halo_points
+from tidesort.report.plots.phases import time_by_phase
+from tidesort.report.plots.simulated import simulated_scaling
+from tidesort.report.plots.strong import strong_scaling
+from tidesort.report.plots.weak import weak_scaling
+from tidesort.report.tables.simulation import calibration_table
+from tidesort.report.tables.timings import points_table, speedup_table, table1_beside
+from tidesort.schema.wording import count, duration
+
+MOST_SOURCES = 6
+REST = "timings.csv has every point"
+
+
+def weak(points: pd.DataFrame) -> Section:
+    lines = spanning(points, [*SOURCE, *CASE, *SORTER])
+    return Section("Weak scaling", [weak_scaling(lines)] if len(lines) else [])
+
+
+def strong(points: pd.DataFrame) -> Section:
+    series = strong_series(points)
+    if series.empty:
+        return Section("Strong scaling")
+    cells = [
+        [
+            *(labels.source(row), labels.workload(row), row.sorter),
+            *(count(row.total_items), f"{row.ranks:,}", duration(row.total_s)),
+            *(f"{row.speedup:.2f}", f"{row.efficiency:.0%}"),
+        ]
+        for _, line in split_by(series, SERIES)
+        for row in rows(line)
+    ]
+    header = ["origin", "input", "backend", "items", "ranks", "time", "speedup", "efficiency"]
+    caption = "Speedup and parallel efficiency, against each backend's fewest ranks."
+    table = Table("strong-scaling", caption, header, cells, labels=3).head(MOST_ROWS, REST)
+    return Section("Strong scaling", [strong_scaling(series), table])
+
+
+def simulated(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Section:
+    own = points[points["origin"] == "simulated"]
+    if own.empty:
+        return Section("Many ranks, simulated")
+    text = (
+        f"These sorts ran on up to {own['ranks'].max():,} ranks under SimGrid, with real data. "
+        "Messages and memory are counted. Time comes from a model of the machine, and is only "
+        "as good as that model."
+    )
+    charts = [simulated_scaling(machine, blue_waters) for machine in _sources(own)]
+    table = calibration_table(own, blue_waters)
+    return Section("Many ranks, simulated", [Text(text), *charts, *filter(None, [table])])
+
+
+def phases(points: pd.DataFrame) -> Section:
+    blocks: list[Block] = []
+    for own in _sources(points):
+        blocks += [time_by_phase(own), points_table(own).head(MOST_ROWS, REST)]
+    if (sources := len(points.drop_duplicates(SOURCE))) > MOST_SOURCES:
+        blocks.append(Text(f"These are {MOST_SOURCES} of {sources} machines; {REST}."))
+    return Section("Phases", blocks)
+
+
+def backends(points: pd.DataFrame) -> Section:
+    blocks: list[Block] = []
+    for own in _sources(points):
+        blocks.append(time_by_backend(own))
+        if table := speedup_table(own):
+            blocks.append(table.head(MOST_ROWS, REST))
+    return Section("Backends", blocks)
+
+
+def bluetides(points: pd.DataFrame) -> Section:
+    halos = halo_points(points)
+    if halos.empty:
+        return Section("BlueTides at a small scale")
+    text = (
+        "The merge backend is the kind of sort that BlueTides began with, and the paper backend "
+        "is the algorithm that replaced it. In the merge sort's last round every item passes "
+        "through one rank, which costs little on few ranks and dominates on many. These runs "
+        f"reach {halos['ranks'].max():,} ranks."
+    )
+    return Section("BlueTides at a small scale", [Text(text), bluetides_rerun(halos)])
+
+
+def _sources(points: pd.DataFrame) -> list[pd.DataFrame]:
+    return [own for _, own in split_by(points, SOURCE)][:MOST_SOURCES]
+
+
+def beside_blue_waters(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Section:
+    """Our first sorts beside the published ones, which were first sorts too."""
+    own = like_the_paper(points[points["origin"] != "published"])
+    if first_sorts(own).empty:
+        return Section("Beside Blue Waters")
+    chart = weak_scaling(
+        pd.concat([first_sorts(own), blue_waters], ignore_index=True),
+        name="beside-blue-waters",
+        subject="The first sort of each launch, beside the runs that Feng et al. published",
+    )
+    table = table1_beside(own, blue_waters).head(MOST_ROWS, REST)
+    return Section("Beside Blue Waters", [chart, table])

@@ -1,0 +1,40 @@
+"""One record by phase, as `bench` and `predict` show it."""
+
+from statistics import median
+from typing import Literal
+
+from tidesort.report.blocks import Block, Table, Text
+from tidesort.report.runs import describe
+from tidesort.schema.records import PHASES, Phase, Record
+
+
+def timed_blocks(record: Record) -> list[Block]:
+    timed = [phase for phase in PHASES if phase in record.phases_s]
+    rows = [(phase, record.first_phases_s.get(phase), record.phases_s[phase]) for phase in timed]
+    cells = [
+        (name, f"{(cold or 0) * 1e3:,.3f}", f"{median(warm) * 1e3:,.3f}")
+        for name, cold, warm in [*rows, ("total", record.first_s, record.total_s)]
+    ]
+    header = (f"ms, {record.origin}", "cold", f"median of {len(record.total_s)}")
+    return [Table("phases", describe(record), header, cells), _counts(record)]
+
+
+def predicted_blocks(record: Record) -> list[Block]:
+    cells = [(name, with_interval(record, name)) for name in record.interval_s or {}]
+    caption = f"{record.label()}, modelled on {record.machine}"
+    blocks: list[Block] = [Table("phases", caption, ("phase", "time"), cells, 2), _counts(record)]
+    if (record.groups or 1) > 1:
+        ratios = f"speedup {record.speedup:.3g}, efficiency {record.efficiency:.3g}"
+        blocks.append(Text(f"Over {record.groups} groups: {ratios}"))
+    return blocks
+
+
+def with_interval(prediction: Record, name: Phase | Literal["total"] = "total") -> str:
+    assert prediction.interval_s
+    (seconds,) = prediction.total_s if name == "total" else prediction.phases_s[name]
+    low, high = prediction.interval_s[name]
+    return f"{seconds:.3g} s ({low:.3g} to {high:.3g})"
+
+
+def _counts(record: Record) -> Text:
+    return Text("On the busiest rank: " + ", ".join(f"{k} {n:,}" for k, n in record.counts.items()))

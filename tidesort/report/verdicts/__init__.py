@@ -1,0 +1,1 @@
+"""The verdicts of `accept` and `compare`, as blocks and JUnit cases."""

@@ -1,0 +1,114 @@
+"""A comparison in words."""
+
+from collections import Counter
+
+from tidesort.analysis.verdicts.comparison import MOST_LAUNCHES, Compared, Comparison
+from tidesort.analysis.verdicts.noise import FEWEST_LAUNCHES
+from tidesort.report.blocks import Case, CaseStatus
+from tidesort.report.verdicts.document import (
+    VerdictDocument,
+    text_table,
+    unjudged_case,
+    unjudged_table,
+    unjudged_tally,
+)
+from tidesort.schema.wording import duration, some
+
+_WORST_FIRST = ("slower", "too noisy", "faster", "same")
+
+
+def comparison_document(comparison: Comparison) -> VerdictDocument:
+    points = sorted(
+        comparison.points, key=lambda each: (_WORST_FIRST.index(each.verdict), -each.ratio)
+    )
+    header = ("verdict", "point", "origin", "base", "new", "ratio", "95% interval", "launches")
+    rows = [_compared_row(point) for point in points]
+    environment = [
+        (change.name, some(change.base), some(change.new)) for change in comparison.environment
+    ]
+    tables = [
+        unjudged_table(comparison.unjudged),
+        text_table(
+            f"Times, with a tolerance of {100 * comparison.tolerance:g}%",
+            (*header, "phase", "note"),
+            rows,
+        ),
+        text_table(
+            "Changes in the environment", ("field", "only in base", "only in new"), environment
+        ),
+    ]
+    cases = [*map(unjudged_case, comparison.unjudged), *map(_compared_case, points)]
+    if not points:
+        cases.append(Case("comparison", "failure", "no point has timings in both runs"))
+    return VerdictDocument.of(
+        "compare", _headline(comparison), comparison.exit_status, tables, cases
+    )
+
+
+def _headline(comparison: Comparison) -> str:
+    counts = Counter[str](point.verdict for point in comparison.points)
+    tally = [f"{counts[verdict]} {verdict}" for verdict in _WORST_FIRST if counts[verdict]]
+    tally += unjudged_tally(comparison.unjudged)
+    if counts["slower"]:
+        word = "Regression"
+    elif any(point.fails for point in comparison.unjudged):
+        word = "Failed"
+    elif not counts:
+        word = "Nothing to compare"
+        tally.insert(0, "no point has timings in both runs")
+    else:
+        word = "Too noisy to tell" if counts["too noisy"] else "No regression"
+    headline = f"{word}: {', '.join(tally)}."
+    if comparison.exit_status == 3:
+        noisiest = max(comparison.points, key=lambda point: sum(point.more_launches))
+        headline += f" The noisiest point {_wanted(noisiest)}."
+    return headline
+
+
+def _compared_row(point: Compared) -> tuple[str, ...]:
+    return (
+        point.verdict,
+        point.point.label(),
+        point.origin,
+        duration(point.base_s),
+        duration(point.new_s),
+        f"{point.ratio:.3f}",
+        _interval(point),
+        "{} and {}".format(*point.launches),
+        point.phase or "",
+        _note(point),
+    )
+
+
+def _compared_case(point: Compared) -> Case:
+    statuses: dict[str, CaseStatus] = {"slower": "failure", "too noisy": "skipped"}
+    parts = [
+        f"{point.verdict}: ratio {point.ratio:.3f}, 95% interval {_interval(point)}",
+        f"most in {point.phase}" if point.phase else "",
+        _note(point),
+    ]
+    name = f"{point.point.label()} ({point.origin}, {point.machine})"
+    return Case(name, statuses.get(point.verdict, "passed"), "; ".join(filter(None, parts)))
+
+
+def _interval(point: Compared) -> str:
+    return "{:.3g} to {:.3g}".format(*point.interval) if point.interval else "unknown"
+
+
+def _note(point: Compared) -> str:
+    if point.verdict == "too noisy":
+        return _wanted(point)
+    if point.verdict == "same" and point.phase and point.interval:
+        low, high = point.interval
+        if low > 1 or high < 1:
+            return f"may be {'slower' if low > 1 else 'faster'}, but is not shown to be"
+    return ""
+
+
+def _wanted(point: Compared) -> str:
+    if point.launches_needed == MOST_LAUNCHES:
+        return f"needs {MOST_LAUNCHES} launches or more on each side"
+    guess = "at least" if min(point.launches) < FEWEST_LAUNCHES else "about"
+    sides = zip(point.more_launches, ("base", "new"), strict=True)
+    more = [f"{count} of {side}" for count, side in sides if count]
+    return f"needs more launches: {guess} {' and '.join(more)}"

@@ -1,0 +1,36 @@
+"""Reading one file, whichever of the known kinds it is."""
+
+import json
+from pathlib import Path
+
+from tidesort.library.errors import InputError
+from tidesort.schema.imports.logs import is_log, read_log
+from tidesort.schema.imports.spreadsheets import REQUIRED, is_csv, read_csv
+from tidesort.schema.records import Record
+
+MOST_BYTES = 64 * 2**20
+
+
+def read_timings(file: Path) -> list[Record]:
+    """The records of an MP-sort log or of a CSV of timings."""
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}.") from error
+    if len(data) > MOST_BYTES:
+        raise InputError(f"{file}: it is over {MOST_BYTES // 2**20} MiB. Split it.")
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    try:
+        if is_csv(text):
+            return read_csv(text)
+        if is_log(text):
+            return read_log(text)
+    except ValueError as error:
+        raise InputError(f"{file}: {error}.") from error
+    if not text.strip():
+        raise InputError(f"{file}: it is empty.")
+    raise InputError(
+        f"{file}: it is neither an MP-sort log nor a CSV with the columns {', '.join(REQUIRED)}."
+        + (" Save a workbook as CSV first." if file.suffix in (".xls", ".xlsx", ".ods") else "")
+    )

@@ -1,0 +1,128 @@
+"""MP-sort's logs: the Torque job logs of 2014, and what its benchmark prints today."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from tidesort.schema.imports.numbers import read_count, read_seconds
+from tidesort.schema.imports.timers import TIMERS, imported_record
+from tidesort.schema.records import Phase, Record
+
+# What a spreadsheet leaves between and around the words of a line.
+_GAP = r"""[\s,;|"']"""
+_TOTALS = ("radix sort", "mpsort total time")
+_HEADINGS = ("job name", "ntask", "src size", "requested resources", "staggered", "not staggered")
+_PHASES = {timer.name.lower(): timer.phase for timer in TIMERS}
+_NAMES = "|".join(name.replace(" ", f"{_GAP}{{1,9}}") for name in (*_TOTALS, *_HEADINGS, *_PHASES))
+# A launcher may tag each line, as in "[1,0]<stdout>:" or "0: ".
+_TAG = r"(?:\[[^\]]{0,40}\](?:<\w+>:)?|\d+:)?"
+_LINE = re.compile(
+    rf"{_GAP}{{0,40}}{_TAG}{_GAP}{{0,9}}({_NAMES}|bisect\d+)\b(?:{_GAP}|[:=])*(.*)", re.IGNORECASE
+)
+_RANKS_PER_NODE = 32  # on Blue Waters, for a log that does not say
+_PRINTED_DIGITS = 6  # printf's %g
+
+
+@dataclass
+class _Sort:
+    """One sort of a log, filled line by line."""
+
+    headings: dict[str, str]
+    total: float
+    timers: dict[str, float] = field(default_factory=dict)
+
+
+def is_log(text: str) -> bool:
+    return any(name in ("job name", "ntask", *_TOTALS) for _, name, _ in _entries(text))
+
+
+def read_log(text: str) -> list[Record]:
+    """A record for each sort in the log. Raises `ValueError`, whose text names the cause."""
+    sorts: list[_Sort] = []
+    headings: dict[str, str] = {}
+    started = False
+    for number, name, value in _entries(text):
+        try:
+            if name in ("staggered", "not staggered"):
+                headings["input"] = "ragged" if name == "staggered" else "uniform"
+            elif name in _HEADINGS:
+                if name in headings:
+                    raise ValueError("a run starts before the last has a total: it was cut off")
+                headings[name] = value
+                started = True
+            elif name in _TOTALS:
+                inherited = sorts[-1].headings if sorts and not started else {}
+                sorts.append(_Sort(inherited | headings, _seconds(value)))
+                headings, started = {}, False
+            elif not sorts or started:
+                raise ValueError(f"the timer {name} comes before any total time")
+            elif name in sorts[-1].timers and name in _PHASES:
+                raise ValueError(f"the timer {name} comes twice in one run")
+            else:
+                sorts[-1].timers[name] = sorts[-1].timers.get(name, 0) + _seconds(value)
+        except ValueError as error:
+            raise ValueError(f"line {number}: {error}") from error
+    if started or not sorts:
+        raise ValueError("it is cut off before the total time, so the run did not finish")
+    records = [_record(sort) for sort in sorts]
+    _check_ending(text)
+    return records
+
+
+def _entries(text: str) -> Iterator[tuple[int, str, str]]:
+    """The lines that matter: each one's number, name and value."""
+    for number, line in enumerate(text.splitlines(), 1):
+        if found := _LINE.match(line[:400]):
+            name = re.sub(f"{_GAP}+", " ", found[1].lower())
+            yield number, name, found[2].strip(" \t\xa0,;|\"'")
+
+
+def _seconds(value: str) -> float:
+    if not value or re.fullmatch(r"[\d.]+e[+-]?", value):
+        raise ValueError("it is cut off before the time")
+    # printf groups no digits, so a lone comma can only be a spreadsheet's decimal mark.
+    return read_seconds(value, "," if "," in value and "." not in value else ".")
+
+
+def _record(sort: _Sort) -> Record:
+    if lacking := [timer.name for timer in TIMERS if timer.name.lower() not in sort.timers]:
+        raise ValueError(f"it is cut off: a run lacks {', '.join(lacking)}")
+    spent = sum(sort.timers.values())
+    # The timers are rank 0's, inside the total; the slack is for their rounding.
+    if spent > 1.01 * sort.total:
+        raise ValueError(f"it is damaged: timers of {spent:g} s in a total of {sort.total:g} s")
+    phases: dict[Phase, list[float]] = {}
+    for name, time in sort.timers.items():
+        phases.setdefault(_PHASES.get(name, "splitters"), []).append(time)
+    return imported_record(sort.total, phases, _size(sort.headings))
+
+
+def _size(headings: dict[str, str]) -> dict[str, Any]:
+    if "ntask" in headings and "src size" in headings:
+        return {
+            "ranks": read_count(headings["ntask"]),
+            "items_per_rank": read_count(headings["src size"]),
+            "input": headings.get("input", "uniform"),
+        }
+    if job := re.search(r"(\d+)-(\d+)$", headings.get("job name", "")):
+        asked = re.search(r"ppn\W+(\d+)", headings.get("requested resources", ""), re.IGNORECASE)
+        nodes, per_node = int(job[1]), int(asked[1]) if asked else _RANKS_PER_NODE
+        return {"ranks": nodes * per_node, "items_per_rank": int(job[2]), "nodes": nodes}
+    raise ValueError(
+        "it does not give the run's size. Put the lines `NTask = RANKS` and "
+        "`src size = ITEMS` above the total time"
+    )
+
+
+def _check_ending(text: str) -> None:
+    """A log that is cut inside its last number has every timer, but a wrong one."""
+    last = text[-400:].splitlines(keepends=True)[-1]
+    if last[-1].isdigit() or last[-1] == ".":
+        for _, name, value in _entries(last):
+            digits = re.sub(r"\D", "", value.lower().partition("e")[0]).lstrip("0")
+            if name in _PHASES and len(digits) < _PRINTED_DIGITS:
+                raise ValueError(
+                    f"it seems cut off inside the last time, {value}. "
+                    "If that is whole, end the file with a line break"
+                )

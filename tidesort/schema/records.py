@@ -1,0 +1,145 @@
+"""The record: one point in one launch. It is all that the sort and the analysis share."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tidesort.schema.backends import BACKENDS, Backend, Transport
+from tidesort.schema.faults import Fault
+from tidesort.schema.probes import Probe
+
+FORMAT = 1
+
+Phase = Literal["local_sort", "splitters", "layout", "exchange", "finish"]
+Origin = Literal["measured", "simulated", "modelled", "published"]
+Status = Literal["verified", "wrong", "failed", "skipped", "unchecked"]
+Input = Literal[
+    "uniform",
+    "gaussian",
+    "zipf",
+    "equal",
+    "few-keys",
+    "sorted",
+    "reversed",
+    "almost-sorted",
+    "staggered",
+    "narrow",
+    "halos",
+    "ragged",
+]
+Binding = Literal["cores", "none"]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+PHASES: tuple[Phase, ...] = get_args(Phase)
+INPUTS: tuple[Input, ...] = get_args(Input)
+
+
+class Point(BaseModel):
+    """The requested parameters of a sort. Two records of equal points are comparable."""
+
+    model_config = ConfigDict(frozen=True)
+
+    backend: Backend
+    levels: Literal["auto"] | Annotated[int, Field(ge=1)] = "auto"
+    threads: int = Field(default=1, ge=1)
+    ranks: int = Field(ge=1)
+    items_per_rank: int = Field(ge=0)
+    item_bytes: int = Field(default=8, ge=1)
+    key_bytes: int = Field(default=8, ge=1)
+    input: Input = "uniform"
+    seed: int = Field(default=1, ge=0)
+    # Set only where a sweep asks for a placement. `environment` tells the one that was used.
+    ranks_per_node: int | None = Field(default=None, ge=1)
+    binding: Binding | None = None
+    balance: bool | None = None  # Each rank's share follows its speed in the sort before.
+    probe: Probe | None = None  # It runs in place of a sort, and has no items.
+
+    @property
+    def transport(self) -> Transport:
+        return BACKENDS[self.backend].transport
+
+    def label(self) -> str:
+        """The point in one line, for messages."""
+        text = (
+            f"{self.backend} ranks={self.ranks} items={self.items_per_rank} "
+            f"bytes={self.item_bytes}/{self.key_bytes} input={self.input}"
+        )
+        if self.probe:
+            text = f"{self.backend} ranks={self.ranks} probe={self.probe}"
+        for name in ("levels", "threads", "seed", "ranks_per_node", "binding", "balance"):
+            if getattr(self, name) != Point.model_fields[name].default:
+                text += f" {name}={getattr(self, name)}"
+        return text
+
+
+class Sample(BaseModel):
+    """One value of a probe, in its record's unit."""
+
+    model_config = ConfigDict(frozen=True)
+
+    operation: str
+    where: Literal["inside a node", "across nodes"]
+    senders: int = Field(ge=1)
+    buffer: Literal["first", "reused"]
+    bytes: int = Field(ge=1)
+    value: float = Field(ge=0, allow_inf_nan=False)
+
+
+class Record(Point):
+    """One line of `records.jsonl`. Fields that this version does not know are kept."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    format: Literal[1] = 1
+    kind: Literal["sort", "probe"] = "sort"
+    origin: Origin
+    status: Status
+    reason: str | None = None
+    log: str | None = None  # Of a wrong or failed point, relative to the results folder.
+    trace: str | None = None  # The file that --trace left, relative to the same folder.
+    machine: str
+    launch: str
+    nodes: int | None = None
+    oversubscribed: bool = False
+    first_s: Seconds | None = None
+    total_s: list[Seconds] = []
+    phases_s: dict[Phase, list[Seconds]] = {}
+    first_phases_s: dict[Phase, Seconds] = {}
+    counts: dict[str, int] = {}
+    unit: str | None = None
+    samples: list[Sample] | None = None
+    environment: dict[str, Any] = {}
+    repeats: int | None = None  # The sorts that the driver was asked for.
+    inject: Fault | None = None
+    note: str | None = None  # A caveat to show beside the times.
+    # With --message-sizes: the number of messages in each bin, by the bin's fewest items.
+    message_sizes: dict[int, int] | None = None
+    message_bin: int | None = None
+    # Of a prediction: the bounds of each time and, across groups of nodes, S(s) and E(s).
+    interval_s: dict[Phase | Literal["total"], tuple[float, float]] | None = None
+    groups: int | None = None
+    speedup: float | None = None
+    efficiency: float | None = None
+
+    @property
+    def point(self) -> Point:
+        return Point(**{name: getattr(self, name) for name in Point.model_fields})
+
+    @property
+    def is_timing(self) -> bool:
+        """Whether its times may be drawn and judged."""
+        trusted = self.status in ("verified", "unchecked")
+        return trusted and not self.oversubscribed and bool(self.total_s)
+
+    @property
+    def is_probed(self) -> bool:
+        """Whether it holds a probe's values that may be drawn."""
+        return self.status == "verified" and not self.oversubscribed and bool(self.samples)
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        hosts = self.environment.get("hosts")
+        return tuple(sorted(map(str, hosts))) if isinstance(hosts, list) else ()
+
+    def line(self) -> str:
+        return self.model_dump_json(exclude_none=True)

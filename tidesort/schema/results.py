@@ -1,0 +1,49 @@
+"""The file of records in a results folder: one JSON record per line."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from tidesort.library.errors import InputError
+from tidesort.schema.records import Record
+
+RECORDS = "records.jsonl"
+SWEEP = "sweep.json"
+
+
+def read_records(path: Path) -> list[Record]:
+    """The records of a results folder, or of one JSON Lines file, in the order written."""
+    file = path / RECORDS if path.is_dir() else path
+    try:
+        lines = file.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"cannot read {file}: {error}. Name a results folder.") from error
+    records = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            records.append(Record.model_validate_json(line))
+        except ValidationError as error:
+            first = error.errors()[0]
+            if not records and line.lstrip().startswith("["):
+                raise InputError(
+                    f"{file} is a JSON array. Write one record per line, as jq -c '.[]' does"
+                ) from error
+            if number == len(lines) and first["type"] == "json_invalid":
+                warnings.warn(f"{file} ends in half a line, which is left out", stacklevel=1)
+                continue
+            field = ".".join(map(str, first["loc"])) or "record"
+            raise InputError(
+                f"{file}, line {number}: {field}: {first['msg']}. Fix or remove the line."
+            ) from error
+    return records
+
+
+def write_records(folder: Path, records: Iterable[Record]) -> Path:
+    """Replaces the folder's records. To add to them safely, use `folders.writing`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / RECORDS).write_text("".join(r.line() + "\n" for r in records), encoding="utf-8")
+    return folder / RECORDS

@@ -1,0 +1,145 @@
+"""A run: the records of one results folder, and the one rule for the state of each point."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from tidesort.schema.imports.files import read_timings
+from tidesort.schema.manifest import Coverage
+from tidesort.schema.records import Point, Record
+from tidesort.schema.results import SWEEP, read_records
+from tidesort.schema.wording import plural, some
+
+State = Literal["wrong", "failed", "missing", "verified", "unchecked", "skipped"]
+BAD: tuple[State, ...] = ("wrong", "failed", "missing")
+
+
+@dataclass(frozen=True)
+class PointResult:
+    """A verified point has a `reason` only if some of its launches were skipped."""
+
+    point: Point
+    state: State
+    reason: str
+    records: list[Record]
+
+    @property
+    def record(self) -> Record | None:
+        """The last launch that has this state."""
+        return next((r for r in reversed(self.records) if r.status == self.state), None)
+
+
+@dataclass
+class Run:
+    """The records, and what the sweep asked for: points, launches, and a screen's hosts."""
+
+    records: Sequence[Record]
+    expected: Sequence[Point] = ()
+    hosts: Sequence[str] = ()
+    launches: int = 1
+    once: Collection[Point] = ()  # These points get one launch, whatever `launches` says.
+    unfinished: Mapping[Point, str] = field(default_factory=dict)  # As `tidesort run` left them.
+    name: str = "run"
+    folder: Path = Path()
+
+    def __post_init__(self) -> None:
+        """A record that appears twice counts once, and no copy hides a wrong or failed one."""
+        distinct: dict[tuple[Point, str, str, str], Record] = {}
+        for record in self.records:
+            key = (record.point, record.launch, record.origin, record.machine)
+            if distinct.setdefault(key, record).status not in BAD:
+                distinct[key] = record
+        self.records = list(distinct.values())
+        self.by_point: dict[Point, list[Record]] = {point: [] for point in self.expected}
+        for (point, *_), record in distinct.items():
+            self.by_point.setdefault(point, []).append(record)
+
+    @classmethod
+    def of(cls, asked: Coverage, records: Sequence[Record], **place: Any) -> "Run":
+        launches, once = asked.sweep.launches, set(asked.once or ())
+        unfinished = {each.point: each.reason for each in asked.missing or ()}
+        return cls(records, asked.points, asked.hosts or (), launches, once, unfinished, **place)
+
+    def launches_of(self, point: Point) -> int:
+        return 1 if point in self.once else self.launches
+
+    @cached_property
+    def results(self) -> list[PointResult]:
+        """Every point that is expected or has a record."""
+        expected = set(self.expected)
+        return [
+            PointResult(point, *self._state(point, records, point in expected), records)
+            for point, records in self.by_point.items()
+        ]
+
+    def in_state(self, *states: State) -> list[PointResult]:
+        return [result for result in self.results if result.state in states]
+
+    def _state(self, point: Point, records: list[Record], expected: bool) -> tuple[State, str]:
+        latest = {record.status: record for record in records}
+        for bad in ("wrong", "failed"):
+            if record := latest.get(bad):
+                return bad, record.reason or ""
+        good = [record for record in records if record.status != "skipped"]
+        state: State = "verified" if "verified" in latest else "unchecked"
+        lack = self._lack(point, good) if expected else ""
+        if good and not lack:
+            return state, ""
+        if point in self.unfinished or "skipped" not in latest:
+            cause = self.unfinished.get(point) or ("" if good else "the sweep expects it")
+            return "missing", ": ".join(filter(None, [lack, cause]))
+        reason = latest["skipped"].reason or ""
+        return (state, f"{lack}: {reason}") if good else ("skipped", reason)
+
+    def _lack(self, point: Point, good: list[Record]) -> str:
+        """Which launches are lacking, if any. A screen needs them on every host."""
+        wanted = self.launches_of(point)
+        if not good:
+            return "no launch ran"
+        if not self.hosts:
+            return f"only {len(good)} of {wanted} launches ran" if len(good) < wanted else ""
+        ran = self.launches_by_host(good)
+        short = [host for host in self.hosts if ran[host] < wanted]
+        return f"too few launches ran on {some(short)}" if short else ""
+
+    def launches_by_host(self, records: Iterable[Record]) -> Counter[str]:
+        """Counted under the names in `hosts`: a scheduler often knows `n01.cluster` as `n01`."""
+        listed = {_short(host): host for host in self.hosts} | {host: host for host in self.hosts}
+        hosts = (host for record in records for host in record.hosts)
+        return Counter(listed.get(host) or listed.get(_short(host), host) for host in hosts)
+
+    def tally(self) -> str:
+        """The points in each state, and the launches too where those counts differ."""
+        points = Counter[str](result.state for result in self.results)
+        launches = Counter[str](r.status for r in self.records if r.status != "skipped")
+        states = [state for state in get_args(State) if points[state]]
+        if all(points[status] == count for status, count in launches.items()):
+            return ", ".join(f"{points[state]:,} {state}" for state in states)
+        by_point = ", ".join(f"{plural(points[state], 'point')} {state}" for state in states)
+        by_launch = ", ".join(f"{launches[s]:,} {s}" for s in get_args(State) if launches[s])
+        return f"{by_point} (launches: {by_launch})"
+
+
+def _short(host: str) -> str:
+    """The name without its domain. An address is kept whole."""
+    name = host.partition(".")[0]
+    return host if name.isdigit() else name.lower()
+
+
+def read_run(path: Path, name: str | None = None) -> Run:
+    """A results folder, or one file of records, or a CSV of timings."""
+    read = read_timings if path.suffix.lower() == ".csv" and path.is_file() else read_records
+    records = read(path)
+    asked = Coverage.read(path) if (path / SWEEP).is_file() else Coverage(points=[])
+    folder = path if path.is_dir() else path.parent
+    return Run.of(asked, records, name=name or path.resolve().name, folder=folder)
+
+
+def read_runs(paths: Sequence[Path]) -> list[Run]:
+    """Each path once, in the order given, under the shortest names that tell them apart."""
+    distinct = {path.resolve(): path for path in paths}
+    short = len({path.name for path in distinct}) == len(distinct)
+    return [read_run(path, None if short else str(path)) for path in distinct.values()]

@@ -1,0 +1,132 @@
+"""A sweep: the points to run, as products of lists."""
+
+import re
+from collections.abc import Iterable
+from itertools import product
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+
+from tidesort.library import resources
+from tidesort.library.structures import MAX_LEVELS, MAX_THREADS
+from tidesort.schema import yamlfile
+from tidesort.schema.backends import BACKENDS, Backend
+from tidesort.schema.counts import Count, parse_count
+from tidesort.schema.probes import PROBES, Probe
+from tidesort.schema.records import INPUTS, Binding, Input
+from tidesort.schema.sites import Line
+from tidesort.schema.units import Duration, Words
+from tidesort.schema.yamlfile import FileModel
+
+BUILTIN = resources.CHECKS / "sweeps"
+MAX_REPEATS = 10_000
+MAX_RANKS = 2**31 - 1
+MAX_ITEM_BYTES = 2**20
+
+
+def parse_shape(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9}) ?/ ?(\d{1,9})", text)
+    if not match:
+        raise ValueError(f"{text[:40]!r} is not a shape. Write item bytes/key bytes, like 40/16")
+    item, key = int(match[1]), int(match[2])
+    if key not in range(8, 257, 8):
+        raise ValueError(f"key bytes must be 8 to 256, in steps of 8, not {key}")
+    if not key <= item <= MAX_ITEM_BYTES:
+        raise ValueError(f"item bytes must be from the key's {key} to {MAX_ITEM_BYTES}, not {item}")
+    return item, key
+
+
+def _or_all(names: Iterable[str]) -> BeforeValidator:
+    return BeforeValidator(lambda words: list(names) if words == ["all"] else words)
+
+
+def _shape(text: str) -> str:
+    return "{}/{}".format(*parse_shape(text))
+
+
+def count_or_auto(value: object, most: int) -> int | Literal["auto"]:
+    if value == "auto":
+        return "auto"
+    if not 1 <= (count := parse_count(value)) <= most:
+        raise ValueError(f"must be auto, or 1 to {most:,}, not {value}")
+    return count
+
+
+Scale = Annotated[int | str, PlainValidator(lambda v: count_or_auto(v, MAX_RANKS))]
+Levels = Annotated[int | str, PlainValidator(lambda v: count_or_auto(v, MAX_LEVELS))]
+Threads = Annotated[Count, Field(ge=1, le=MAX_THREADS)]
+Some = Field(min_length=1)
+
+
+class SubSweep(FileModel):
+    """An entry of `groups`. Its points are all the combinations of its lists."""
+
+    backends: Annotated[list[Backend], Some, _or_all(BACKENDS), Words] = ["mpi"]
+    ranks: Annotated[list[Scale], Some, Words] = []
+    nodes: Annotated[list[Scale], Some, Words] = []
+    ranks_per_node: Annotated[list[Annotated[Count, Field(ge=1)]], Some, Words] = []
+    binding: Annotated[list[Binding], Some, Words] = []
+    items: Annotated[list[Count], Some, Words] = []
+    total_items: Annotated[list[Count], Some, Words] = []
+    shapes: Annotated[list[Annotated[str, AfterValidator(_shape)]], Some, Words] = ["8/8"]
+    inputs: Annotated[list[Input], Some, _or_all(INPUTS), Words] = ["uniform"]
+    levels: Annotated[list[Levels], Some, Words] = ["auto"]
+    threads: Annotated[list[Threads], Some, Words] = [1]
+    seeds: Annotated[list[Count], Some, Words] = [1]
+    probes: Annotated[list[Probe], Some, _or_all(PROBES), Words] = []
+    balance: bool = False
+    once: bool = False  # One launch, whatever `launches` says.
+
+    @model_validator(mode="after")
+    def _one_of_each_pair(self) -> "SubSweep":
+        for first, second in _ALTERNATIVES:
+            if getattr(self, first) and getattr(self, second):
+                raise ValueError(f"give {first} or {second}, not both")
+        return self
+
+
+_ALTERNATIVES = (("ranks", "nodes"), ("items", "total_items"))
+
+
+class Sweep(SubSweep):
+    format: Literal[1] = 1
+    name: Line = "sweep"
+    groups: list[SubSweep] = []
+    repeats: Annotated[Count, Field(ge=1, le=MAX_REPEATS)] = 5
+    launches: Annotated[Count, Field(ge=1, le=1000)] = 1
+    timeout: Duration | None = None
+    budget: float | None = Field(default=None, gt=0)
+    max_wait: Duration | None = None
+    screen: bool = False
+    stop_at_wrong: bool = False
+    message_sizes: bool = False
+    trace: bool = False
+
+    @model_validator(mode="after")
+    def _has_sizes(self) -> "Sweep":
+        for sub, (first, second) in product(self.subsweeps(), _ALTERNATIVES):
+            sized = getattr(sub, first) or getattr(sub, second)
+            if not sized and not (sub.probes and first == "items"):
+                raise ValueError(
+                    f"needs {first} or {second}, at the top or in every entry of groups"
+                )
+        for sub in self.subsweeps():
+            tuned = all(BACKENDS[backend].tuned for backend in sub.backends)
+            if sub.probes and (not tuned or 1 in sub.ranks):
+                raise ValueError("probes take the backends mpi and shmem, and 2 ranks or more")
+            if sub.balance and "ragged" in sub.inputs:
+                raise ValueError("balance sets each rank's share, so it cannot take ragged")
+        return self
+
+    def subsweeps(self) -> list[SubSweep]:
+        """The entries of `groups`. What one leaves out is taken from the top of the file."""
+        filled: list[SubSweep] = []
+        for sub in self.groups or [SubSweep()]:
+            own = {name: getattr(sub, name) for name in sub.model_fields_set}
+            replaced = [name for pair in _ALTERNATIVES if own.keys() & pair for name in pair]
+            filled.append(self.model_copy(update={name: [] for name in replaced} | own))
+        return filled
+
+
+def load_sweep(name: str) -> Sweep:
+    return yamlfile.load_named(name, BUILTIN, Sweep)

@@ -1,0 +1,93 @@
+"""Sizes, durations and lists as people write them in sweep and site files."""
+
+import re
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, PlainSerializer
+
+_BYTES = {"MB": 10**6, "GB": 10**9, "TB": 10**12, "MIB": 2**20, "GIB": 2**30, "TIB": 2**40}
+_BYTES |= {"M": 2**20, "G": 2**30, "T": 2**40}  # As Slurm reads them.
+_SECONDS = {"S": 1, "SEC": 1, "M": 60, "MIN": 60, "H": 3600, "D": 86400}
+_SECONDS |= {"SECOND": 1, "MINUTE": 60, "HOUR": 3600, "DAY": 86400}
+_SECONDS |= {f"{word}S": size for word, size in _SECONDS.items() if len(word) > 1}
+_AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?([A-Z]+)")
+_NUMBER = r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+_CLOCK = re.compile(r"(?:(\d{1,3})-)?(\d{1,4}):([0-5]\d):([0-5]\d)")
+
+
+def _amount(value: object, units: dict[str, int], advice: str) -> float:
+    match = _AMOUNT.fullmatch(str(value).strip().upper())
+    if not match or match[2] not in units:
+        raise ValueError(f"{str(value)[:40]!r} {advice}")
+    return float(match[1]) * units[match[2]]
+
+
+def parse_size(value: object) -> int:
+    return round(_amount(value, _BYTES, "is not a size with a unit. Write it like 256GiB"))
+
+
+def parse_duration(value: object) -> float:
+    """Seconds. `30` and `1:30` are refused, since schedulers disagree on their units."""
+    if clock := _CLOCK.fullmatch(str(value).strip()):
+        days, hours, minutes, seconds = (int(part or 0) for part in clock.groups())
+        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    return _amount(value, _SECONDS, "is not a time with a unit. Write it like 90s, 2h or 01:30:00")
+
+
+def _as_stored(value: float) -> float:
+    """Rounds to the digits that are stored, so that equal values in different units are equal."""
+    return float(f"{value:.12g}")
+
+
+def parse_rate(value: object) -> float:
+    """Bytes per second. Letter case tells bytes from bits, so it must be one of these."""
+    match = re.fullmatch(rf"{_NUMBER} ?([kKMGT]?)(B|b|bit)(?:/s|ps)", str(value).strip())
+    if not match:
+        raise ValueError(
+            f"{str(value)[:40]!r} is not a rate with a unit. Write it like 6 GB/s or 200 Gbit/s"
+        )
+    scale: int = 1000 ** " KMGT".index(match[2].upper() or " ")
+    return _as_stored(float(match[1]) * scale / (1 if match[3] == "B" else 8))
+
+
+def parse_short_time(value: object) -> float:
+    match = re.fullmatch(
+        rf"{_NUMBER} ?([mun]?)s", str(value).strip().casefold().replace("\u03bc", "u")
+    )
+    if not match:
+        raise ValueError(f"{str(value)[:40]!r} is not a time with a unit. Write it like 1.8 us")
+    scale: int = 1000 ** " mun".index(match[2] or " ")
+    return _as_stored(float(match[1]) / scale)
+
+
+def _words(value: object) -> object:
+    """A list from one value, or from `a, b` without brackets. Letter case is dropped."""
+    if isinstance(value, str):
+        # Without a space, a comma between digits may be a thousands separator: leave it to fail.
+        value = re.split(r"\s*(?:;|,(?!\d)|(?<!\d),)\s*", value.strip())
+    values = value if isinstance(value, list | tuple) else [value]
+    return [each.lower() if isinstance(each, str) else each for each in values]
+
+
+Words = BeforeValidator(_words)
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+Lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+# These are stored with a unit, so that a stored site or sweep reads back.
+Size = Annotated[
+    int, Field(gt=0), BeforeValidator(parse_size), PlainSerializer(lambda n: f"{n / 1e6:.6f}MB")
+]
+Duration = Annotated[
+    float, Field(gt=0), BeforeValidator(parse_duration), PlainSerializer(lambda s: f"{s:.6f}s")
+]
+Rate = Annotated[
+    float,
+    Field(gt=0),
+    BeforeValidator(parse_rate),
+    PlainSerializer(lambda r: f"{r / 1e9:.12g} GB/s"),
+]
+ShortTime = Annotated[
+    float,
+    Field(gt=0),
+    BeforeValidator(parse_short_time),
+    PlainSerializer(lambda s: f"{s * 1e9:.12g} ns"),
+]

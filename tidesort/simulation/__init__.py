@@ -1,1 +1,0 @@
-"""Running the driver on a machine that SimGrid simulates."""

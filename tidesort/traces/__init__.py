@@ -1,1 +1,0 @@
-"""What each rank did when: reading a trace, and what it says."""

@@ -1,0 +1,1 @@
+"""The maintainers' programs. They run from a checkout, and are not in the wheel."""

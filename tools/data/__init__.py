@@ -1,0 +1,1 @@
+"""What renews the stored runs in `data/reference`."""

@@ -1,0 +1,90 @@
+"""Runs the race, and prints its tables as Markdown."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Annotated
+
+import typer
+
+from tidesort.library.errors import TidesortError
+from tidesort.report.blocks import Table
+from tidesort.report.formats.markdown import markdown
+from tidesort.schema.records import PHASES, Record
+from tools.race.entries import Entry, Result, launch
+from tools.race.targets import PHASED, Ratio, ratios
+
+
+def main(
+    rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry.")] = 3,
+    only: Annotated[list[str] | None, typer.Option(help="Keep ratios with this word.")] = None,
+) -> None:
+    """Time the sort beside its peers. Run it on a quiet machine."""
+    first = Result()
+    launch(Entry("mpi", 1000), first)
+    assert first.record
+    facts = first.record.environment
+    wanted = list(ratios(avx512=facts["simd"].startswith("AVX3")))
+    wanted = [ratio for ratio in wanted if any(word in ratio.measure for word in only or [""])]
+    phased = [] if only else PHASED
+    entries = dict.fromkeys([*(e for r in wanted for e in (r.top, r.bottom)), *phased])
+    results: defaultdict[Entry, Result] = defaultdict(Result)
+    # Every round launches everyone, so a slow period of the machine affects all alike.
+    for number in range(rounds):
+        for index, entry in enumerate(entries):
+            print(f"\rRound {number + 1}: {index + 1} of {len(entries)} ", end="", file=sys.stderr)
+            launch(entry, results[entry])
+    print(file=sys.stderr)
+    tools = ", ".join(facts[name] for name in ("cpu", "simd", "compiler", "mpi"))
+    _table(
+        f"Measured on {tools}, Highway {facts['highway']}; {rounds} rounds.",
+        ["bytes, items per rank", "ratio", "ms", "measured", "target", "met"],
+        (_ratio_row(ratio, results) for ratio in wanted),
+    )
+    if only:
+        return
+    _table(
+        "The same run, by phase.",
+        ["ms", *PHASES, "total"],
+        (
+            [f"{entry.who}, {entry.items // 10**6}M"]
+            + [f"{results[entry].median(phase) * 1e3:,.1f}" for phase in (*PHASES, "total")]
+            for entry in PHASED
+        ),
+    )
+    tuned = [r.record for r in results.values() if r.record and r.record.backend != "paper"]
+    print(
+        f"The most extra memory in any entry, as a share of its bound: {_most_memory(tuned):.0%}."
+    )
+    print(f"The most splitter rounds: {max(r.counts['splitter_rounds'] for r in tuned)}.")
+
+
+def _ratio_row(ratio: Ratio, results: Mapping[Entry, Result]) -> list[str]:
+    top, bottom = results[ratio.top].median(), results[ratio.bottom].median()
+    value = (top / ratio.top.items) / (bottom / ratio.bottom.items)
+    target, met = "", ""
+    if ratio.at_least:
+        target, met = f"at least {ratio.at_least:.3g}", "yes" if value >= ratio.at_least else "NO"
+    if ratio.at_most:
+        target, met = f"at most {ratio.at_most:.3g}", "yes" if value <= ratio.at_most else "NO"
+    times = f"{top * 1e3:,.1f} / {bottom * 1e3:,.1f}"
+    return [ratio.work, ratio.measure, times, f"{value:.2f}", target, met]
+
+
+def _most_memory(records: Iterable[Record]) -> float:
+    def bound(record: Record) -> float:
+        index = 16 if record.item_bytes > record.key_bytes else 0
+        return record.items_per_rank * (1.1 * record.item_bytes + index) + 32 * 2**20
+
+    return max(record.counts["extra_bytes"] / bound(record) for record in records)
+
+
+def _table(caption: str, header: list[str], rows: Iterable[list[str]]) -> None:
+    print(markdown(Table("race", caption, header, list(rows), len(header))))
+
+
+if __name__ == "__main__":
+    try:
+        typer.run(main)
+    except TidesortError as error:
+        sys.exit(f"\ntidesort: {error}")

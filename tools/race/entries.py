@@ -1,0 +1,94 @@
+"""An entry is one contestant on one piece of work. Each is launched by itself, and verified."""
+
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import median
+
+from tidesort.cli.output import say
+from tidesort.harness import direct
+from tidesort.harness.launch import launchers
+from tidesort.harness.plan.planner import Planner
+from tidesort.harness.planning import load_site
+from tidesort.library.builds import build
+from tidesort.library.errors import TidesortError
+from tidesort.schema.backends import BACKENDS
+from tidesort.schema.imports.timers import TIMERS
+from tidesort.schema.records import Point, Record
+from tidesort.schema.sweeps import Sweep
+
+_MODULES = {"MP-sort": "mpsort", "python": "tidesort.mpsort"}
+_PHASES = {timer.name: timer.phase for timer in TIMERS}
+_SLOW = ("MP-sort", "paper", "merge")
+
+
+@dataclass(frozen=True)
+class Entry:
+    who: str  # A backend, MP-sort, python, callback or floor.
+    items: int = 10**6
+    item_bytes: int = 8
+    key_bytes: int = 8
+    input: str = "uniform"
+    ranks: int = 2
+    threads: int = 1
+
+    @property
+    def repeats(self) -> int:
+        """With the cold sort, which does not count."""
+        return 2 if self.who in _SLOW else 4 if self.items > 10**6 else 8
+
+
+@dataclass
+class Result:
+    seconds: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    record: Record | None = None  # A backend's last.
+
+    def median(self, phase: str = "total") -> float:
+        return median(self.seconds[phase])
+
+
+def launch(entry: Entry, result: Result) -> None:
+    """Adds one launch's times to `result`."""
+    backend = entry.who if entry.who in BACKENDS else "mpi"
+    point = Point.model_validate({**vars(entry), "backend": backend, "items_per_rank": entry.items})
+    site = load_site("local")
+    planner = Planner(Sweep(ranks=[entry.ranks], items=[entry.items]), site)
+    job = planner.single(planner.trial(point, entry.repeats))
+    if job.placement.oversubscribed:
+        raise TidesortError("the race needs two cores")
+    if entry.who in BACKENDS:
+        record = direct.launch_one(planner, job.trials[0], say)
+        if record.status != "verified":
+            raise TidesortError(f"{record.label()}: {record.reason}")
+        result.record = record
+        for phase, seconds in [("total", record.total_s), *record.phases_s.items()]:
+            result.seconds[phase] += seconds
+        return
+    if entry.who in _MODULES:
+        program = [sys.executable, "-m", "tools.race.from_python", _MODULES[entry.who]]
+    else:
+        program = [str(build() / "bin/tidesort-peers"), entry.who]
+    sizes = map(str, (entry.items, entry.item_bytes, entry.key_bytes, entry.repeats))
+    done = subprocess.run(
+        [*launchers.command(job, site), *program, *sizes],
+        env=launchers.variables(job) | os.environ,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if done.returncode:
+        raise TidesortError(f"{entry} failed:\n{done.stderr}")
+    add_printed(done.stdout, result)
+
+
+def add_printed(output: str, result: Result) -> None:
+    """Each sort prints its total, and then any timers of MP-sort's."""
+    for sort in output.split("total ")[1:]:
+        total, *timers = sort.splitlines()
+        phases: defaultdict[str, float] = defaultdict(float, total=float(total))
+        for name, _, seconds in (timer.partition(": ") for timer in timers):
+            if phase := "splitters" if name.startswith("bisect") else _PHASES.get(name):
+                phases[phase] += float(seconds)
+        for name, value in phases.items():
+            result.seconds[name].append(value)

@@ -1,0 +1,71 @@
+"""Our MPI probes beside two outside tools, in one run. Usage: python -m tools.race.probes"""
+
+import os
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import quantiles
+from tempfile import TemporaryDirectory
+
+from tidesort.cli.output import say
+from tidesort.harness import direct
+from tidesort.harness.launch import launchers
+from tidesort.harness.plan.planner import Planner
+from tidesort.report.blocks import Table
+from tidesort.report.formats.markdown import markdown
+from tidesort.schema.sites import Site
+from tidesort.schema.sweeps import Sweep
+
+ROUNDS = 40
+TOOLS = ("ours", "NetPIPE", "mpi4py")
+SIZES = (8, 512, 32 * 1024, 512 * 1024, 2 * 1024 * 1024)
+
+
+def main() -> None:
+    site = Site()
+    planner = Planner(Sweep(ranks=[2], probes=["latency"], repeats=7), site)
+    trial = planner.trial(planner.points()[0])
+    job = planner.single(trial)
+
+    def launch(*program: object) -> str:
+        command = [*launchers.command(job, site), *map(str, program)]
+        environment = launchers.variables(job) | os.environ
+        return subprocess.check_output(
+            command, env=environment, encoding="utf-8", stderr=subprocess.STDOUT
+        )
+
+    micros: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
+    for _ in range(ROUNDS):
+        for sample in direct.launch_one(planner, trial, say).samples or []:
+            if (sample.operation, sample.buffer) == ("send", "reused"):
+                micros["ours", sample.bytes].append(sample.value)
+        table = launch(
+            sys.executable, "-m", "mpi4py.bench", "pingpong", "-m", 8, "-n", SIZES[-1], "-l", 200
+        )
+        for size, seconds in re.findall(r"^\s*(\d+)\s+[\d.]+\s+\|\s+(\S+)", table, re.MULTILINE):
+            micros["mpi4py", int(size)].append(float(seconds) * 1e6)
+        with TemporaryDirectory() as folder:
+            file = Path(folder) / "netpipe"
+            for size in SIZES:
+                launch("NPopenmpi", "-l", size, "-u", size, "-p", 0, "-o", file)
+                # Its second column is in 2^20 bits per second, with more digits than its time.
+                micros["NetPIPE", size].append(
+                    8e6 * size / 2**20 / float(file.read_text("utf-8").split()[1])
+                )
+    # A virtual machine's cores are near each other in some launches and far in others, at twice
+    # the time. The median falls between the two, and the least is one lucky launch.
+    cells = []
+    for size in SIZES:
+        ours, *others = (quantiles(micros[tool, size])[0] for tool in TOOLS)
+        ratios = (f"{ours / other:.2f}" for other in others)
+        cells.append([f"{size:,}", f"{ours:.3g}", f"{size / ours:,.0f}", *ratios])
+    header = ["bytes", "ours, us", "MB/s", "over NetPIPE's time", "over mpi4py.bench's time"]
+    print(
+        markdown(Table("probes", f"Measured: lower quartiles of {ROUNDS} launches.", header, cells))
+    )
+
+
+if __name__ == "__main__":
+    main()
