@@ -10,12 +10,11 @@
 #include "sort/survey.hpp"
 #include "sort/tree.hpp"
 #include "transport/mpi_call.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {
 
-// The leader holds three such buffers, whatever the size of its group.
-constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
 constexpr int kToLeader = 20;
 constexpr int kFromLeader = 21;
 
@@ -32,7 +31,7 @@ struct Round {
   Items from;
   std::byte* to;
 
-  [[nodiscard]] std::size_t chunk_items() const { return kChunkBytes / from.size; }
+  [[nodiscard]] std::size_t chunk_items() const { return tuning::kMergeChunkBytes / from.size; }
   [[nodiscard]] std::size_t after(const Share& share) const {
     return last ? share.wanted : share.brought;
   }

@@ -9,8 +9,8 @@
 #include <span>
 
 #include "sort/key.hpp"
-#include "sort/tuning.hpp"
 #include "transport/meter.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 

@@ -7,7 +7,7 @@
 
 #include "sort/context.hpp"
 #include "sort/levels.hpp"
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <functional>
 
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <new>
 
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "sort/scramble.hpp"
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 

@@ -11,7 +11,7 @@
 #include "sort/context.hpp"
 #include "sort/scramble.hpp"
 #include "sort/threads.hpp"
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 

@@ -4,13 +4,14 @@
 #include <array>
 #include <cstring>
 
-#include "sort/tuning.hpp"
 #include "transport/mpi_call.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {
 
 using tuning::kInlineBytes;
+using tuning::kPieceHeaderBytes;
 using tuning::kWindow;
 
 constexpr int tag(Channel channel) { return static_cast<int>(channel); }
@@ -27,7 +28,7 @@ class Delivery {
       : transport_(transport),
         exchange_(exchange),
         outbox_(kWindow, &transport.meter),
-        inbox_(sizeof(Parcel) + std::min<std::uint64_t>(kInlineBytes, exchange.expected),
+        inbox_(kPieceHeaderBytes + std::min<std::uint64_t>(kInlineBytes, exchange.expected),
                &transport.meter) {
     requests_.fill(MPI_REQUEST_NULL);
   }
@@ -78,9 +79,10 @@ class Delivery {
     const int peer = to_int(std::exchange(parcel.peer, transport_.rank()));
     const bool riding = rides_along(parcel);
     Table<std::byte>& message = outbox_[slot];
-    message.resize(sizeof parcel + (riding ? parcel.length : 0));
-    std::memcpy(message.data(), &parcel, sizeof parcel);
-    if (riding) std::memcpy(&message[sizeof parcel], exchange_.from + parcel.source, parcel.length);
+    message.resize(kPieceHeaderBytes + (riding ? parcel.length : 0));
+    std::memcpy(message.data(), &parcel, kPieceHeaderBytes);
+    if (riding)
+      std::memcpy(&message[kPieceHeaderBytes], exchange_.from + parcel.source, parcel.length);
     // A synchronous send holds its slot until it is heard, so the window really bounds the flight.
     check_mpi(MPI_Issend(message.data(), to_int(message.size()), MPI_BYTE, peer,
                          tag(exchange_.channel), transport_.comm(),
@@ -94,11 +96,11 @@ class Delivery {
 
   void accept() {
     Parcel parcel{};
-    std::memcpy(&parcel, inbox_.data(), sizeof parcel);
+    std::memcpy(&parcel, inbox_.data(), kPieceHeaderBytes);
     heard_ += parcel.length;
     transport_.count_received(rides_along(parcel));
     if (rides_along(parcel)) {
-      std::memcpy(exchange_.to + parcel.target, &inbox_[sizeof parcel], parcel.length);
+      std::memcpy(exchange_.to + parcel.target, &inbox_[kPieceHeaderBytes], parcel.length);
     } else if (exchange_.has_cargo()) {
       check_mpi(MPI_Irecv(exchange_.to + parcel.target, to_int(parcel.length), MPI_BYTE,
                           to_int(parcel.peer), kCargoTag, transport_.comm(), free_receive()));

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <utility>
 
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {
@@ -78,7 +78,7 @@ void ShmemTransport::exchange(const Exchange& exchange) {
       if (letter->channel == Channel::receipts) {
         ++receipts;
       } else if (letter->channel == exchange.channel) {
-        std::memcpy(&batch[batched], letter->body.data(), sizeof(Parcel));
+        std::memcpy(&batch[batched], letter->body.data(), tuning::kPieceHeaderBytes);
         heard += batch[batched++].length;
       } else {
         ++letter;
@@ -95,7 +95,7 @@ void ShmemTransport::exchange(const Exchange& exchange) {
 void ShmemTransport::announce(const Exchange& exchange, Parcel parcel) {
   const auto peer = static_cast<int>(std::exchange(parcel.peer, rank()));
   mailbox_.post(peer, exchange.channel, std::as_bytes(std::span(&parcel, 1)));
-  count_sent(sizeof parcel);
+  count_sent(tuning::kPieceHeaderBytes);
   if (exchange.has_cargo()) count_sent(parcel.length, true);
 }
 

@@ -10,6 +10,7 @@
 
 #include "tidesort_types.h"
 #include "transport/meter.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 
@@ -21,6 +22,7 @@ struct Parcel {
   std::uint64_t length;
   std::int64_t peer;
 };
+static_assert(sizeof(Parcel) == tuning::kPieceHeaderBytes);
 
 // Exchanges that may overlap in time use different channels. Two on one channel must have a
 // collective step between them.

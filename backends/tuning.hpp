@@ -60,5 +60,11 @@ constexpr std::size_t kWindow = 8;
 constexpr std::size_t kInlineBytes = 2048;
 // MPI counts are `int`.
 constexpr std::uint64_t kLongestMessage = std::uint64_t{1} << 30;
+// The header that describes a piece on the wire. transport.hpp asserts that this is its size.
+constexpr std::size_t kPieceHeaderBytes = 32;
+
+// The merge baseline streams items in chunks of this size. The rank that merges holds three chunks,
+// however many ranks it serves.
+constexpr std::size_t kMergeChunkBytes = std::size_t{1} << 20;
 
 }  // namespace tidesort::tuning
