@@ -75,7 +75,7 @@ target_link_libraries(over_mpi PUBLIC mpi)
 # A world is all backends over one library. The driver and the tests run in either.
 if(TIDESORT_DRIVER OR TIDESORT_TESTS)
   set(worlds mpi)
-  add_library(world_mpi STATIC bench/world_mpi.cpp)
+  add_library(world_mpi STATIC world/mpi.cpp)
   target_link_libraries(world_mpi PUBLIC sort over_mpi)
   if(TIDESORT_BASELINES)
     target_sources(world_mpi PRIVATE
@@ -85,7 +85,7 @@ if(TIDESORT_DRIVER OR TIDESORT_TESTS)
   if(OpenSHMEM_FOUND)
     list(APPEND worlds shmem)
     add_library(world_shmem STATIC
-      bench/world_shmem.cpp transport/shmem.cpp transport/shmem_mailbox.cpp)
+      world/shmem.cpp transport/shmem.cpp transport/shmem_mailbox.cpp)
     target_link_libraries(world_shmem PUBLIC sort OpenSHMEM::OpenSHMEM)
   endif()
 endif()

@@ -45,12 +45,12 @@ test-conda: build/conda-env
 	$(CONDA) run --prefix "$(CURDIR)/$<" bash -c '$(call compile,conda) && \
 		$(CTEST) --test-dir build/conda -E large'
 
-# The simulated clock is checked apart, since it is in no build that has a real MPI.
+# The simulated machine is checked apart, since it is in no build that has a real MPI.
 lint-backends: packages
 	@clang-format --dry-run --Werror $(NATIVE_SOURCES)
 	rm -rf build/lint && $(call configure,lint)
 	find build/lint -name 'unity_*.cxx' | xargs -P $(JOBS) -n 1 \
 		clang-tidy --quiet --config-file=.clang-tidy -p build/lint
-	clang-tidy --quiet backends/bench/*_simulated.cpp examples/*.cpp -- \
+	clang-tidy --quiet backends/world/*_simulated.cpp examples/*.cpp -- \
 		-std=c++20 -Ibackends -Ibackends/include -DOMPI_SKIP_MPICXX $$(pkg-config --cflags mpi-c)
 	clang-tidy --quiet examples/*.c -- -Ibackends/include $$(pkg-config --cflags mpi-c)

@@ -6,11 +6,11 @@ endif()
 
 file(GLOB probes CONFIGURE_DEPENDS ../probes/*.cpp)
 add_library(driver OBJECT
-  driver.cpp environment.cpp faults.cpp inputs.cpp measure.cpp trace.cpp world.cpp ${probes})
+  driver.cpp environment.cpp faults.cpp inputs.cpp measure.cpp trace.cpp ../world/world.cpp ${probes})
 if(TIDESORT_SIMULATE)
-  target_sources(driver PRIVATE clock_simulated.cpp)
+  target_sources(driver PRIVATE ../world/machine_simulated.cpp)
 else()
-  target_sources(driver PRIVATE clock_real.cpp)
+  target_sources(driver PRIVATE ../world/machine_real.cpp)
 endif()
 target_link_libraries(driver PRIVATE Highway::sort)
 

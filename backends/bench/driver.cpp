@@ -8,10 +8,9 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "bench/clock.hpp"
 #include "bench/record.hpp"
-#include "bench/world.hpp"
-#include "probes/probes.hpp"
+#include "world/machine.hpp"
+#include "world/world.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -110,8 +109,7 @@ int drive(World& world, const Arguments& arguments) {
     say(world, "start " + std::to_string(index));
     const std::time_t started = std::time(nullptr);
     set_watchdog(world, point.timeout_s);
-    const Measurement measurement =
-        point.probe.empty() ? measure(world, point) : probes::run_probe(world, point);
+    const Measurement measurement = measure(world, point);
     set_watchdog(world, 0);
     if (world.rank() == 0) {
       say(world, "record " + format_record(request, measurement, environment, started));
@@ -127,5 +125,6 @@ int drive(World& world, const Arguments& arguments) {
 int main(int argc, char** argv) {
   using namespace tidesort::bench;
   const Arguments arguments = parse_arguments({argv + 1, argv + argc});
-  return with_world(arguments.threaded, [&](World& world) { return drive(world, arguments); });
+  return tidesort::with_world(arguments.threaded,
+                              [&](tidesort::World& world) { return drive(world, arguments); });
 }

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "bench/point.hpp"
-#include "bench/world.hpp"
+#include "world/world.hpp"
 
 namespace tidesort::bench {
 

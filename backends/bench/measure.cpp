@@ -8,12 +8,12 @@
 #include <memory>
 #include <new>
 
-#include "bench/clock.hpp"
 #include "bench/faults.hpp"
 #include "bench/inputs.hpp"
 #include "bench/trace.hpp"
 #include "sort/balance.hpp"
 #include "verify/verifier.hpp"
+#include "world/machine.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -179,14 +179,24 @@ class Trial {
   Tracer tracer_;
 };
 
+void measure_sort(World& world, const Point& point, Measurement& result) {
+  Trial trial(world, point);
+  for (int repeat = 0; repeat < point.repeats; ++repeat) trial.repeat(result);
+  trial.write_trace();
+}
+
+void measure_probe(World& world, const Point& point, Measurement& result) {
+  result.unit = probes::unit_of(point.probe);
+  result.samples = probes::run_probe(
+      world, point.probe, {.batches = point.repeats, .corrupt = point.inject == "payload"});
+}
+
 }  // namespace
 
 Measurement measure(World& world, const Point& point) {
   Measurement result;
   try {
-    Trial trial(world, point);
-    for (int repeat = 0; repeat < point.repeats; ++repeat) trial.repeat(result);
-    trial.write_trace();
+    point.probe.empty() ? measure_sort(world, point, result) : measure_probe(world, point, result);
   } catch (const Failure& failure) {
     result.status = failure.status;
     result.reason = failure.reason;

@@ -1,4 +1,5 @@
-// Runs one point: makes the input, times each sort, and verifies each output.
+// Runs one point. For a sort, it makes the input, times each repeat and verifies each output. For a
+// probe, it collects the samples.
 #pragma once
 
 #include <array>
@@ -8,7 +9,8 @@
 #include <vector>
 
 #include "bench/point.hpp"
-#include "bench/world.hpp"
+#include "probes/probes.hpp"
+#include "world/world.hpp"
 
 namespace tidesort::bench {
 
@@ -22,22 +24,6 @@ struct Histogram {
   std::vector<std::uint64_t> bins;
 };
 
-// One value of a probe.
-struct Sample {
-  std::string operation;
-  std::string where;
-  int senders;         // The ranks that start transfers at the same time.
-  std::string buffer;  // "first" or "reused".
-  std::size_t bytes;
-  double value;
-};
-
-// Thrown on every rank at once, to end a point with this status.
-struct Failure {
-  const char* status;
-  std::string reason;
-};
-
 struct Measurement {
   std::string status = "verified";
   std::string reason;
@@ -46,7 +32,7 @@ struct Measurement {
   std::optional<Histogram> message_sizes;
   std::uint64_t bytes_between_groups = 0;  // On all links, as a simulated network counts them.
   std::string unit;
-  std::vector<Sample> samples;
+  std::vector<probes::Sample> samples;
 };
 
 // Collective. The result is the same on every rank.

@@ -74,7 +74,7 @@ Point parse_point(const std::string& json) {
   if (point.balance && (redistributes(point) || point.repeats < 2)) {
     throw std::invalid_argument("balance needs 2 repeats or more, and an input other than ragged");
   }
-  if (!point.probe.empty()) probes::check_probe(point);
+  if (!point.probe.empty()) probes::check_probe(point.probe, point.ranks);
   check_input_name(point.input);
   parse_fault(point);
   return point;

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "bench/clock.hpp"
+#include "world/machine.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -47,7 +47,7 @@ void add_timings(Json& record, const Measurement& measurement) {
 void add_samples(Json& record, const Point& point, const Measurement& measurement) {
   record["probe"] = point.probe;
   record["unit"] = measurement.unit;
-  for (const Sample& sample : measurement.samples) {
+  for (const probes::Sample& sample : measurement.samples) {
     record["samples"].push_back({{"operation", sample.operation},
                                  {"where", sample.where},
                                  {"senders", sample.senders},

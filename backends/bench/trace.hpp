@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/world.hpp"
+#include "world/world.hpp"
 
 namespace tidesort::bench {
 

@@ -7,7 +7,7 @@ namespace tidesort::probes {
 
 void accumulate(Lab& lab) {
   Network& network = *lab.network;
-  if (!network.has_messages()) throw bench::Failure{"skipped", "OpenSHMEM has no accumulate"};
+  if (!network.has_messages()) throw Failure{"skipped", "OpenSHMEM has no accumulate"};
   for (const Pairing& pairing : lab.pairings()) {
     if (pairing.pairs > 1) continue;
     for (const std::size_t bytes : sizes_up_to(std::size_t{2} << 20)) {

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "bench/clock.hpp"
 #include "sort/scramble.hpp"
+#include "world/machine.hpp"
 
 namespace tidesort::probes {
 
-Lab::Lab(bench::World& world, const bench::Point& point, std::size_t window_bytes)
+Lab::Lab(World& world, const Settings& settings, std::size_t window_bytes)
     : world(world),
       network(world.network(window_bytes)),
-      batches_(point.repeats),
-      spoil_(point.inject == "payload") {}
+      batches_(settings.batches),
+      spoil_(settings.corrupt) {}
 
 std::string Lab::where(int rank, int other) const {
   const auto host_of = [&](int whose) {
-    return bench::first_text(world, whose == world.rank() ? "on " + world.host : "");
+    return first_text(world, whose == world.rank() ? "on " + world.host : "");
   };
   const std::string host = host_of(rank);
   return host == host_of(other) ? "inside a node" : "across nodes";
@@ -57,7 +57,7 @@ double Lab::time(int calls, const std::function<void()>& step) {
 }
 
 int Lab::calls_for(std::size_t bytes) {
-  if (bench::kSimulated) return 4;
+  if (kSimulated) return 4;
   return static_cast<int>(std::clamp<std::size_t>((std::size_t{8} << 20) / bytes, 8, 200));
 }
 
@@ -86,11 +86,11 @@ void Lab::expect_equal(std::uint64_t got, std::uint64_t right) {
   wrong_ = wrong_ || got + (spoil_ ? 1 : 0) != right;
 }
 
-void Lab::report(bench::Sample sample) {
+void Lab::report(Sample sample) {
   const std::string fault = "rank " + std::to_string(rank()) + " got wrong data from " +
                             sample.operation + " of " + std::to_string(sample.bytes) + " bytes";
-  const std::string first = bench::first_text(world, wrong_ ? fault : "");
-  if (!first.empty()) throw bench::Failure{"wrong", first};
+  const std::string first = first_text(world, wrong_ ? fault : "");
+  if (!first.empty()) throw Failure{"wrong", first};
   samples.push_back(std::move(sample));
 }
 

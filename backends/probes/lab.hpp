@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "bench/measure.hpp"
-#include "probes/network.hpp"
+#include "probes/probes.hpp"
+#include "world/network.hpp"
 
 namespace tidesort::probes {
 
@@ -29,7 +29,7 @@ struct Pairing {
 // Every rank runs a probe alike, and all calls here but `fill` and `expect` are collective.
 class Lab {
  public:
-  Lab(bench::World& world, const bench::Point& point, std::size_t window_bytes);
+  Lab(World& world, const Settings& settings, std::size_t window_bytes);
 
   [[nodiscard]] int rank() const { return world.rank(); }
   [[nodiscard]] int ranks() const { return world.size(); }
@@ -51,12 +51,12 @@ class Lab {
   void fill(std::span<std::byte> data, int owner, std::size_t first = 0) const;
   void expect(std::span<std::byte> data, int owner, std::size_t first = 0);
   void expect_equal(std::uint64_t got, std::uint64_t right);
-  // Ends a measurement. Throws bench::Failure if any rank met other data than it expected.
-  void report(bench::Sample sample);
+  // Ends a measurement. Throws Failure if any rank met other data than it expected.
+  void report(Sample sample);
 
-  bench::World& world;
+  World& world;
   std::unique_ptr<Network> network;
-  std::vector<bench::Sample> samples;
+  std::vector<Sample> samples;
 
  private:
   int batches_;

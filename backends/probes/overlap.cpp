@@ -1,8 +1,8 @@
 // The share of a transfer that hides behind as much computing, after Shan et al. (2011).
 #include <algorithm>
 
-#include "bench/clock.hpp"
 #include "probes/transfer.hpp"
+#include "world/machine.hpp"
 
 namespace tidesort::probes {
 namespace {
@@ -16,7 +16,7 @@ void compute(std::size_t steps) {
 }  // namespace
 
 void overlap(Lab& lab) {
-  if (bench::kSimulated) throw bench::Failure{"skipped", "computing takes no simulated time"};
+  if (kSimulated) throw Failure{"skipped", "computing takes no simulated time"};
   constexpr std::size_t kTrialSteps = 10000;
   const double step_seconds = lab.time(10, [] { compute(kTrialSteps); }) / kTrialSteps;
   for (const Pairing& pairing : lab.pairings()) {

@@ -34,31 +34,25 @@ const Probe& probe_named(const std::string& name) {
 }
 
 // An all-to-all has a block each way for every rank, and leaves out the sizes that would not fit.
-std::size_t window_bytes(const bench::Point& point) {
-  const std::size_t mebibytes = point.probe == "alltoall" ? std::clamp(point.ranks, 8, 256) : 8;
+std::size_t window_bytes(const Probe& probe, int ranks) {
+  const std::size_t mebibytes = probe.name == "alltoall" ? std::clamp(ranks, 8, 256) : 8;
   return mebibytes << 20;
 }
 
 }  // namespace
 
-void check_probe(const bench::Point& point) {
-  probe_named(point.probe);
-  if (point.ranks < 2) throw std::invalid_argument("a probe needs at least 2 ranks");
+void check_probe(const std::string& name, int ranks) {
+  probe_named(name);
+  if (ranks < 2) throw std::invalid_argument("a probe needs at least 2 ranks");
 }
 
-bench::Measurement run_probe(bench::World& world, const bench::Point& point) {
-  const Probe& probe = probe_named(point.probe);
-  Lab lab(world, point, window_bytes(point));
-  bench::Measurement result;
-  result.unit = probe.unit;
-  try {
-    probe.run(lab);
-    result.samples = std::move(lab.samples);
-  } catch (const bench::Failure& failure) {
-    result.status = failure.status;
-    result.reason = failure.reason;
-  }
-  return result;
+std::string unit_of(const std::string& name) { return probe_named(name).unit; }
+
+std::vector<Sample> run_probe(World& world, const std::string& name, const Settings& settings) {
+  const Probe& probe = probe_named(name);
+  Lab lab(world, settings, window_bytes(probe, world.size()));
+  probe.run(lab);
+  return std::move(lab.samples);
 }
 
 }  // namespace tidesort::probes

@@ -1,14 +1,36 @@
-// Network microbenchmarks, which the driver runs in place of a sort. See docs/probes.md.
+// Network microbenchmarks, which the driver runs in place of a sort.
 #pragma once
 
-#include "bench/measure.hpp"
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "world/world.hpp"
 
 namespace tidesort::probes {
 
-// Throws std::invalid_argument, naming what is wrong with the point.
-void check_probe(const bench::Point& point);
+// One value of a probe.
+struct Sample {
+  std::string operation;
+  std::string where;
+  int senders;         // The ranks that start transfers at the same time.
+  std::string buffer;  // "first" or "reused".
+  std::size_t bytes;
+  double value;
+};
 
-// Collective.
-bench::Measurement run_probe(bench::World& world, const bench::Point& point);
+struct Settings {
+  int batches;   // Each timing is the median of this many batches of calls.
+  bool corrupt;  // Changes the data that arrived before it is checked, to prove the check can fail.
+};
+
+// Throws std::invalid_argument if there is no such probe, or it cannot run on so few ranks.
+void check_probe(const std::string& name, int ranks);
+
+// The unit of the values in the probe's samples.
+std::string unit_of(const std::string& name);
+
+// Collective. Throws Failure if the probe cannot run in this world, or if wrong data arrived.
+std::vector<Sample> run_probe(World& world, const std::string& name, const Settings& settings);
 
 }  // namespace tidesort::probes

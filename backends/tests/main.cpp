@@ -4,13 +4,13 @@
 #include "tests/problem.hpp"
 
 namespace {
-tidesort::bench::World* the_world = nullptr;
+tidesort::World* the_world = nullptr;
 }
 
-tidesort::bench::World& tidesort::test::world() { return *the_world; }
+tidesort::World& tidesort::test::world() { return *the_world; }
 
 int main(int argc, char** argv) {
-  return tidesort::bench::with_world(true, [&](tidesort::bench::World& world) {
+  return tidesort::with_world(true, [&](tidesort::World& world) {
     the_world = &world;
     testing::GTEST_FLAG(brief) = world.rank() != 0;
     testing::InitGoogleTest(&argc, argv);

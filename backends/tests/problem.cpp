@@ -99,7 +99,7 @@ void expect_output(const Problem& problem, const Sorting& sorting, const Bytes& 
   EXPECT_TRUE(out.holds(right)) << "on rank " << rank;
 }
 
-Sorting through(const bench::Backend& backend, const Problem& problem) {
+Sorting through(const Backend& backend, const Problem& problem) {
   return [&](std::byte* in, std::size_t count, std::byte* out, std::size_t out_count) {
     Context context(*world().transport, problem.options);
     const Job job{{in, count, problem.item_bytes}, out, out_count, Key(&problem.key)};
@@ -113,7 +113,7 @@ void expect_sorts(const Problem& problem, const Sorting& sorting, std::size_t mi
   expect_output(problem, sorting, problem.my_output(), misalignment);
 }
 
-void expect_backend_sorts(const Problem& problem, const bench::Backend& backend) {
+void expect_backend_sorts(const Problem& problem, const Backend& backend) {
   expect_sorts(problem, through(backend, problem));
 }
 
@@ -125,7 +125,7 @@ void expect_all_sort(const Problem& problem) {
   }
 }
 
-const bench::Backend& tuned() {
+const Backend& tuned() {
   return world().backends.at(world().backends.contains("mpi") ? "mpi" : "shmem");
 }
 

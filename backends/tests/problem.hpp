@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "bench/world.hpp"
+#include "world/world.hpp"
 
 namespace tidesort::test {
 
-bench::World& world();
+World& world();
 
 using Bytes = std::vector<std::byte>;
 using Counts = std::vector<std::size_t>;
@@ -39,11 +39,11 @@ using Sorting = std::function<void(std::byte*, std::size_t, std::byte*, std::siz
 // Collective. Runs it on odd addresses between guard zones, and compares byte for byte.
 void expect_sorts(const Problem& problem, const Sorting& sorting, std::size_t misalignment = 1);
 // The same for one backend, and for each.
-void expect_backend_sorts(const Problem& problem, const bench::Backend& backend);
+void expect_backend_sorts(const Problem& problem, const Backend& backend);
 void expect_all_sort(const Problem& problem);
 
 // The backend that this world's transport serves.
-const bench::Backend& tuned();
+const Backend& tuned();
 
 inline Counts each_rank(std::size_t count) {
   Counts counts(world().size(), count);

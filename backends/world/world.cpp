@@ -1,8 +1,8 @@
-#include "bench/world.hpp"
+#include "world/world.hpp"
 
 #include <algorithm>
 
-namespace tidesort::bench {
+namespace tidesort {
 
 std::string first_text(const World& world, std::string text) {
   std::size_t length = text.size();
@@ -17,4 +17,4 @@ std::string first_text(const World& world, std::string text) {
   return text;
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

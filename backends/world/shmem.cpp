@@ -4,13 +4,13 @@
 #include <array>
 #include <cstdio>
 
-#include "bench/world.hpp"
-#include "probes/network_shmem.hpp"
 #include "sort/sort.hpp"
 #include "transport/shmem.hpp"
 #include "verify/shmem_fold.hpp"
+#include "world/network_shmem.hpp"
+#include "world/world.hpp"
 
-namespace tidesort::bench {
+namespace tidesort {
 namespace {
 
 std::string library_version() {
@@ -34,7 +34,7 @@ World make_world() {
           host_name(),
           shmem_fold,
           shmem_barrier_all,
-          [](std::size_t bytes) { return std::make_unique<probes::ShmemNetwork>(bytes); }};
+          [](std::size_t bytes) { return std::make_unique<ShmemNetwork>(bytes); }};
 }
 
 }  // namespace
@@ -55,4 +55,4 @@ int with_world(bool /*threaded*/, const std::function<int(World&)>& body) {
   return status;
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

@@ -7,9 +7,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "probes/network.hpp"
+#include "world/network.hpp"
 
-namespace tidesort::probes {
+namespace tidesort {
 
 class ShmemNetwork final : public Network {
  public:
@@ -68,4 +68,4 @@ class ShmemNetwork final : public Network {
   long* sync_;
 };
 
-}  // namespace tidesort::probes
+}  // namespace tidesort

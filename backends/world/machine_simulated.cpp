@@ -9,7 +9,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "bench/clock.hpp"
+#include "world/machine.hpp"
 
 // SimGrid 3.33 moved the network model's callbacks to the zone.
 #if __has_include(<simgrid/kernel/resource/NetworkModelIntf.hpp>)
@@ -17,7 +17,7 @@
 #define TIDESORT_CALLBACK_ON_MODEL
 #endif
 
-namespace tidesort::bench {
+namespace tidesort {
 namespace {
 
 namespace s4u = simgrid::s4u;
@@ -119,4 +119,4 @@ Context::WorkHook work_hook(const Transport& /*transport*/, double slowdown) {
   };
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

@@ -1,9 +1,9 @@
-#include "bench/clock.hpp"
+#include "world/machine.hpp"
 
 #include <cstdlib>
 #include <string_view>
 
-namespace tidesort::bench {
+namespace tidesort {
 
 void prepare_machine() {}
 
@@ -23,4 +23,4 @@ Context::WorkHook work_hook(const Transport& transport, double slowdown) {
   };
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

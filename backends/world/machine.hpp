@@ -3,7 +3,7 @@
 
 #include "sort/context.hpp"
 
-namespace tidesort::bench {
+namespace tidesort {
 
 #ifdef TIDESORT_SIMULATE
 constexpr bool kSimulated = true;
@@ -23,4 +23,4 @@ std::uint64_t bytes_between_groups();
 // The hook for a rank whose local work takes `slowdown` times as long as it should.
 Context::WorkHook work_hook(const Transport& transport, double slowdown);
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

@@ -5,10 +5,10 @@
 
 #include <vector>
 
-#include "probes/network.hpp"
 #include "transport/mpi_call.hpp"
+#include "world/network.hpp"
 
-namespace tidesort::probes {
+namespace tidesort {
 
 class MpiNetwork final : public Network {
  public:
@@ -115,4 +115,4 @@ class MpiNetwork final : public Network {
   std::vector<MPI_Request> requests_;
 };
 
-}  // namespace tidesort::probes
+}  // namespace tidesort

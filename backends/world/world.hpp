@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "probes/network.hpp"
 #include "sort/context.hpp"
 #include "verify/fold.hpp"
+#include "world/network.hpp"
 
-namespace tidesort::bench {
+namespace tidesort {
 
 struct Call {
   Context& context;
@@ -31,10 +31,16 @@ struct World {
   std::string host;
   Fold fold;
   std::function<void()> barrier;
-  std::function<std::unique_ptr<probes::Network>(std::size_t window_bytes)> network;
+  std::function<std::unique_ptr<Network>(std::size_t window_bytes)> network;
 
   [[nodiscard]] int rank() const { return transport->rank(); }
   [[nodiscard]] int size() const { return transport->size(); }
+};
+
+// Thrown on every rank at once, to end a point with this status.
+struct Failure {
+  const char* status;
+  std::string reason;
 };
 
 // Starts the library, runs `body`, and returns its exit status. An exception ends the whole job.
@@ -44,4 +50,4 @@ int with_world(bool threaded, const std::function<int(World&)>& body);
 // Collective. The text of the lowest rank that has any.
 std::string first_text(const World& world, std::string text);
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-namespace tidesort::probes {
+namespace tidesort {
 
 // Memory on another rank: an offset into its window.
 struct Remote {
@@ -51,4 +51,4 @@ class Network {
   virtual void accumulate(std::span<const std::uint64_t> /*from*/, Remote /*to*/) {}
 };
 
-}  // namespace tidesort::probes
+}  // namespace tidesort

@@ -5,13 +5,13 @@
 #include <cstdio>
 
 #include "baseline/baseline.hpp"
-#include "bench/world.hpp"
-#include "probes/network_mpi.hpp"
 #include "sort/sort.hpp"
 #include "transport/mpi.hpp"
 #include "verify/mpi_fold.hpp"
+#include "world/network_mpi.hpp"
+#include "world/world.hpp"
 
-namespace tidesort::bench {
+namespace tidesort {
 namespace {
 
 std::string library_version() {
@@ -33,7 +33,7 @@ World make_world() {
               processor_name(),
               mpi_fold(MPI_COMM_WORLD),
               [] { check_mpi(MPI_Barrier(MPI_COMM_WORLD)); },
-              [](std::size_t bytes) { return std::make_unique<probes::MpiNetwork>(bytes); }};
+              [](std::size_t bytes) { return std::make_unique<MpiNetwork>(bytes); }};
   world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.job); };
 #ifdef TIDESORT_BASELINES
   world.backends["paper"] = [](const Call& call) {
@@ -63,4 +63,4 @@ int with_world(bool threaded, const std::function<int(World&)>& body) {
   return status;
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort
