@@ -47,6 +47,7 @@ test-conda: build/conda-env
 
 # The simulated machine is checked apart, since it is in no build that has a real MPI.
 lint-backends: packages
+	backends/check_includes.sh
 	@clang-format --dry-run --Werror $(NATIVE_SOURCES)
 	rm -rf build/lint && $(call configure,lint)
 	find build/lint -name 'unity_*.cxx' | xargs -P $(JOBS) -n 1 \
