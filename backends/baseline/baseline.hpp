@@ -1,5 +1,4 @@
-// The sorts that tidesort is compared with. Both are exact and stable, and call MPI directly.
-// They sort `in`, which is the job's input, where it lies.
+// What a baseline implements, and the local sort that the baselines share.
 #pragma once
 
 #include <mpi.h>
@@ -8,19 +7,31 @@
 #include <cstdint>
 #include <vector>
 
+#include "baseline/table.hpp"
 #include "sort/context.hpp"
 
-namespace tidesort {
+namespace tidesort::baseline {
 
-// Collective. MP-sort as its paper gives it. `sent`, if given, gets the items sent to each rank.
-Outcome paper_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-                   std::vector<std::uint64_t>* sent = nullptr);
+// Each baseline defines `sort`, a function of this type, in a namespace of its own. It is
+// collective, exact and stable, and may call MPI directly. It calls context.start() first, checks
+// its arguments with take_survey(), runs local steps through context.work(), and ends each phase
+// with context.end().
+//
+// `in` is a writable pointer to the input, which the baseline may reorder. If `sent` is not null,
+// it gets the number of items that this rank sent to each rank.
+using Sort = Outcome(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
+                     std::vector<std::uint64_t>* sent);
 
-// Collective. The parallel merge sort that MP-sort replaced.
-Outcome merge_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in);
+#define TIDESORT_DECLARE(name, space, ...) \
+  namespace space {                        \
+  Sort sort;                               \
+  }
+TIDESORT_BASELINE_TABLE(TIDESORT_DECLARE)
+#undef TIDESORT_DECLARE
 
-// Local. A plain top-down merge sort; `room` holds as many items again.
+// Local. A plain top-down merge sort of `items`, in place: `data` is a writable pointer to them.
+// `room` must be as large as the items.
 void comparison_sort(Context& context, std::byte* data, Items items, const Key& key,
                      std::byte* room);
 
-}  // namespace tidesort
+}  // namespace tidesort::baseline

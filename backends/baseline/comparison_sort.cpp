@@ -2,7 +2,7 @@
 
 #include "baseline/baseline.hpp"
 
-namespace tidesort {
+namespace tidesort::baseline {
 namespace {
 
 template <class Size, class Less>
@@ -37,4 +37,4 @@ void comparison_sort(Context& context, std::byte* data, Items items, const Key& 
   });
 }
 
-}  // namespace tidesort
+}  // namespace tidesort::baseline

@@ -12,7 +12,7 @@
 #include "transport/mpi_call.hpp"
 #include "tuning.hpp"
 
-namespace tidesort {
+namespace tidesort::baseline::merge {
 namespace {
 
 constexpr int kToLeader = 20;
@@ -196,7 +196,8 @@ Outcome reserve_and_run(Context& context, MPI_Comm comm, const Job& job, std::by
 
 }  // namespace
 
-Outcome merge_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in) {
+Outcome sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
+             std::vector<std::uint64_t>* /*sent*/) {
   context.start();
   context.transport.stats.levels = 1;
   const Survey survey = take_survey(context, job);
@@ -206,4 +207,4 @@ Outcome merge_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* i
   return outcome;
 }
 
-}  // namespace tidesort
+}  // namespace tidesort::baseline::merge

@@ -12,7 +12,7 @@
 #include "sort/tree.hpp"
 #include "transport/mpi_call.hpp"
 
-namespace tidesort {
+namespace tidesort::baseline::paper {
 namespace {
 
 using Count = std::uint64_t;
@@ -236,8 +236,8 @@ Outcome reserve_and_run(Context& context, MPI_Comm comm, const Job& job, std::by
 
 }  // namespace
 
-Outcome paper_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-                   std::vector<std::uint64_t>* sent) {
+Outcome sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
+             std::vector<std::uint64_t>* sent) {
   context.start();
   context.transport.stats.levels = 1;
   const Survey survey = take_survey(context, job);
@@ -251,4 +251,4 @@ Outcome paper_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* i
   return outcome;
 }
 
-}  // namespace tidesort
+}  // namespace tidesort::baseline::paper

@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "baseline/table.hpp"
 #include "bench/faults.hpp"
 #include "bench/inputs.hpp"
 #include "probes/probes.hpp"
@@ -54,6 +55,23 @@ Point read_fields(Json json) {
   };
 }
 
+void check_backend_options(const Point& point) {
+  bool reports_message_sizes = false;
+  std::string reporters;
+  for (const baseline::Traits& traits : baseline::kTraits) {
+    if (traits.reports_message_sizes)
+      reporters.append(reporters.empty() ? "" : " or ").append(traits.name);
+    if (traits.name != point.backend) continue;
+    if (point.levels > 1 || point.threads > 1) {
+      throw std::invalid_argument(point.backend + " has one level and one thread");
+    }
+    reports_message_sizes = traits.reports_message_sizes;
+  }
+  if (point.message_sizes && !reports_message_sizes) {
+    throw std::invalid_argument("message_sizes is for the " + reporters + " backend");
+  }
+}
+
 }  // namespace
 
 Point parse_point(const std::string& json) {
@@ -64,13 +82,7 @@ Point parse_point(const std::string& json) {
     throw std::invalid_argument(error.what());
   }
   if (point.key_bytes % 8 != 0) throw std::invalid_argument("key_bytes must be a multiple of 8");
-  const bool baseline = point.backend == "paper" || point.backend == "merge";
-  if (baseline && (point.levels > 1 || point.threads > 1)) {
-    throw std::invalid_argument(point.backend + " has one level and one thread");
-  }
-  if (point.message_sizes && point.backend != "paper") {
-    throw std::invalid_argument("message_sizes is for the paper backend");
-  }
+  check_backend_options(point);
   if (point.balance && (redistributes(point) || point.repeats < 2)) {
     throw std::invalid_argument("balance needs 2 repeats or more, and an input other than ragged");
   }

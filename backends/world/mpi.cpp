@@ -24,6 +24,12 @@ std::string library_version() {
   return version;
 }
 
+[[maybe_unused]] Backend backend_of(baseline::Sort* baseline_sort) {
+  return [baseline_sort](const Call& call) {
+    return baseline_sort(call.context, MPI_COMM_WORLD, call.job, call.in, call.sent);
+  };
+}
+
 // The sort gets the world's communicator as it is: under SimGrid, a duplicate costs every rank a
 // table of all ranks.
 World make_world() {
@@ -36,12 +42,9 @@ World make_world() {
               [](std::size_t bytes) { return std::make_unique<MpiNetwork>(bytes); }};
   world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.job); };
 #ifdef TIDESORT_BASELINES
-  world.backends["paper"] = [](const Call& call) {
-    return paper_sort(call.context, MPI_COMM_WORLD, call.job, call.in, call.sent);
-  };
-  world.backends["merge"] = [](const Call& call) {
-    return merge_sort(call.context, MPI_COMM_WORLD, call.job, call.in);
-  };
+#define TIDESORT_ADD(name, space, ...) world.backends[name] = backend_of(baseline::space::sort);
+  TIDESORT_BASELINE_TABLE(TIDESORT_ADD)
+#undef TIDESORT_ADD
 #endif
   return world;
 }
