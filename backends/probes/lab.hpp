@@ -68,15 +68,4 @@ class Lab {
 // 8 bytes, or `least`, and each fourth multiple up to `most`.
 std::vector<std::size_t> sizes_up_to(std::size_t most, std::size_t least = 8);
 
-// Each is one file, and one line in the table of probes.cpp.
-void latency(Lab& lab);
-void bandwidth(Lab& lab);
-void atomics(Lab& lab);
-void strided(Lab& lab);
-void accumulate(Lab& lab);
-void shift(Lab& lab);
-void rate(Lab& lab);
-void overlap(Lab& lab);
-void alltoall(Lab& lab);
-
 }  // namespace tidesort::probes

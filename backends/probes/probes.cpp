@@ -7,22 +7,47 @@
 
 #include "probes/lab.hpp"
 
+// To add a probe, define `void FUNCTION(Lab&)` in a new file in this folder, and give it a
+// row here. The folder's files are compiled together, so their helpers need distinct names.
+//
+// ROW(its name in a point, FUNCTION, the unit of its values, the size of its window)
+// clang-format off
+#define TIDESORT_PROBE_TABLE(ROW)                                  \
+  ROW("latency",    latency,    "us",           WindowSize::fixed) \
+  ROW("bandwidth",  bandwidth,  "MB/s",         WindowSize::fixed) \
+  ROW("atomics",    atomics,    "us",           WindowSize::fixed) \
+  ROW("strided",    strided,    "MB/s",         WindowSize::fixed) \
+  ROW("accumulate", accumulate, "us",           WindowSize::fixed) \
+  ROW("shift",      shift,      "us",           WindowSize::fixed) \
+  ROW("rate",       rate,       "M messages/s", WindowSize::fixed) \
+  ROW("overlap",    overlap,    "%",            WindowSize::fixed) \
+  ROW("alltoall",   alltoall,   "us",           WindowSize::per_rank)
+// clang-format on
+
 namespace tidesort::probes {
+
+#define TIDESORT_DECLARE(name, function, ...) void function(Lab&);
+TIDESORT_PROBE_TABLE(TIDESORT_DECLARE)
+#undef TIDESORT_DECLARE
+
 namespace {
+
+// How much memory each rank exposes to one-sided operations.
+enum class WindowSize : std::uint8_t {
+  fixed,     // 8 MiB.
+  per_rank,  // 1 MiB per rank, from 8 to 256 MiB. The probe skips message sizes that do not fit.
+};
 
 struct Probe {
   std::string_view name;
-  const char* unit;
   void (*run)(Lab&);
+  const char* unit;
+  WindowSize window;
 };
 
-constexpr std::array kProbes{
-    Probe{"latency", "us", latency},       Probe{"bandwidth", "MB/s", bandwidth},
-    Probe{"atomics", "us", atomics},       Probe{"strided", "MB/s", strided},
-    Probe{"accumulate", "us", accumulate}, Probe{"shift", "us", shift},
-    Probe{"rate", "M messages/s", rate},   Probe{"overlap", "%", overlap},
-    Probe{"alltoall", "us", alltoall},
-};
+#define TIDESORT_PROBE(...) Probe{__VA_ARGS__},
+constexpr std::array kProbes{TIDESORT_PROBE_TABLE(TIDESORT_PROBE)};
+#undef TIDESORT_PROBE
 
 const Probe& probe_named(const std::string& name) {
   std::string names;
@@ -33,9 +58,9 @@ const Probe& probe_named(const std::string& name) {
   throw std::invalid_argument("probe is '" + name + "'; choose from:" + names);
 }
 
-// An all-to-all has a block each way for every rank, and leaves out the sizes that would not fit.
 std::size_t window_bytes(const Probe& probe, int ranks) {
-  const std::size_t mebibytes = probe.name == "alltoall" ? std::clamp(ranks, 8, 256) : 8;
+  const std::size_t mebibytes =
+      probe.window == WindowSize::per_rank ? std::clamp(ranks, 8, 256) : 8;
   return mebibytes << 20;
 }
 
