@@ -42,6 +42,7 @@ struct Input {
   std::string_view name;
   Width width;
   Word (*draw)(Draw&);
+  bool redistributes = false;  // Whether ranks have uneven counts, which differ in and out.
 };
 
 Word gaussian(Draw& draw) {
@@ -73,6 +74,7 @@ Word halos(Draw& draw) {
   return static_cast<Word>(std::pow(1 + (std::pow(groups, 0.1) - 1) * draw.unit(), 10));
 }
 
+// To add an input, give it a row here. The C++ tests then sort it too.
 constexpr std::array kInputs{
     Input{"uniform", Width::random, [](Draw& draw) { return draw.bits(); }},
     Input{"gaussian", Width::random, gaussian},
@@ -85,7 +87,7 @@ constexpr std::array kInputs{
     Input{"staggered", Width::random, staggered},
     Input{"narrow", Width::padded, [](Draw& draw) { return kKeySpace / 2 + draw.bits() % 65536; }},
     Input{"halos", Width::random, halos},
-    Input{"ragged", Width::random, [](Draw& draw) { return draw.bits(); }},
+    Input{"ragged", Width::random, [](Draw& draw) { return draw.bits(); }, true},
 };
 
 const Input& input_named(const std::string& name) {
@@ -103,9 +105,16 @@ Word most_items(const Point& point) {
 
 }  // namespace
 
+std::vector<std::string> input_names() {
+  std::vector<std::string> names;
+  names.reserve(kInputs.size());
+  for (const Input& input : kInputs) names.emplace_back(input.name);
+  return names;
+}
+
 void check_input_name(const std::string& name) { input_named(name); }
 
-bool redistributes(const Point& point) { return point.input == "ragged"; }
+bool redistributes(const Point& point) { return input_named(point.input).redistributes; }
 
 // Ranks share their items in threes, of which one brings none and another asks for none, so that
 // no rank needs to know the others' counts.

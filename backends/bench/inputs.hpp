@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "bench/point.hpp"
 
@@ -17,6 +18,8 @@ struct Share {
   std::uint64_t wanted;
   std::uint64_t first = 0;  // The origin of its first item.
 };
+
+std::vector<std::string> input_names();
 
 // Throws std::invalid_argument, listing the inputs.
 void check_input_name(const std::string& name);

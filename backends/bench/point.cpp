@@ -83,7 +83,7 @@ Point parse_point(const std::string& json) {
   }
   if (point.key_bytes % 8 != 0) throw std::invalid_argument("key_bytes must be a multiple of 8");
   check_backend_options(point);
-  if (point.balance && (redistributes(point) || point.repeats < 2)) {
+  if (point.balance && (point.repeats < 2 || redistributes(point))) {
     throw std::invalid_argument("balance needs 2 repeats or more, and an input other than ragged");
   }
   if (!point.probe.empty()) probes::check_probe(point.probe, point.ranks);

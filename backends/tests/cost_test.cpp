@@ -117,9 +117,7 @@ TEST(Cost, SharesFollowSpeedsAndAddUp) {
 }
 
 void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size_t key_bytes) {
-  for (const char* input :
-       {"uniform", "gaussian", "zipf", "equal", "few-keys", "sorted", "reversed", "almost-sorted",
-        "staggered", "narrow", "halos", "ragged"}) {
+  for (const std::string& input : bench::input_names()) {
     SCOPED_TRACE(input);
     bench::Point point{};
     point.ranks = world().size();
