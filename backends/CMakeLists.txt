@@ -65,7 +65,7 @@ add_library(sort OBJECT
   sort/balance.cpp sort/bucket_sort.cpp sort/exchange.cpp sort/finish.cpp sort/key.cpp
   sort/layout.cpp sort/levels.cpp sort/local_sort.cpp sort/local_sort_bare.cpp
   sort/local_sort_records.cpp sort/merge.cpp sort/scratch.cpp sort/sort.cpp sort/splitters.cpp
-  sort/survey.cpp sort/threads.cpp
+  sort/survey.cpp sort/thread_pool.cpp
   verify/key_order.cpp verify/verifier.cpp)
 target_link_libraries(sort PUBLIC Highway::sort Threads::Threads)
 

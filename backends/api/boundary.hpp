@@ -48,7 +48,7 @@ class Communicator {
   bool owned_;
 };
 
-[[noreturn]] inline void abort_job(const char* cause) noexcept {
+[[noreturn]] inline void abort_all_ranks(const char* cause) noexcept {
   std::fprintf(stderr, "tidesort: %s\n", cause);
   std::fflush(stderr);
   if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, 1);
@@ -62,9 +62,9 @@ auto or_abort(Call call) noexcept {
   try {
     return call();
   } catch (const std::exception& error) {
-    abort_job(error.what());
+    abort_all_ranks(error.what());
   } catch (...) {
-    abort_job("a callback threw an exception");
+    abort_all_ranks("a callback threw an exception");
   }
 }
 

@@ -33,7 +33,7 @@ tidesort_options chosen_options() {
 }
 
 [[noreturn]] void fail(const std::string& call, const std::string& cause) {
-  tidesort::abort_job((call + ": " + cause).c_str());
+  tidesort::abort_all_ranks((call + ": " + cause).c_str());
 }
 
 tidesort_key key_of(const std::string& call, mpsort_radix radix, size_t rsize, void* arg) {
@@ -55,9 +55,9 @@ void radix_sort(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_
     auto* items = static_cast<std::byte*>(base);
     tidesort::SoloTransport transport;
     tidesort::Context context(transport, chosen_options());
-    const tidesort::Outcome outcome =
+    const tidesort::SortResult result =
         tidesort::sort(context, {{items, nmemb, size}, items, nmemb, tidesort::Key(&key)});
-    if (outcome.failed()) fail("radix_sort", outcome.message);
+    if (result.failed()) fail("radix_sort", result.message);
   });
 }
 

@@ -17,7 +17,7 @@ struct tidesort_context {
   tidesort_options options;
   tidesort::Communicator communicator;
   std::optional<tidesort::MpiTransport> transport;
-  tidesort::Outcome outcome;
+  tidesort::SortResult result;
 };
 
 #define TIDESORT_QUOTE(text) #text
@@ -56,17 +56,17 @@ tidesort_status tidesort_sort_into(tidesort_context* context, const void* items,
   if (context == nullptr) return TIDESORT_BAD_ARGUMENT;
   return tidesort::or_abort([&] {
     tidesort::Context run(*context->transport, context->options);
-    context->outcome =
+    context->result =
         tidesort::sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
                              static_cast<std::byte*>(out),
                              out_count,
                              tidesort::Key(key)});
-    return context->outcome.status;
+    return context->result.status;
   });
 }
 
 const char* tidesort_message(const tidesort_context* context) {
-  return context != nullptr ? context->outcome.message.c_str() : tidesort::kNoCommunicator;
+  return context != nullptr ? context->result.message.c_str() : tidesort::kNoCommunicator;
 }
 
 tidesort_stats tidesort_last_stats(const tidesort_context* context) {

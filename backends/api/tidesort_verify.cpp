@@ -17,17 +17,16 @@ tidesort_status tidesort_verify(MPI_Comm comm, const void* items, size_t count, 
                                 char* message) {
   return tidesort::or_abort([&] {
     const tidesort::Communicator own(comm, false);
-    tidesort::Verdict verdict{TIDESORT_MPI_ERROR, tidesort::kNoCommunicator};
+    tidesort::VerifyResult result{TIDESORT_MPI_ERROR, tidesort::kNoCommunicator};
     if (own.usable()) {
-      verdict =
-          tidesort::verify(tidesort::mpi_fold(own.get()),
-                           {tidesort::rank_in(own.get()), static_cast<const std::byte*>(items),
-                            count, item_bytes, key, expected});
+      result = tidesort::verify(tidesort::mpi_fold(own.get()),
+                                {tidesort::rank_in(own.get()), static_cast<const std::byte*>(items),
+                                 count, item_bytes, key, expected});
     }
     if (message != nullptr) {
-      std::snprintf(message, TIDESORT_MESSAGE_BYTES, "%s", verdict.reason.c_str());
+      std::snprintf(message, TIDESORT_MESSAGE_BYTES, "%s", result.reason.c_str());
     }
-    return verdict.status;
+    return result.status;
   });
 }
 

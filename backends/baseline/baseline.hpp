@@ -19,8 +19,8 @@ namespace tidesort::baseline {
 //
 // `in` is a writable pointer to the input, which the baseline may reorder. If `sent` is not null,
 // it gets the number of items that this rank sent to each rank.
-using Sort = Outcome(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-                     std::vector<std::uint64_t>* sent);
+using Sort = SortResult(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
+                        std::vector<std::uint64_t>* sent);
 
 #define TIDESORT_DECLARE(name, space, ...) \
   namespace space {                        \

@@ -25,7 +25,7 @@ struct Share {
 struct Round {
   Context& context;
   MPI_Comm comm;
-  Range group;
+  Range range;
   int middle;  // The first rank of the upper half.
   bool last;   // The last round deals the items out as the ranks asked for them.
   Items from;
@@ -68,7 +68,7 @@ class Stream {
  private:
   void plan_chunk() {
     for (; !ended(); ++ranks_.first, offset_ = 0) {
-      const Share& share = shares_[ranks_.first - round_.group.first];
+      const Share& share = shares_[ranks_.first - round_.range.first];
       const std::size_t bytes = (outward_ ? round_.after(share) : share.brought) * round_.from.size;
       if (offset_ == bytes) continue;
       buffer_.resize(std::min(bytes - offset_, round_.chunk_items() * round_.from.size));
@@ -79,7 +79,7 @@ class Stream {
   }
 
   void receive_chunk() {
-    if (ranks_.first == round_.group.first) {
+    if (ranks_.first == round_.range.first) {
       std::memcpy(buffer_.data(), round_.from.data + offset_, buffer_.size());
       return;
     }
@@ -89,7 +89,7 @@ class Stream {
   }
 
   void send_chunk() {
-    if (ranks_.first == round_.group.first) {
+    if (ranks_.first == round_.range.first) {
       std::memcpy(round_.to + offset_, buffer_.data(), buffer_.size());
       return;
     }
@@ -108,9 +108,9 @@ class Stream {
 };
 
 void lead(const Round& round, std::span<const Share> shares, const Key& key) {
-  Stream lower(round, shares, {round.group.first, round.middle}, false);
-  Stream upper(round, shares, {round.middle, round.group.end}, false);
-  Stream out(round, shares, round.group, true);
+  Stream lower(round, shares, {round.range.first, round.middle}, false);
+  Stream upper(round, shares, {round.middle, round.range.end}, false);
+  Stream out(round, shares, round.range, true);
   while (!out.ended()) {
     // Up to the next chunk's edge, merging is work and waits for nobody.
     const std::size_t count = std::min({lower.ready(), upper.ready(), out.ready()});
@@ -136,14 +136,14 @@ void follow(const Round& round, std::size_t bytes_after) {
   for (;;) {
     if (sending == MPI_REQUEST_NULL && sent < round.from.bytes()) {
       const std::size_t bytes = std::min(chunk, round.from.bytes() - sent);
-      check_mpi(MPI_Issend(round.from.data + sent, to_int(bytes), MPI_BYTE, round.group.first,
+      check_mpi(MPI_Issend(round.from.data + sent, to_int(bytes), MPI_BYTE, round.range.first,
                            kToLeader, round.comm, &sending));
       transport.count_sent(bytes, true);
       sent += bytes;
     }
     if (receiving == MPI_REQUEST_NULL && received < bytes_after) {
       const std::size_t bytes = std::min(chunk, bytes_after - received);
-      check_mpi(MPI_Irecv(round.to + received, to_int(bytes), MPI_BYTE, round.group.first,
+      check_mpi(MPI_Irecv(round.to + received, to_int(bytes), MPI_BYTE, round.range.first,
                           kFromLeader, round.comm, &receiving));
       transport.count_received(true);
       received += bytes;
@@ -156,7 +156,7 @@ void follow(const Round& round, std::size_t bytes_after) {
 }
 
 // A round reads `in` and writes scratch, which alone has room for what the rank asked for.
-void merge_rounds(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
+void merge_rounds(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
                   std::byte* scratch) {
   Transport& transport = context.transport;
   const int rank = transport.rank();
@@ -164,47 +164,47 @@ void merge_rounds(Context& context, MPI_Comm comm, const Job& job, std::byte* in
   const auto copy = [&](const std::byte* from, std::size_t bytes, std::byte* to) {
     if (from != to) context.work(Work::copy, bytes, [&] { std::copy_n(from, bytes, to); });
   };
-  const Share mine{job.in.count, job.out_count};
+  const Share mine{args.in.count, args.out_count};
   Table<Share> shares(1, mine, context.meter());
   for (std::int64_t half = 1; half < ranks; half *= 2) {
     const int first = to_int(rank / (2 * half) * (2 * half));
     if (first + half >= ranks) continue;
-    const Range group{first, to_int(std::min<std::int64_t>(first + 2 * half, ranks))};
-    const Round round{context,           comm,   group,  to_int(first + half),
-                      2 * half >= ranks, job.in, scratch};
+    const Range range{first, to_int(std::min<std::int64_t>(first + 2 * half, ranks))};
+    const Round round{context,           comm,    range,  to_int(first + half),
+                      2 * half >= ranks, args.in, scratch};
     if (rank == round.middle) transport.send(first, std::as_bytes(std::span(shares)));
     if (rank == first) {
-      shares.resize(group.size());
+      shares.resize(range.size());
       transport.receive(round.middle, std::as_writable_bytes(std::span(shares).subspan(half)));
-      lead(round, shares, job.key);
+      lead(round, shares, args.key);
     } else {
-      follow(round, round.after(mine) * job.in.size);
+      follow(round, round.after(mine) * args.in.size);
     }
-    if (!round.last) copy(scratch, job.in.bytes(), in);
+    if (!round.last) copy(scratch, args.in.bytes(), in);
   }
-  copy(ranks > 1 ? scratch : in, job.output().bytes(), job.out);
+  copy(ranks > 1 ? scratch : in, args.output().bytes(), args.out);
 }
 
-Outcome reserve_and_run(Context& context, MPI_Comm comm, const Job& job, std::byte* in) {
-  const Scratch scratch(context, std::max(job.in.bytes(), job.output().bytes()));
-  if (Outcome outcome = agree_on_memory(context, scratch); outcome.failed()) return outcome;
-  comparison_sort(context, in, job.in, job.key, scratch.data());
+SortResult reserve_and_run(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in) {
+  const Scratch scratch(context, std::max(args.in.bytes(), args.output().bytes()));
+  if (SortResult result = agree_on_memory(context, scratch); result.failed()) return result;
+  comparison_sort(context, in, args.in, args.key, scratch.data());
   context.end(Phase::local_sort);
-  merge_rounds(context, comm, job, in, scratch.data());
+  merge_rounds(context, comm, args, in, scratch.data());
   return {};
 }
 
 }  // namespace
 
-Outcome sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-             std::vector<std::uint64_t>* /*sent*/) {
+SortResult sort(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
+                std::vector<std::uint64_t>* /*sent*/) {
   context.start();
   context.transport.stats.levels = 1;
-  const Survey survey = take_survey(context, job);
-  if (survey.outcome.failed()) return survey.outcome;
-  Outcome outcome = reserve_and_run(context, comm, job, in);
+  const Survey survey = take_survey(context, args);
+  if (survey.result.failed()) return survey.result;
+  SortResult result = reserve_and_run(context, comm, args, in);
   context.end(Phase::exchange);
-  return outcome;
+  return result;
 }
 
 }  // namespace tidesort::baseline::merge

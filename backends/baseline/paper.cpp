@@ -48,12 +48,12 @@ struct Arithmetic {
 
 class PaperSort {
  public:
-  PaperSort(Context& context, MPI_Comm comm, const Job& job)
+  PaperSort(Context& context, MPI_Comm comm, const SortArgs& args)
       : context_(context),
         comm_(comm),
-        job_(job),
+        job_(args),
         ranks_(context.transport.size()),
-        number_{job.key.words()},
+        number_{args.key.words()},
         ends_(ranks_, context.meter()),
         below_(ranks_, context.meter()),
         up_to_(ranks_, context.meter()),
@@ -209,46 +209,46 @@ class PaperSort {
 
   Context& context_;
   MPI_Comm comm_;
-  const Job& job_;
+  const SortArgs& job_;
   std::size_t ranks_;
   Arithmetic number_;
   Table<Count> ends_, below_, up_to_, cuts_;
 };
 
-Outcome reserve_and_run(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-                        std::vector<std::uint64_t>* sent) {
-  const Scratch scratch(context, std::max(job.in.bytes(), job.output().bytes()));
-  if (Outcome outcome = agree_on_memory(context, scratch); outcome.failed()) return outcome;
-  PaperSort steps(context, comm, job);
-  comparison_sort(context, in, job.in, job.key, scratch.data());
+SortResult reserve_and_run(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
+                           std::vector<std::uint64_t>* sent) {
+  const Scratch scratch(context, std::max(args.in.bytes(), args.output().bytes()));
+  if (SortResult result = agree_on_memory(context, scratch); result.failed()) return result;
+  PaperSort steps(context, comm, args);
+  comparison_sort(context, in, args.in, args.key, scratch.data());
   context.end(Phase::local_sort);
   steps.find_edges();
   context.end(Phase::splitters);
   steps.solve_layout();
   context.end(Phase::layout);
   steps.exchange(scratch.data(), sent);
-  context.work(Work::copy, job.output().bytes(),
-               [&] { std::copy_n(scratch.data(), job.output().bytes(), job.out); });
+  context.work(Work::copy, args.output().bytes(),
+               [&] { std::copy_n(scratch.data(), args.output().bytes(), args.out); });
   context.end(Phase::exchange);
-  comparison_sort(context, job.out, job.output(), job.key, scratch.data());
+  comparison_sort(context, args.out, args.output(), args.key, scratch.data());
   return {};
 }
 
 }  // namespace
 
-Outcome sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-             std::vector<std::uint64_t>* sent) {
+SortResult sort(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
+                std::vector<std::uint64_t>* sent) {
   context.start();
   context.transport.stats.levels = 1;
-  const Survey survey = take_survey(context, job);
-  if (survey.outcome.failed()) return survey.outcome;
+  const Survey survey = take_survey(context, args);
+  if (survey.result.failed()) return survey.result;
   if (survey.most > INT_MAX) {
     return {TIDESORT_BAD_ARGUMENT, "a rank has " + std::to_string(survey.most) +
                                        " items; MPI_Alltoallv counts to 2147483647"};
   }
-  Outcome outcome = reserve_and_run(context, comm, job, in, sent);
+  SortResult result = reserve_and_run(context, comm, args, in, sent);
   context.end(Phase::finish);
-  return outcome;
+  return result;
 }
 
 }  // namespace tidesort::baseline::paper

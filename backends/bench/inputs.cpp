@@ -70,8 +70,8 @@ Word staggered(Draw& draw) {
 
 // Group numbers, for 32 items a group on average. Group g has a share of about g^-0.9.
 Word halos(Draw& draw) {
-  const double groups = 1 + static_cast<double>(draw.total) / 32;
-  return static_cast<Word>(std::pow(1 + (std::pow(groups, 0.1) - 1) * draw.unit(), 10));
+  const double count = 1 + static_cast<double>(draw.total) / 32;
+  return static_cast<Word>(std::pow(1 + (std::pow(count, 0.1) - 1) * draw.unit(), 10));
 }
 
 // To add an input, give it a row here. The C++ tests then sort it too.

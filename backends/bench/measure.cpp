@@ -91,13 +91,13 @@ class Trial {
     const int rank = world_.rank();
     if (point_.balance && !first) rebalance();
     make_input(point_, rank, share_, in_.data());
-    const Job job{{in_.data(), share_.brought, point_.item_bytes},
-                  redistributes(point_) ? out_.data() : in_.data(),
-                  share_.wanted,
-                  Key(&key_)};
-    const tidesort_expectation expected{digest_of(job.in.data, job.in.count, job.in.size),
+    const SortArgs args{{in_.data(), share_.brought, point_.item_bytes},
+                        redistributes(point_) ? out_.data() : in_.data(),
+                        share_.wanted,
+                        Key(&key_)};
+    const tidesort_expectation expected{digest_of(args.in.data, args.in.count, args.in.size),
                                         share_.wanted, point_.key_bytes, origin_bytes(point_)};
-    if (first) save("input", job.in);
+    if (first) save("input", args.in);
     Context context(*world_.transport, {point_.levels, point_.threads, 1, {}, my_group()});
     const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;
     context.on_work = work_hook(*world_.transport, slow ? fault_.factor : 1);
@@ -110,22 +110,22 @@ class Trial {
     world_.barrier();
     stop_if_asked(fault_, rank);
     const std::uint64_t crossed = bytes_between_groups();
-    const Outcome outcome =
-        backend({context, job, in_.data(), point_.message_sizes ? &sent : nullptr});
-    if (outcome.failed()) throw Failure{"failed", outcome.message};
+    const SortResult sorted =
+        backend({context, args, in_.data(), point_.message_sizes ? &sent : nullptr});
+    if (sorted.failed()) throw Failure{"failed", sorted.message};
     work_seconds_ = context.transport.stats.work_seconds;
     record_timing(world_, context, result);
     result.bytes_between_groups = bytes_between_groups() - crossed;
 
     if (first && point_.message_sizes) result.message_sizes = count_sizes(world_, sent);
-    std::size_t count = job.out_count;
-    if (const char* obstacle = spoil(world_, point_, fault_, job.out, count)) {
+    std::size_t count = args.out_count;
+    if (const char* obstacle = spoil(world_, point_, fault_, args.out, count)) {
       throw Failure{"skipped", "cannot inject " + point_.inject + ": " + obstacle};
     }
-    const Verdict verdict =
-        verify(world_.fold, {rank, job.out, count, job.in.size, &key_, &expected});
-    if (first || verdict.status != TIDESORT_OK) save("output", job.output().slice(0, count));
-    if (verdict.status != TIDESORT_OK) throw Failure{"wrong", verdict.reason};
+    const VerifyResult checked =
+        verify(world_.fold, {rank, args.out, count, args.in.size, &key_, &expected});
+    if (first || checked.status != TIDESORT_OK) save("output", args.output().slice(0, count));
+    if (checked.status != TIDESORT_OK) throw Failure{"wrong", checked.reason};
   }
 
   void write_trace() {

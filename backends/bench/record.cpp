@@ -67,8 +67,8 @@ void add_histogram(Json& record, const Histogram& histogram) {
 
 Json describe(const Environment& environment, std::time_t started) {
   std::array<char, 32> time{};
-  std::tm parts{};
-  std::strftime(time.data(), time.size(), "%FT%TZ", gmtime_r(&started, &parts));
+  std::tm utc{};
+  std::strftime(time.data(), time.size(), "%FT%TZ", gmtime_r(&started, &utc));
   Json json{{"version", TIDESORT_VERSION}, {"compiler", environment.compiler},
             {"mpi", environment.library},  {"highway", environment.highway},
             {"started", time.data()},      {"hosts", environment.hosts}};

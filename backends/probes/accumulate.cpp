@@ -1,7 +1,7 @@
 // Sums into another rank's memory, after Vishnu et al. (2011).
 #include <numeric>
 
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 namespace tidesort::probes {
 

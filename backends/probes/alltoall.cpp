@@ -1,7 +1,7 @@
 // The library's all-to-all against puts in round-robin order, after Shan et al. (2011).
 #include <algorithm>
 
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 namespace tidesort::probes {
 

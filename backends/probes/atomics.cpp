@@ -1,7 +1,7 @@
 // Fetch-and-add on one counter of rank 0, as more ranks contend; after Vishnu et al. (2011).
 #include <algorithm>
 
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 namespace tidesort::probes {
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 // To add a probe, define `void FUNCTION(Lab&)` in a new file in this folder, and give it a
 // row here. The folder's files are compiled together, so their helpers need distinct names.

@@ -1,5 +1,5 @@
 // Every rank to the next at once, after Vishnu et al. (2011).
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 namespace tidesort::probes {
 

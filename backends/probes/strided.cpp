@@ -1,5 +1,5 @@
 // Blocks that lie 128 bytes apart, after Vishnu et al. (2011).
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 namespace tidesort::probes {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 namespace tidesort::probes {
 
@@ -34,13 +34,13 @@ class Transfer {
     const Remote there{pairing_.partner, block * bytes_};
     if (!involved()) return;
     if (sends_ && pairing_.starts) {
-      network_.start_send(part(out_, block), there.rank);
+      network_.start_send(block_of(out_, block), there.rank);
     } else if (sends_) {
-      network_.start_receive(part(in_, block), there.rank);
+      network_.start_receive(block_of(in_, block), there.rank);
     } else if (gets_) {
-      network_.get(part(in_, block), there);
+      network_.get(block_of(in_, block), there);
     } else {
-      network_.put(part(out_, block), there);
+      network_.put(block_of(out_, block), there);
     }
   }
 
@@ -62,10 +62,10 @@ class Transfer {
       start(block);
       return complete();
     }
-    const std::span<std::byte> ball = part(pairing_.starts ? out_ : in_, block);
-    if (pairing_.starts) network_.send(ball, pairing_.partner);
-    network_.receive(ball, pairing_.partner);
-    if (!pairing_.starts) network_.send(ball, pairing_.partner);
+    const std::span<std::byte> message = block_of(pairing_.starts ? out_ : in_, block);
+    if (pairing_.starts) network_.send(message, pairing_.partner);
+    network_.receive(message, pairing_.partner);
+    if (!pairing_.starts) network_.send(message, pairing_.partner);
   }
   [[nodiscard]] int trips() const { return sends_ ? 2 : 1; }
 
@@ -78,7 +78,7 @@ class Transfer {
  private:
   [[nodiscard]] bool involved() const { return pairing_.active() && (sends_ || pairing_.starts); }
   std::span<std::byte> exposed() { return network_.window().first(out_.size()); }
-  [[nodiscard]] std::span<std::byte> part(std::span<std::byte> all, std::size_t block) const {
+  [[nodiscard]] std::span<std::byte> block_of(std::span<std::byte> all, std::size_t block) const {
     return all.subspan(block * bytes_, bytes_);
   }
 

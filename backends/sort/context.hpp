@@ -11,7 +11,7 @@
 
 #include "sort/items.hpp"
 #include "sort/key.hpp"
-#include "sort/threads.hpp"
+#include "sort/thread_pool.hpp"
 #include "transport/transport.hpp"
 
 namespace tidesort {
@@ -34,7 +34,7 @@ struct Mark {
 };
 
 // One rank's part in one sort.
-struct Job {
+struct SortArgs {
   Items in;
   std::byte* out;
   std::size_t out_count;
@@ -43,7 +43,7 @@ struct Job {
   [[nodiscard]] Items output() const { return {out, out_count, in.size}; }
 };
 
-struct Outcome {
+struct SortResult {
   tidesort_status status = TIDESORT_OK;
   std::string message;
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sort/threads.hpp"
+#include "sort/thread_pool.hpp"
 
 namespace tidesort {
 namespace {
@@ -27,8 +27,8 @@ void measure_in_bytes(Table<Parcel>& parcels, std::size_t item_bytes) {
 Items keep_at_home(const Level& level, int rank, Table<Parcel>& parcels, Items sorted) {
   Items home = sorted.slice(0, 0);
   for (Parcel& parcel : parcels) {
-    const std::size_t group = parcel.peer - level.ranks.first;
-    parcel.target = level.first_position[group + 1] - level.first_position[group] - parcel.length;
+    const std::size_t part = parcel.peer - level.ranks.first;
+    parcel.target = level.first_position[part + 1] - level.first_position[part] - parcel.length;
     if (parcel.peer == rank) home = sorted.slice(parcel.source, parcel.source + parcel.length);
   }
   std::erase_if(parcels, [&](const Parcel& parcel) { return parcel.peer == rank; });
@@ -37,12 +37,12 @@ Items keep_at_home(const Level& level, int rank, Table<Parcel>& parcels, Items s
 
 }  // namespace
 
-Runs exchange_items(Context& context, const Level& level, Table<Parcel> parcels, const Job& job,
-                    const std::byte* sorted) {
+Runs exchange_items(Context& context, const Level& level, Table<Parcel> parcels,
+                    const SortArgs& args, const std::byte* sorted) {
   const int rank = context.transport.rank();
-  const std::size_t size = job.in.size;
+  const std::size_t size = args.in.size;
   Runs runs{};
-  std::size_t expected = job.output().bytes();
+  std::size_t expected = args.output().bytes();
   if (level.last && level.ranks.size() == 2) {
     runs.at_home = keep_at_home(level, rank, parcels, {sorted, level.end.mine, size});
     runs.home_first = rank == level.ranks.first;
@@ -53,10 +53,10 @@ Runs exchange_items(Context& context, const Level& level, Table<Parcel> parcels,
     if (runs.count < tuning::kMostRuns) runs.starts[runs.count] = parcel.target / size;
     ++runs.count;
   };
-  deliver(context, parcels, {Channel::items, {}, expected, note_run, sorted, job.out});
+  deliver(context, parcels, {Channel::items, {}, expected, note_run, sorted, args.out});
   const std::size_t listed = std::min(runs.count, tuning::kMostRuns);
   std::sort(runs.starts.begin(), runs.starts.begin() + listed);
-  runs.starts[listed] = job.out_count;
+  runs.starts[listed] = args.out_count;
   return runs;
 }
 

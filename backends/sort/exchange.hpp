@@ -23,8 +23,8 @@ struct Runs {
 };
 
 // Collective over the level's ranks.
-Runs exchange_items(Context& context, const Level& level, Table<Parcel> parcels, const Job& job,
-                    const std::byte* sorted);
+Runs exchange_items(Context& context, const Level& level, Table<Parcel> parcels,
+                    const SortArgs& args, const std::byte* sorted);
 
 // Runs `exchange` with `parcels`, which it reorders. Those for this rank stay off the wire.
 void deliver(Context& context, Table<Parcel>& parcels, Exchange exchange);

@@ -5,17 +5,17 @@
 
 #include "sort/local_sort.hpp"
 #include "sort/merge.hpp"
-#include "sort/threads.hpp"
+#include "sort/thread_pool.hpp"
 
 namespace tidesort {
 namespace {
 
-void merge_with_home(Context& context, const Runs& runs, Items home, const Job& job) {
+void merge_with_home(Context& context, const Runs& runs, Items home, const SortArgs& args) {
   Items first = home;
-  Items second = job.output().slice(home.count, job.out_count);
+  Items second = args.output().slice(home.count, args.out_count);
   if (!runs.home_first) std::swap(first, second);
-  context.work(Work::merge, job.out_count,
-               [&] { merge_in_place(context.crew, first, second, job.out, job.key); });
+  context.work(Work::merge, args.out_count,
+               [&] { merge_in_place(context.crew, first, second, args.out, args.key); });
 }
 
 // A run that continues the one before it needs no merging.
@@ -52,21 +52,21 @@ void merge_pairs(Context& context, Runs& runs, Items from, std::byte* to, const 
 
 }  // namespace
 
-void finish(Context& context, Runs runs, const Job& job, std::byte* scratch, bool last) {
-  if (runs.at_home) return merge_with_home(context, runs, *runs.at_home, job);
-  std::byte* here = job.out;
+void finish(Context& context, Runs runs, const SortArgs& args, std::byte* scratch, bool last) {
+  if (runs.at_home) return merge_with_home(context, runs, *runs.at_home, args);
+  std::byte* here = args.out;
   std::byte* there = scratch;
-  const auto items = [&] { return Items{here, job.out_count, job.in.size}; };
-  join_ordered(runs, items(), job.key);
-  if (merging_is_cheaper(runs, job.in.size)) {
+  const auto items = [&] { return Items{here, args.out_count, args.in.size}; };
+  join_ordered(runs, items(), args.key);
+  if (merging_is_cheaper(runs, args.in.size)) {
     for (; runs.count > 1; std::swap(here, there)) {
-      merge_pairs(context, runs, items(), there, job.key);
+      merge_pairs(context, runs, items(), there, args.key);
     }
   } else {
-    local_sort(context, items(), job.key, there);
+    local_sort(context, items(), args.key, there);
     std::swap(here, there);
   }
-  if (here != (last ? job.out : scratch)) {
+  if (here != (last ? args.out : scratch)) {
     context.work(Work::copy, items().bytes(), [&] { copy_items(context.crew, items(), there); });
   }
 }

@@ -9,6 +9,6 @@
 namespace tidesort {
 
 // Local. The result is in the output array after the last level, and in scratch after the others.
-void finish(Context& context, Runs runs, const Job& job, std::byte* scratch, bool last);
+void finish(Context& context, Runs runs, const SortArgs& args, std::byte* scratch, bool last);
 
 }  // namespace tidesort

@@ -99,17 +99,17 @@ void read_answers(Table<Parcel>& answers) {
 Table<Parcel> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
                       std::uint64_t wanted) {
   const Slots slots{level.ranks, level.end.total};
-  const bool single_ranks = level.groups() == static_cast<std::size_t>(level.ranks.size());
+  const bool single_ranks = level.parts() == static_cast<std::size_t>(level.ranks.size());
   Table<Parcel> parcels(context.meter());
-  for (std::size_t group = 0; group < level.groups(); ++group) {
-    const Cut& begin = cuts[group];
-    const Cut& end = cuts[group + 1];
+  for (std::size_t part = 0; part < level.parts(); ++part) {
+    const Cut& begin = cuts[part];
+    const Cut& end = cuts[part + 1];
     const std::uint64_t length = end.mine - begin.mine;
     const std::uint64_t offset = end.lower - begin.lower;
     if (!single_ranks) {
-      slots.address({begin.mine, level.first_position[group] + offset, length, 0}, parcels);
+      slots.address({begin.mine, level.first_position[part] + offset, length, 0}, parcels);
     } else if (length > 0) {
-      parcels.push_back({begin.mine, offset, length, level.first_rank[group]});
+      parcels.push_back({begin.mine, offset, length, level.first_rank[part]});
     }
   }
   if (single_ranks) return parcels;

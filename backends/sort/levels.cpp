@@ -9,15 +9,15 @@
 namespace tidesort {
 namespace {
 
-// What a group's first rank tells the others.
+// What a part's first rank tells the others.
 enum : std::uint8_t { kRank, kPosition, kNode, kFacts };
 
-// The fewest groups a level with which `levels` levels tell `units` apart. It is computed in
+// The fewest parts a level with which `levels` levels tell `units` apart. It is computed in
 // integers, since every rank must get the same.
 std::uint64_t fan_out(std::uint64_t units, int levels) {
-  return first_failing(1, units, [&](std::uint64_t groups) {
+  return first_failing(1, units, [&](std::uint64_t parts) {
     std::uint64_t reach = 1;
-    for (int level = 0; level < levels && reach < units; ++level) reach *= groups;
+    for (int level = 0; level < levels && reach < units; ++level) reach *= parts;
     return reach < units;
   });
 }
@@ -77,16 +77,16 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
   const int across = levels_across_nodes(nodes, survey.nodes.largest, count_ - by_groups_);
   by_nodes_ = by_groups_ + across;
   const int inside = across > 0 ? survey.nodes.largest : by_groups_ > 0 ? members : ranks;
-  most_groups_ =
+  most_parts_ =
       std::max({by_groups_ > 0 ? static_cast<std::uint64_t>(groups.count) : 1,
                 across > 0 ? fan_out(nodes, across) : 1, fan_out(inside, count_ - by_nodes_)});
   nodes_ = {0, survey.nodes.count};
 }
 
 void Levels::reserve() {
-  level_.first_rank.reserve(most_groups_ + 1);
-  level_.first_position.reserve(most_groups_ + 1);
-  sums_.reserve(4 * (kFacts * most_groups_ + 1));
+  level_.first_rank.reserve(most_parts_ + 1);
+  level_.first_position.reserve(most_parts_ + 1);
+  sums_.reserve(4 * (kFacts * most_parts_ + 1));
 }
 
 // Levels come in stages: at most one deals out the caller's groups, then some deal out nodes, and
@@ -108,14 +108,14 @@ Levels::Units Levels::units() const {
 
 const Level& Levels::descend(std::uint64_t held) {
   const Units dealt = units();
-  const std::uint64_t groups = fan_out(dealt.count, dealt.levels);
-  const std::uint64_t mine = ((dealt.mine + 1) * groups - 1) / dealt.count;
+  const std::uint64_t parts = fan_out(dealt.count, dealt.levels);
+  const std::uint64_t mine = ((dealt.mine + 1) * parts - 1) / dealt.count;
 
-  // Only a group's first rank knows where the group starts. One scan tells everyone, and counts
+  // Only a part's first rank knows where the part starts. One scan tells everyone, and counts
   // the items on the way.
-  const std::size_t length = kFacts * groups + 1;
+  const std::size_t length = kFacts * parts + 1;
   sums_.assign(4 * length, 0);
-  if (dealt.leader && dealt.mine == dealt.count * mine / groups) {
+  if (dealt.leader && dealt.mine == dealt.count * mine / parts) {
     sums_[kFacts * mine + kRank] = context_.transport.rank();
     sums_[kFacts * mine + kPosition] = survey_.position;
     sums_[kFacts * mine + kNode] = survey_.nodes.mine;
@@ -124,17 +124,17 @@ const Level& Levels::descend(std::uint64_t held) {
   const std::span all(sums_);
   const Scan<std::uint64_t> scan =
       Tree(context_.transport, ranks_).scan(all.first(length), all.subspan(length), std::plus<>{});
-  const auto fact = [&](std::uint64_t group, int which) {
-    return scan.total[kFacts * group + which];
+  const auto fact = [&](std::uint64_t part, int which) {
+    return scan.total[kFacts * part + which];
   };
 
   const std::uint64_t origin = fact(0, kPosition);
   level_.ranks = ranks_;
   level_.first_rank.clear();
   level_.first_position.clear();
-  for (std::uint64_t group = 0; group < groups; ++group) {
-    level_.first_rank.push_back(static_cast<int>(fact(group, kRank)));
-    level_.first_position.push_back(fact(group, kPosition) - origin);
+  for (std::uint64_t part = 0; part < parts; ++part) {
+    level_.first_rank.push_back(static_cast<int>(fact(part, kRank)));
+    level_.first_position.push_back(fact(part, kPosition) - origin);
   }
   level_.end = {held, scan.before.back(), scan.total.back()};
   level_.first_rank.push_back(ranks_.end);
@@ -144,7 +144,7 @@ const Level& Levels::descend(std::uint64_t held) {
 
   ranks_ = {level_.first_rank[mine], level_.first_rank[mine + 1]};
   nodes_.first = static_cast<int>(fact(mine, kNode));
-  if (mine + 1 < groups) nodes_.end = static_cast<int>(fact(mine + 1, kNode));
+  if (mine + 1 < parts) nodes_.end = static_cast<int>(fact(mine + 1, kNode));
   return level_;
 }
 

@@ -31,7 +31,7 @@ struct Level {
   bool even;
   bool last;
 
-  [[nodiscard]] std::size_t groups() const { return first_rank.size() - 1; }
+  [[nodiscard]] std::size_t parts() const { return first_rank.size() - 1; }
 };
 
 // The rule behind `levels = auto`.
@@ -42,7 +42,7 @@ class Levels {
   Levels(Context& context, const Survey& survey, std::size_t item_bytes);
 
   [[nodiscard]] int count() const { return count_; }
-  [[nodiscard]] std::size_t most_groups() const { return most_groups_; }
+  [[nodiscard]] std::size_t most_parts() const { return most_parts_; }
   void reserve();
 
   // Collective over the group that the previous level left this rank in. `held` is the number of
@@ -66,7 +66,7 @@ class Levels {
   int by_groups_ = 0;  // The level at which each stage ends.
   int by_nodes_ = 0;
   int opened_ = 0;
-  std::size_t most_groups_;
+  std::size_t most_parts_;
   Range ranks_;  // Of the next level.
   Range nodes_{};
   Level level_;

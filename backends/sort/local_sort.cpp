@@ -1,6 +1,6 @@
 #include "sort/local_sort.hpp"
 
-#include "sort/threads.hpp"
+#include "sort/thread_pool.hpp"
 
 namespace tidesort {
 namespace {

@@ -127,7 +127,7 @@ class RecordSort {
   // Entries that are equal above the index, and are to be ordered by the key's lowest `words`.
   struct Tie {
     std::size_t begin, end;
-    std::size_t limit;  // This thread may look ahead as far as here, into the ties to come.
+    std::size_t prefetch_end;  // This thread may look ahead as far as here, into the ties to come.
     std::size_t words;
     bool read;  // Whether `words_` holds the top one of those already.
   };
@@ -135,7 +135,7 @@ class RecordSort {
   Extent extent_of(const Tie& tie) {
     Extent extent;
     const auto index = [entries = entries_, mask = index_mask_, tie](std::size_t at) {
-      return entries[std::min(at, tie.limit - 1)] & mask;
+      return entries[std::min(at, tie.prefetch_end - 1)] & mask;
     };
     key_.with_word(tie.words - 1, [&](auto word_of) {
       for (std::size_t at = tie.begin; at < tie.end; ++at) {
@@ -164,7 +164,7 @@ class RecordSort {
       if ((entries[at - 1] ^ entries[at]) > mask) continue;
       const std::size_t first = at - 1;
       while (at < end && (entries[first] ^ entries[at]) <= mask) ++at;
-      settle({first, at, stretch.limit, words, unfinished});
+      settle({first, at, stretch.prefetch_end, words, unfinished});
     }
   }
 

@@ -108,9 +108,11 @@ void merge_apart(Crew& crew, Items first, Items second, std::byte* out, const Ke
   const Shares shares(crew, count, first.size, key.thread_safe());
   shares.each([&](auto, std::size_t begin, std::size_t end) {
     std::array<Chain, kMergeChains> chains{};
-    const auto edge = [&](std::size_t part) { return begin + (end - begin) * part / kMergeChains; };
-    for (std::size_t part = 0; part < kMergeChains; ++part) {
-      chains[part] = chain_for(first, second, out, key, edge(part), edge(part + 1));
+    const auto edge = [&](std::size_t chain) {
+      return begin + (end - begin) * chain / kMergeChains;
+    };
+    for (std::size_t chain = 0; chain < kMergeChains; ++chain) {
+      chains[chain] = chain_for(first, second, out, key, edge(chain), edge(chain + 1));
     }
     with_kernel(key, first.size, [&](auto less, auto size) { interleave(chains, less, size); });
   });

@@ -5,7 +5,7 @@
 
 #include "sort/items.hpp"
 #include "sort/key.hpp"
-#include "sort/threads.hpp"
+#include "sort/thread_pool.hpp"
 
 namespace tidesort {
 

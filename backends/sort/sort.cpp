@@ -16,21 +16,21 @@ namespace tidesort {
 namespace {
 
 // Between steps, a rank's sorted items are in scratch, and its output array is free to receive.
-void run_steps(Context& context, const Job& job, Levels& levels, Splitters& splitters,
+void run_steps(Context& context, const SortArgs& args, Levels& levels, Splitters& splitters,
                std::byte* scratch) {
-  local_sort(context, job.in, job.key, scratch);
+  local_sort(context, args.in, args.key, scratch);
   context.end(Phase::local_sort);
-  Items sorted{scratch, job.in.count, job.in.size};
+  Items sorted{scratch, args.in.count, args.in.size};
   for (int depth = 0; depth < levels.count(); ++depth) {
     const Level& level = levels.descend(sorted.count);
     const std::span<const Cut> cuts = splitters.find(level, sorted);
     context.end(Phase::splitters);
-    Table<Parcel> parcels = lay_out(context, level, cuts, job.out_count);
+    Table<Parcel> parcels = lay_out(context, level, cuts, args.out_count);
     context.end(Phase::layout);
-    const Runs runs = exchange_items(context, level, std::move(parcels), job, scratch);
+    const Runs runs = exchange_items(context, level, std::move(parcels), args, scratch);
     context.end(Phase::exchange);
-    finish(context, runs, job, scratch, level.last);
-    sorted.count = job.out_count;
+    finish(context, runs, args, scratch, level.last);
+    sorted.count = args.out_count;
     if (!level.last) context.end(Phase::finish);
   }
 }
@@ -38,35 +38,35 @@ void run_steps(Context& context, const Job& job, Levels& levels, Splitters& spli
 bool reserve_tables(Levels& levels, Splitters& splitters) {
   try {
     levels.reserve();
-    splitters.reserve(levels.most_groups());
+    splitters.reserve(levels.most_parts());
     return true;
   } catch (const std::bad_alloc&) {
     return false;
   }
 }
 
-Outcome reserve_and_run(Context& context, const Job& job, const Survey& survey) {
-  Levels levels(context, survey, job.in.size);
+SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey& survey) {
+  Levels levels(context, survey, args.in.size);
   context.transport.stats.levels = levels.count();
-  Splitters splitters(context, job.key);
+  Splitters splitters(context, args.key);
   const bool symmetric = context.transport.symmetric_heap() != nullptr;
-  const std::size_t held = symmetric ? survey.most : std::max(job.in.count, job.out_count);
-  const Scratch scratch(context, scratch_bytes(held, job.in.size, job.key));
-  Outcome outcome = agree_on_memory(context, scratch, reserve_tables(levels, splitters));
-  if (!outcome.failed()) run_steps(context, job, levels, splitters, scratch.data());
-  return outcome;
+  const std::size_t held = symmetric ? survey.most : std::max(args.in.count, args.out_count);
+  const Scratch scratch(context, scratch_bytes(held, args.in.size, args.key));
+  SortResult result = agree_on_memory(context, scratch, reserve_tables(levels, splitters));
+  if (!result.failed()) run_steps(context, args, levels, splitters, scratch.data());
+  return result;
 }
 
 }  // namespace
 
-Outcome sort(Context& context, const Job& job) {
+SortResult sort(Context& context, const SortArgs& args) {
   context.start();
-  const Survey survey = take_survey(context, job);
-  if (survey.outcome.failed()) return survey.outcome;
-  Outcome outcome = reserve_and_run(context, job, survey);
+  const Survey survey = take_survey(context, args);
+  if (survey.result.failed()) return survey.result;
+  SortResult result = reserve_and_run(context, args, survey);
   // Giving the scratch back is part of the sort's time.
   context.end(Phase::finish);
-  return outcome;
+  return result;
 }
 
 }  // namespace tidesort

@@ -6,6 +6,6 @@
 namespace tidesort {
 
 // Collective. tidesort.h states the contract.
-Outcome sort(Context& context, const Job& job);
+SortResult sort(Context& context, const SortArgs& args);
 
 }  // namespace tidesort

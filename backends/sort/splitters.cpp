@@ -43,9 +43,9 @@ Splitters::Splitters(Context& context, const Key& key)
       next_high_(context.meter()),
       buffer_(context.meter()) {}
 
-void Splitters::reserve(std::size_t most_groups) {
-  for (Table<Cut>* cuts : {&low_, &high_, &next_low_, &next_high_}) cuts->reserve(most_groups + 1);
-  const std::size_t open = most_groups - 1;
+void Splitters::reserve(std::size_t most_parts) {
+  for (Table<Cut>* cuts : {&low_, &high_, &next_low_, &next_high_}) cuts->reserve(most_parts + 1);
+  const std::size_t open = most_parts - 1;
   const std::size_t candidates = std::clamp(
       tuning::kCandidateBudget, open * tuning::kFewestCandidates, open * tuning::kMostCandidates);
   buffer_.reserve(buffer_words(candidates, key_.words()));

@@ -19,7 +19,7 @@ class Splitters {
  public:
   Splitters(Context& context, const Key& key);
 
-  void reserve(std::size_t most_groups);
+  void reserve(std::size_t most_parts);
 
   // Collective over the level's ranks. The cut at the start of each group, and then the end.
   std::span<const Cut> find(const Level& level, Items sorted);

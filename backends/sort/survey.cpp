@@ -27,7 +27,7 @@ struct Complaint {
   static Complaint first(const Complaint& lower, const Complaint& higher) {
     return lower.status != TIDESORT_OK ? lower : higher;
   }
-  [[nodiscard]] Outcome outcome() const { return {status, text.data()}; }
+  [[nodiscard]] SortResult result() const { return {status, text.data()}; }
 };
 
 // What must be the same on every rank.
@@ -102,12 +102,12 @@ Tally join(const Tally& lower, const Tally& higher) {
   return sum;
 }
 
-std::string objection(const tidesort_options& options, const Job& job) {
-  if (job.in.size < 1 || job.in.size > TIDESORT_MAX_ITEM_BYTES) {
-    return "an item has " + to_string(job.in.size) + " bytes; the range is 1 to 1048576";
+std::string objection(const tidesort_options& options, const SortArgs& args) {
+  if (args.in.size < 1 || args.in.size > TIDESORT_MAX_ITEM_BYTES) {
+    return "an item has " + to_string(args.in.size) + " bytes; the range is 1 to 1048576";
   }
-  for (const Items& items : {job.in, job.output()}) {
-    if (items.count > kMostBytes / job.in.size) {
+  for (const Items& items : {args.in, args.output()}) {
+    if (items.count > kMostBytes / args.in.size) {
       return to_string(items.count) + " items cannot be in memory; is the count negative?";
     }
     if (items.count > 0 && items.data == nullptr) {
@@ -120,20 +120,20 @@ std::string objection(const tidesort_options& options, const Job& job) {
   if (options.threads < 0 || options.threads > TIDESORT_MAX_THREADS) {
     return "threads is " + to_string(options.threads) + "; the range is 1 to 256";
   }
-  return job.key.objection(job.in.size);
+  return args.key.objection(args.in.size);
 }
 
-Tally tally_of(const Context& context, const Job& job) {
-  const tidesort_key& key = job.key.spec();
+Tally tally_of(const Context& context, const SortArgs& args) {
+  const tidesort_key& key = args.key.spec();
   Tally mine{};
   mine.first_rank = context.transport.rank();
   mine.ranks = 1;
   mine.groups = Stretches::of(scramble(context.options.group));
   mine.nodes = Stretches::of(context.transport.host ^ mine.groups.first_label);
-  mine.brought = job.in.count;
-  mine.wanted = mine.fewest_wanted = mine.most_wanted = job.out_count;
-  mine.most = std::max(job.in.count, job.out_count);
-  mine.shape = {job.in.size,
+  mine.brought = args.in.count;
+  mine.wanted = mine.fewest_wanted = mine.most_wanted = args.out_count;
+  mine.most = std::max(args.in.count, args.out_count);
+  mine.shape = {args.in.size,
                 key.columns,
                 key.column_bytes,
                 key.offset,
@@ -141,7 +141,7 @@ Tally tally_of(const Context& context, const Job& job) {
                 key.big_endian,
                 key.extract != nullptr ? 1 : 0,
                 context.options.levels};
-  if (const std::string text = objection(context.options, job); !text.empty()) {
+  if (const std::string text = objection(context.options, args); !text.empty()) {
     mine.complaint =
         Complaint::of(TIDESORT_BAD_ARGUMENT, "rank " + to_string(mine.first_rank) + ": " + text);
   }
@@ -152,18 +152,18 @@ Tree whole_tree(Transport& transport) { return {transport, {0, transport.size()}
 
 }  // namespace
 
-Survey take_survey(Context& context, const Job& job) {
-  Tally mine = tally_of(context, job);
+Survey take_survey(Context& context, const SortArgs& args) {
+  Tally mine = tally_of(context, args);
   std::array<Tally, 3> work{};
   const Scan<Tally> scan = whole_tree(context.transport).scan<Tally>({&mine, 1}, work, join);
   const Tally& before = scan.before[0];
   const Tally& all = scan.total[0];
-  Outcome outcome = all.complaint.outcome();
-  if (!outcome.failed() && all.brought != all.wanted) {
-    outcome = {TIDESORT_MISMATCH, "the ranks bring " + to_string(all.brought) +
-                                      " items in all, but ask for " + to_string(all.wanted)};
+  SortResult result = all.complaint.result();
+  if (!result.failed() && all.brought != all.wanted) {
+    result = {TIDESORT_MISMATCH, "the ranks bring " + to_string(all.brought) +
+                                     " items in all, but ask for " + to_string(all.wanted)};
   }
-  return {.outcome = outcome,
+  return {.result = result,
           .total = all.wanted,
           .position = before.wanted,
           .most = all.most,
@@ -172,7 +172,7 @@ Survey take_survey(Context& context, const Job& job) {
           .groups = all.groups.place(before.groups, mine.groups)};
 }
 
-Outcome agree_on_memory(Context& context, const Scratch& scratch, bool has_tables) {
+SortResult agree_on_memory(Context& context, const Scratch& scratch, bool has_tables) {
   Transport& transport = context.transport;
   Complaint mine{};
   const std::string who = "rank " + to_string(transport.rank()) + " could not get ";
@@ -188,7 +188,7 @@ Outcome agree_on_memory(Context& context, const Scratch& scratch, bool has_table
   }
   Complaint work{};
   whole_tree(transport).allreduce<Complaint>({&mine, 1}, {&work, 1}, Complaint::first);
-  return mine.outcome();
+  return mine.result();
 }
 
 }  // namespace tidesort

@@ -17,7 +17,7 @@ struct Placement {
 };
 
 struct Survey {
-  Outcome outcome;         // The same on every rank.
+  SortResult result;       // The same on every rank.
   std::uint64_t total;     // Items on all ranks.
   std::uint64_t position;  // Of this rank's first item in the whole output.
   std::uint64_t most;      // The most items that any rank brings or asks for.
@@ -27,9 +27,9 @@ struct Survey {
 };
 
 // Collective. Checks every rank's arguments, and that they fit together.
-Survey take_survey(Context& context, const Job& job);
+Survey take_survey(Context& context, const SortArgs& args);
 
 // Collective. Whether every rank got its scratch, and its tables too.
-Outcome agree_on_memory(Context& context, const Scratch& scratch, bool has_tables = true);
+SortResult agree_on_memory(Context& context, const Scratch& scratch, bool has_tables = true);
 
 }  // namespace tidesort

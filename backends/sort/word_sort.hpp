@@ -10,7 +10,7 @@
 #include "sort/bucket_sort.hpp"
 #include "sort/context.hpp"
 #include "sort/scramble.hpp"
-#include "sort/threads.hpp"
+#include "sort/thread_pool.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
@@ -103,16 +103,16 @@ void sort_words(Context& context, std::span<Unsigned> out, Source source) {
 
     // Threads still need buckets to share, so these follow the sample's quantiles.
     if (threads > 1) {
-      const std::size_t parts = std::bit_ceil(4 * threads);
-      const auto by_quantile = [pivots = sample.data(), parts](Word word) {
-        const std::size_t stride = tuning::kDealSamples / parts;
-        std::size_t part = 0;
-        for (std::size_t half = parts / 2; half > 0; half /= 2) {
-          part += half * static_cast<std::size_t>(word >= pivots[(part + half) * stride]);
+      const std::size_t quantiles = std::bit_ceil(4 * threads);
+      const auto by_quantile = [pivots = sample.data(), quantiles](Word word) {
+        const std::size_t stride = tuning::kDealSamples / quantiles;
+        std::size_t quantile = 0;
+        for (std::size_t half = quantiles / 2; half > 0; half /= 2) {
+          quantile += half * static_cast<std::size_t>(word >= pivots[(quantile + half) * stride]);
         }
-        return part;
+        return quantile;
       };
-      return deal_and_sort(context, out, source, parts, by_quantile);
+      return deal_and_sort(context, out, source, quantiles, by_quantile);
     }
   }
   for (std::size_t index = 0; index < count; ++index) out[index] = source(index);

@@ -129,9 +129,10 @@ void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size
     Bytes array(std::max(share.brought, share.wanted) * item_bytes);
     bench::make_input(point, world().rank(), share, array.data());
     const tidesort_key key{0, 0, 8, key_bytes / 8, 0, nullptr, nullptr};
-    const Job job{{array.data(), share.brought, item_bytes}, array.data(), share.wanted, Key(&key)};
+    const SortArgs args{
+        {array.data(), share.brought, item_bytes}, array.data(), share.wanted, Key(&key)};
     Context context(*world().transport, {});
-    EXPECT_EQ(tuned()({context, job, array.data(), nullptr}).message, "");
+    EXPECT_EQ(tuned()({context, args, array.data(), nullptr}).message, "");
     EXPECT_LE(stats().splitter_rounds, 24);
     // Far tighter than the promise, which adds a tenth, 16 bytes an item and 32 MiB.
     const std::uint64_t largest = most(array.size());

@@ -102,8 +102,8 @@ void expect_output(const Problem& problem, const Sorting& sorting, const Bytes& 
 Sorting through(const Backend& backend, const Problem& problem) {
   return [&](std::byte* in, std::size_t count, std::byte* out, std::size_t out_count) {
     Context context(*world().transport, problem.options);
-    const Job job{{in, count, problem.item_bytes}, out, out_count, Key(&problem.key)};
-    EXPECT_EQ(backend({context, job, in, nullptr}).message, "");
+    const SortArgs args{{in, count, problem.item_bytes}, out, out_count, Key(&problem.key)};
+    EXPECT_EQ(backend({context, args, in, nullptr}).message, "");
   };
 }
 

@@ -186,18 +186,18 @@ TEST(Sort, ItemsOfOneMebibyte) {
 
 // Runs every backend on eight items a rank, which `spoil` makes wrong on the last rank.
 void expect_refusal(tidesort_status status, const std::string& cause,
-                    const std::function<void(Job&)>& spoil) {
+                    const std::function<void(SortArgs&)>& spoil) {
   Problem problem{16, {}, each_rank(8), {}, {}};
   problem.fill(4);
   for (const auto& [name, backend] : world().backends) {
     Bytes in = problem.my_input();
     in.reserve(2 * in.size());
-    Job job{{in.data(), 8, 16}, in.data(), 8, Key(nullptr)};
-    if (world().rank() == world().size() - 1) spoil(job);
+    SortArgs args{{in.data(), 8, 16}, in.data(), 8, Key(nullptr)};
+    if (world().rank() == world().size() - 1) spoil(args);
     Context context(*world().transport, {});
-    const Outcome outcome = backend({context, job, in.data(), nullptr});
-    EXPECT_EQ(outcome.status, status) << name;
-    EXPECT_NE(outcome.message.find(cause), std::string::npos) << name << ": " << outcome.message;
+    const SortResult result = backend({context, args, in.data(), nullptr});
+    EXPECT_EQ(result.status, status) << name;
+    EXPECT_NE(result.message.find(cause), std::string::npos) << name << ": " << result.message;
     EXPECT_TRUE(in == problem.my_input()) << name;
   }
 }
@@ -208,28 +208,30 @@ TEST(Sort, AnErrorOnOneRankReachesAllAndLeavesTheInput) {
   expect_refusal(
       TIDESORT_MISMATCH,
       "bring " + std::to_string(total) + " items in all, but ask for " + std::to_string(total + 1),
-      [](Job& job) { ++job.out_count; });
-  expect_refusal(TIDESORT_BAD_ARGUMENT, last + ": a key of 8 bytes at offset 9", [](Job& job) {
-    const tidesort_key key{0, 0, 8, 1, 9, nullptr, nullptr};
-    job.key = Key(&key);
-  });
-  expect_refusal(TIDESORT_BAD_ARGUMENT, last + ": key type 9", [](Job& job) {
+      [](SortArgs& args) { ++args.out_count; });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, last + ": a key of 8 bytes at offset 9",
+                 [](SortArgs& args) {
+                   const tidesort_key key{0, 0, 8, 1, 9, nullptr, nullptr};
+                   args.key = Key(&key);
+                 });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, last + ": key type 9", [](SortArgs& args) {
     const tidesort_key key{9, 0, 8, 1, 0, nullptr, nullptr};
-    job.key = Key(&key);
+    args.key = Key(&key);
   });
-  expect_refusal(TIDESORT_BAD_ARGUMENT, "0 bytes", [](Job& job) { job.in.size = 0; });
-  expect_refusal(TIDESORT_BAD_ARGUMENT, "null", [](Job& job) { job.out = nullptr; });
-  expect_refusal(TIDESORT_BAD_ARGUMENT, "negative", [](Job& job) { job.in.count = SIZE_MAX; });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, "0 bytes", [](SortArgs& args) { args.in.size = 0; });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, "null", [](SortArgs& args) { args.out = nullptr; });
+  expect_refusal(TIDESORT_BAD_ARGUMENT, "negative",
+                 [](SortArgs& args) { args.in.count = SIZE_MAX; });
   if (world().size() > 1) {
     expect_refusal(TIDESORT_MISMATCH, last + " has 8-byte items",
-                   [](Job& job) { job.in.size = 8; });
+                   [](SortArgs& args) { args.in.size = 8; });
   }
 }
 
 TEST(Sort, ScratchThatCannotBeHadIsAnErrorEverywhere) {
   if (world().transport->symmetric_heap() == nullptr) GTEST_SKIP() << "see the library's allocator";
   expect_refusal(TIDESORT_NO_MEMORY, "SHMEM_SYMMETRIC_SIZE",
-                 [](Job& job) { job.in.count = job.out_count = std::size_t{1} << 30; });
+                 [](SortArgs& args) { args.in.count = args.out_count = std::size_t{1} << 30; });
 }
 
 TEST(Large, Over2GiBFromOneRankToAnother) {
@@ -246,9 +248,10 @@ TEST(Large, Over2GiBFromOneRankToAnother) {
     }
     const tidesort_expectation expected{digest_of(items.data(), brought, kItemBytes),
                                         kCount - brought, kItemBytes - 8, 8};
-    const Job job{{items.data(), brought, kItemBytes}, items.data(), expected.count, Key(&key)};
+    const SortArgs args{
+        {items.data(), brought, kItemBytes}, items.data(), expected.count, Key(&key)};
     Context context(*world().transport, {});
-    EXPECT_EQ(backend({context, job, items.data(), nullptr}).message, "") << name;
+    EXPECT_EQ(backend({context, args, items.data(), nullptr}).message, "") << name;
     const Evidence evidence{rank, items.data(), expected.count, kItemBytes, &key, &expected};
     EXPECT_EQ(verify(world().fold, evidence).reason, "") << name;
   }

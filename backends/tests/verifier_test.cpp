@@ -17,7 +17,7 @@ struct Item {
 using Output = std::vector<Item>;
 
 // Odd ranks are empty. Keys come in pairs, and rise from below zero.
-std::string verdict(const std::function<void(Output&)>& spoil, bool stable = true) {
+std::string fault_after(const std::function<void(Output&)>& spoil, bool stable = true) {
   const int rank = world().rank();
   Output items;
   for (std::uint32_t origin = 2 * rank; rank % 2 == 0 && items.size() < 4; ++origin) {
@@ -36,24 +36,24 @@ std::string verdict(const std::function<void(Output&)>& spoil, bool stable = tru
 
 TEST(Verifier, NamesEachFault) {
   const std::string changed = "the items that came out are not those that went in";
-  EXPECT_EQ(verdict([](Output&) {}), "");
-  EXPECT_EQ(verdict([](Output& items) { std::swap(items[1], items[2]); }),
+  EXPECT_EQ(fault_after([](Output&) {}), "");
+  EXPECT_EQ(fault_after([](Output& items) { std::swap(items[1], items[2]); }),
             "items 1 and 2 of rank 0 are out of order");
-  EXPECT_EQ(verdict([](Output& items) { items.pop_back(); }),
+  EXPECT_EQ(fault_after([](Output& items) { items.pop_back(); }),
             "rank 0 has 3 items, but asked for 4");
-  EXPECT_EQ(verdict([](Output& items) { items[1] = items[0]; }, false), changed);
+  EXPECT_EQ(fault_after([](Output& items) { items[1] = items[0]; }, false), changed);
   // A plain sum of the items would miss this one.
-  EXPECT_EQ(verdict([](Output& items) { ++items[0].payload, --items[1].payload; }), changed);
+  EXPECT_EQ(fault_after([](Output& items) { ++items[0].payload, --items[1].payload; }), changed);
   if (world().size() > 2) {
-    EXPECT_EQ(verdict([](Output& items) { items[3].key = 1e9; }),
+    EXPECT_EQ(fault_after([](Output& items) { items[3].key = 1e9; }),
               "the last item of rank 0 and the first of rank 2 are out of order");
   }
 }
 
 TEST(Verifier, StabilityIsAnOption) {
   const auto swap_equal = [](Output& items) { std::swap(items[0], items[1]); };
-  EXPECT_NE(verdict(swap_equal).find("unstable"), std::string::npos);
-  EXPECT_EQ(verdict(swap_equal, false), "");
+  EXPECT_NE(fault_after(swap_equal).find("unstable"), std::string::npos);
+  EXPECT_EQ(fault_after(swap_equal, false), "");
 }
 
 TEST(Verifier, AWrongArgumentOnOneRankReachesAll) {

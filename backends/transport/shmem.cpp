@@ -35,9 +35,9 @@ double ShmemTransport::now() const { return steady_seconds(); }
 void ShmemTransport::send(int peer, std::span<const std::byte> message) {
   count_sent(message.size());
   while (!message.empty()) {
-    const auto part = message.first(std::min(message.size(), Mailbox::kLetterBytes));
-    mailbox_.post(peer, Channel::tree, part);
-    message = message.subspan(part.size());
+    const auto fragment = message.first(std::min(message.size(), Mailbox::kLetterBytes));
+    mailbox_.post(peer, Channel::tree, fragment);
+    message = message.subspan(fragment.size());
   }
 }
 

@@ -164,7 +164,7 @@ tidesort_digest digest_of(const std::byte* items, std::size_t count, std::size_t
   return digest;
 }
 
-Verdict verify(const Fold& fold, const Evidence& evidence) {
+VerifyResult verify(const Fold& fold, const Evidence& evidence) {
   const Inspection inspection(evidence);
   Summary all{};
   inspection.summarise(all);

@@ -19,7 +19,7 @@ struct Evidence {
   const tidesort_expectation* expected;
 };
 
-struct Verdict {
+struct VerifyResult {
   tidesort_status status;
   std::string reason;
 };
@@ -29,6 +29,6 @@ struct Verdict {
 tidesort_digest digest_of(const std::byte* items, std::size_t count, std::size_t item_bytes);
 
 // Collective, in one fold. The verdict is the same on every rank.
-Verdict verify(const Fold& fold, const Evidence& evidence);
+VerifyResult verify(const Fold& fold, const Evidence& evidence);
 
 }  // namespace tidesort

@@ -26,7 +26,7 @@ std::string library_version() {
 
 [[maybe_unused]] Backend backend_of(baseline::Sort* baseline_sort) {
   return [baseline_sort](const Call& call) {
-    return baseline_sort(call.context, MPI_COMM_WORLD, call.job, call.in, call.sent);
+    return baseline_sort(call.context, MPI_COMM_WORLD, call.args, call.in, call.sent);
   };
 }
 
@@ -40,7 +40,7 @@ World make_world() {
               mpi_fold(MPI_COMM_WORLD),
               [] { check_mpi(MPI_Barrier(MPI_COMM_WORLD)); },
               [](std::size_t bytes) { return std::make_unique<MpiNetwork>(bytes); }};
-  world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.job); };
+  world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.args); };
 #ifdef TIDESORT_BASELINES
 #define TIDESORT_ADD(name, space, ...) world.backends[name] = backend_of(baseline::space::sort);
   TIDESORT_BASELINE_TABLE(TIDESORT_ADD)

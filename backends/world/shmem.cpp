@@ -29,7 +29,7 @@ std::string library_version() {
 
 World make_world() {
   return {std::make_unique<ShmemTransport>(),
-          {{"shmem", [](const Call& call) { return sort(call.context, call.job); }}},
+          {{"shmem", [](const Call& call) { return sort(call.context, call.args); }}},
           library_version(),
           host_name(),
           shmem_fold,

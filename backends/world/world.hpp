@@ -17,12 +17,12 @@ namespace tidesort {
 
 struct Call {
   Context& context;
-  const Job& job;
+  const SortArgs& args;
   std::byte* in;                     // The job's input, which a baseline may reorder.
   std::vector<std::uint64_t>* sent;  // If given, gets the items sent to each rank.
 };
 
-using Backend = std::function<Outcome(const Call&)>;
+using Backend = std::function<SortResult(const Call&)>;
 
 struct World {
   std::unique_ptr<Transport> transport;

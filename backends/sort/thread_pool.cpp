@@ -1,4 +1,4 @@
-#include "sort/threads.hpp"
+#include "sort/thread_pool.hpp"
 
 #include <algorithm>
 #include <exception>

@@ -1,4 +1,4 @@
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
 
 #include <algorithm>
 
