@@ -29,25 +29,25 @@ constexpr std::size_t kShortMerge = 1024;
 
 // From this many words on, the copy into scratch also deals them into buckets, which spares
 // vqsort its passes through main memory.
-constexpr std::size_t kDealFrom = std::size_t{1} << 17;
+constexpr std::size_t kDistributeFrom = std::size_t{1} << 17;
 // Buckets aim at this size, which fits the first-level cache, but stay few enough that the line
 // being filled in each of them stays cached.
 constexpr std::size_t kBucketWords = 1024;
 constexpr std::size_t kMostBuckets = 4096;
 // Enough to see the range and the skew of the words.
-constexpr std::size_t kDealSamples = 1024;
+constexpr std::size_t kBucketSamples = 1024;
 // A bucket of up to this many words is counted into bins, which with AVX2 takes about half of
 // vqsort's time.
-constexpr std::size_t kMostSpreadWords = 8192;
+constexpr std::size_t kMostCountingSortWords = 8192;
 // Below this, a call to vqsort costs more than a plain sort.
 constexpr std::size_t kShortSort = 24;
 
 // How many items ahead a gather asks for memory: about its latency over the cost of one copy.
 constexpr std::size_t kPrefetchItems = 48;
 // This many bytes of work are worth waking a thread for.
-constexpr std::size_t kBytesPerShare = std::size_t{128} << 10;
+constexpr std::size_t kBytesPerThreadChunk = std::size_t{128} << 10;
 // A small crew gets more shares than it has threads, so that a slow core holds up no other.
-constexpr std::size_t kFewestShares = 16;
+constexpr std::size_t kFewestThreadChunks = 16;
 // How often a thread comes back for more buckets: enough that all end at about the same time.
 constexpr std::size_t kTurnsPerThread = 64;
 // Page faults cost as much as a copy, so larger scratch blocks ask for pages of this size.

@@ -76,7 +76,7 @@ tidesort_stats tidesort_last_stats(const tidesort_context* context) {
 size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double seconds) {
   if (context == nullptr) return count;
   return tidesort::or_abort(
-      [&] { return tidesort::portion_by_speed(*context->transport, count, seconds).count; });
+      [&] { return tidesort::share_by_speed(*context->transport, count, seconds).count; });
 }
 
 const char* tidesort_built_with(void) {

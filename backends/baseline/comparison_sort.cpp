@@ -7,15 +7,15 @@ namespace {
 
 template <class Size, class Less>
 // NOLINTNEXTLINE(misc-no-recursion)
-void sort_halves(std::byte* data, std::size_t count, std::byte* room, Size size, Less less) {
+void sort_halves(std::byte* data, std::size_t count, std::byte* buffer, Size size, Less less) {
   if (count < 2) return;
   std::byte* const middle = data + count / 2 * size;
   std::byte* const end = data + count * size;
-  sort_halves(data, count / 2, room, size, less);
-  sort_halves(middle, count - count / 2, room, size, less);
-  std::memcpy(room, data, middle - data);
-  const std::byte* left = room;
-  const std::byte* const left_end = room + (middle - data);
+  sort_halves(data, count / 2, buffer, size, less);
+  sort_halves(middle, count - count / 2, buffer, size, less);
+  std::memcpy(buffer, data, middle - data);
+  const std::byte* left = buffer;
+  const std::byte* const left_end = buffer + (middle - data);
   const std::byte* right = middle;
   for (; left != left_end && right != end; data += size) {
     const std::byte*& next = less(right, left) ? right : left;
@@ -28,10 +28,10 @@ void sort_halves(std::byte* data, std::size_t count, std::byte* room, Size size,
 }  // namespace
 
 void comparison_sort(Context& context, std::byte* data, Items items, const Key& key,
-                     std::byte* room) {
+                     std::byte* buffer) {
   context.work(Work::comparison, sort_units(items.count), [&] {
     with_size(items.size, [&](auto size) {
-      sort_halves(data, items.count, room, size,
+      sort_halves(data, items.count, buffer, size,
                   [&key](const std::byte* a, const std::byte* b) { return key.compare(a, b) < 0; });
     });
   });

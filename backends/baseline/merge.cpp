@@ -18,8 +18,8 @@ namespace {
 constexpr int kToLeader = 20;
 constexpr int kFromLeader = 21;
 
-struct Share {
-  std::uint64_t brought, wanted;
+struct RankCounts {
+  std::uint64_t in_count, out_count;
 };
 
 struct Round {
@@ -32,8 +32,8 @@ struct Round {
   std::byte* to;
 
   [[nodiscard]] std::size_t chunk_items() const { return tuning::kMergeChunkBytes / from.size; }
-  [[nodiscard]] std::size_t after(const Share& share) const {
-    return last ? share.wanted : share.brought;
+  [[nodiscard]] std::size_t after(const RankCounts& counts) const {
+    return last ? counts.out_count : counts.in_count;
   }
 };
 
@@ -41,9 +41,9 @@ struct Round {
 class Stream {
  public:
   // `shares` are those of the whole group.
-  Stream(const Round& round, std::span<const Share> shares, Range ranks, bool outward)
+  Stream(const Round& round, std::span<const RankCounts> all_counts, Range ranks, bool outward)
       : round_(round),
-        shares_(shares),
+        all_counts_(all_counts),
         ranks_(ranks),
         outward_(outward),
         buffer_(round.context.meter()) {
@@ -58,7 +58,7 @@ class Stream {
   [[nodiscard]] const std::byte* item() const { return &buffer_[used_]; }
   std::byte* take() { return &buffer_[std::exchange(used_, used_ + round_.from.size)]; }
 
-  void turn_over() {
+  void next_chunk_if_done() {
     if (ready() > 0) return;
     if (outward_) send_chunk();
     offset_ += buffer_.size();
@@ -68,8 +68,9 @@ class Stream {
  private:
   void plan_chunk() {
     for (; !ended(); ++ranks_.first, offset_ = 0) {
-      const Share& share = shares_[ranks_.first - round_.range.first];
-      const std::size_t bytes = (outward_ ? round_.after(share) : share.brought) * round_.from.size;
+      const RankCounts& counts = all_counts_[ranks_.first - round_.range.first];
+      const std::size_t bytes =
+          (outward_ ? round_.after(counts) : counts.in_count) * round_.from.size;
       if (offset_ == bytes) continue;
       buffer_.resize(std::min(bytes - offset_, round_.chunk_items() * round_.from.size));
       used_ = 0;
@@ -99,7 +100,7 @@ class Stream {
   }
 
   const Round& round_;
-  std::span<const Share> shares_;
+  std::span<const RankCounts> all_counts_;
   Range ranks_;
   bool outward_;
   Table<std::byte> buffer_;
@@ -107,10 +108,10 @@ class Stream {
   std::size_t used_ = 0;
 };
 
-void lead(const Round& round, std::span<const Share> shares, const Key& key) {
-  Stream lower(round, shares, {round.range.first, round.middle}, false);
-  Stream upper(round, shares, {round.middle, round.range.end}, false);
-  Stream out(round, shares, round.range, true);
+void lead(const Round& round, std::span<const RankCounts> all_counts, const Key& key) {
+  Stream lower(round, all_counts, {round.range.first, round.middle}, false);
+  Stream upper(round, all_counts, {round.middle, round.range.end}, false);
+  Stream out(round, all_counts, round.range, true);
   while (!out.ended()) {
     // Up to the next chunk's edge, merging is work and waits for nobody.
     const std::size_t count = std::min({lower.ready(), upper.ready(), out.ready()});
@@ -121,7 +122,7 @@ void lead(const Round& round, std::span<const Share> shares, const Key& key) {
         std::memcpy(out.take(), (take_upper ? upper : lower).take(), round.from.size);
       }
     });
-    for (Stream* stream : {&lower, &upper, &out}) stream->turn_over();
+    for (Stream* stream : {&lower, &upper, &out}) stream->next_chunk_if_done();
   }
 }
 
@@ -164,19 +165,19 @@ void merge_rounds(Context& context, MPI_Comm comm, const SortArgs& args, std::by
   const auto copy = [&](const std::byte* from, std::size_t bytes, std::byte* to) {
     if (from != to) context.work(Work::copy, bytes, [&] { std::copy_n(from, bytes, to); });
   };
-  const Share mine{args.in.count, args.out_count};
-  Table<Share> shares(1, mine, context.meter());
+  const RankCounts mine{args.in.count, args.out_count};
+  Table<RankCounts> all_counts(1, mine, context.meter());
   for (std::int64_t half = 1; half < ranks; half *= 2) {
     const int first = to_int(rank / (2 * half) * (2 * half));
     if (first + half >= ranks) continue;
     const Range range{first, to_int(std::min<std::int64_t>(first + 2 * half, ranks))};
     const Round round{context,           comm,    range,  to_int(first + half),
                       2 * half >= ranks, args.in, scratch};
-    if (rank == round.middle) transport.send(first, std::as_bytes(std::span(shares)));
+    if (rank == round.middle) transport.send(first, std::as_bytes(std::span(all_counts)));
     if (rank == first) {
-      shares.resize(range.size());
-      transport.receive(round.middle, std::as_writable_bytes(std::span(shares).subspan(half)));
-      lead(round, shares, args.key);
+      all_counts.resize(range.size());
+      transport.receive(round.middle, std::as_writable_bytes(std::span(all_counts).subspan(half)));
+      lead(round, all_counts, args.key);
     } else {
       follow(round, round.after(mine) * args.in.size);
     }

@@ -61,8 +61,8 @@ class PaperSort {
 
   // FindEdges: bisects the range of the keys for all splitters at once.
   void find_edges() {
-    const Count wanted = job_.out_count;
-    check_mpi(MPI_Allgather(&wanted, 1, MPI_UINT64_T, ends_.data(), 1, MPI_UINT64_T, comm_));
+    const Count out_count = job_.out_count;
+    check_mpi(MPI_Allgather(&out_count, 1, MPI_UINT64_T, ends_.data(), 1, MPI_UINT64_T, comm_));
     count_reduction(sizeof(Count) * ranks_);
     std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
 

@@ -18,7 +18,7 @@ namespace {
 constexpr int kWrongCall = 2;
 constexpr int kTimedOut = 124;
 
-void say(const World& world, const std::string& line) {
+void print_line(const World& world, const std::string& line) {
   if (world.rank() != 0) return;
   std::printf("tidesort-%s\n", line.c_str());
   std::fflush(stdout);
@@ -96,7 +96,7 @@ int drive(World& world, const Arguments& arguments) {
       prepare_machine();
     } catch (const std::invalid_argument& problem) {
       error = problem.what();
-      say(world, "error " + error);
+      print_line(world, "error " + error);
     }
   }
   if (!first_text(world, error).empty()) return kWrongCall;
@@ -106,16 +106,16 @@ int drive(World& world, const Arguments& arguments) {
     const std::string request = first_text(world, index < requests.size() ? requests[index] : "");
     if (request.empty()) break;
     const Point point = parse_point(request);
-    say(world, "start " + std::to_string(index));
+    print_line(world, "start " + std::to_string(index));
     const std::time_t started = std::time(nullptr);
     set_watchdog(world, point.timeout_s);
     const Measurement measurement = measure(world, point);
     set_watchdog(world, 0);
     if (world.rank() == 0) {
-      say(world, "record " + format_record(request, measurement, environment, started));
+      print_line(world, "record " + format_record(request, measurement, environment, started));
     }
   }
-  say(world, "done");
+  print_line(world, "done");
   return 0;
 }
 

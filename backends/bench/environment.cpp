@@ -13,20 +13,20 @@ namespace {
 
 using Name = std::array<char, 72>;
 
-struct Seat {
+struct Binding {
   Name host;
   cpu_set_t cpus;
 };
 
 // Consecutive ranks.
-struct Seating {
-  Seat first, last;
+struct BindingSummary {
+  Binding first, last;
   int fewest_cpus, most_cpus;
   bool shared_cpus;
   int listed;
   std::array<Name, 64> hosts;
 
-  void append(const Seating& higher) {
+  void append(const BindingSummary& higher) {
     fewest_cpus = std::min(fewest_cpus, higher.fewest_cpus);
     most_cpus = std::max(most_cpus, higher.most_cpus);
     cpu_set_t both;
@@ -90,14 +90,16 @@ std::string compiler_name() {
 }  // namespace
 
 Environment describe_environment(const World& world) {
-  Seat seat{};
-  world.host.copy(seat.host.data(), seat.host.size() - 1);
-  sched_getaffinity(0, sizeof seat.cpus, &seat.cpus);
-  const int cpus = CPU_COUNT(&seat.cpus);
-  auto all = std::make_unique<Seating>(Seating{seat, seat, cpus, cpus, false, 1, {seat.host}});
-  fold_value(world.fold, *all, [](Seating& lower, const Seating& higher) { lower.append(higher); });
+  Binding binding{};
+  world.host.copy(binding.host.data(), binding.host.size() - 1);
+  sched_getaffinity(0, sizeof binding.cpus, &binding.cpus);
+  const int cpus = CPU_COUNT(&binding.cpus);
+  auto all = std::make_unique<BindingSummary>(
+      BindingSummary{binding, binding, cpus, cpus, false, 1, {binding.host}});
+  fold_value(world.fold, *all,
+             [](BindingSummary& lower, const BindingSummary& higher) { lower.append(higher); });
   Environment environment{};
-  environment.nodes = std::max(all->listed, count_nodes(world, seat.host, all->hosts[0]));
+  environment.nodes = std::max(all->listed, count_nodes(world, binding.host, all->hosts[0]));
   if (world.rank() != 0) return environment;
   for (const Name& name : std::span(all->hosts).first(all->listed)) {
     environment.hosts.emplace_back(name.data());

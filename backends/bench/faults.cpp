@@ -141,8 +141,8 @@ void stop_if_asked(const Fault& fault, int rank) {
   while (fault.kind == Kind::hang) pause();
 }
 
-const char* spoil(const World& world, const Point& point, const Fault& fault, std::byte* items,
-                  std::size_t& count) {
+const char* corrupt(const World& world, const Point& point, const Fault& fault, std::byte* items,
+                    std::size_t& count) {
   const Kind kind = fault.kind;
   if (kind == Kind::payload && point.item_bytes == point.key_bytes)
     return "bare keys have no payload";

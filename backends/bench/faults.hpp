@@ -35,7 +35,7 @@ void stop_if_asked(const Fault& fault, int rank);
 
 // Collective. Spoils the sorted output in one place, and may lower `count`. Returns why the fault
 // cannot change this output, or null.
-const char* spoil(const World& world, const Point& point, const Fault& fault, std::byte* items,
-                  std::size_t& count);
+const char* corrupt(const World& world, const Point& point, const Fault& fault, std::byte* items,
+                    std::size_t& count);
 
 }  // namespace tidesort::bench

@@ -118,7 +118,7 @@ bool redistributes(const Point& point) { return input_named(point.input).redistr
 
 // Ranks share their items in threes, of which one brings none and another asks for none, so that
 // no rank needs to know the others' counts.
-Share share_of(const Point& point, int rank) {
+RankCounts counts_of(const Point& point, int rank) {
   const Word n = point.items_per_rank;
   const int first = rank / 3 * 3;
   const int members = std::min(point.ranks - first, 3);
@@ -126,19 +126,21 @@ Share share_of(const Point& point, int rank) {
   if (!redistributes(point) || members == 1) return {n, n, origin};
   const Word in = scramble(point.seed ^ scramble(first)) % (n + 1);
   const Word out = scramble(point.seed ^ scramble(first + 1)) % (n + 1);
-  const std::array<Share, 3> shares =
-      members == 2 ? std::array<Share, 3>{{{0, n + out}, {2 * n, n - out}, {}}}
-                   : std::array<Share, 3>{{{n + in, 0}, {0, n + out}, {2 * n - in, 2 * n - out}}};
-  return {shares.at(rank - first).brought, shares.at(rank - first).wanted, origin};
+  const std::array<RankCounts, 3> all_counts =
+      members == 2
+          ? std::array<RankCounts, 3>{{{0, n + out}, {2 * n, n - out}, {}}}
+          : std::array<RankCounts, 3>{{{n + in, 0}, {0, n + out}, {2 * n - in, 2 * n - out}}};
+  return {all_counts.at(rank - first).in_count, all_counts.at(rank - first).out_count, origin};
 }
 
-void make_input(const Point& point, int rank, const Share& share, std::byte* items) {
+void make_input(const Point& point, int rank, const RankCounts& counts, std::byte* items) {
   const Input& input = input_named(point.input);
   const std::size_t words = point.key_bytes / sizeof(Word);
   const std::size_t drawn_word = input.width == Width::padded ? 0 : words - 1;
-  Draw draw{static_cast<Word>(rank), static_cast<Word>(point.ranks), share.first,
+  Draw draw{static_cast<Word>(rank), static_cast<Word>(point.ranks), counts.first,
             point.items_per_rank * point.ranks, scramble(scramble(point.seed) + rank)};
-  for (; draw.position < share.first + share.brought; ++draw.position, items += point.item_bytes) {
+  for (; draw.position < counts.first + counts.in_count;
+       ++draw.position, items += point.item_bytes) {
     const Word drawn = input.draw(draw);
     for (std::size_t word = 0; word < words; ++word) {
       Word value = drawn;

@@ -13,9 +13,9 @@
 
 namespace tidesort::bench {
 
-struct Share {
-  std::uint64_t brought;
-  std::uint64_t wanted;
+struct RankCounts {
+  std::uint64_t in_count;
+  std::uint64_t out_count;
   std::uint64_t first = 0;  // The origin of its first item.
 };
 
@@ -26,8 +26,8 @@ void check_input_name(const std::string& name);
 
 // Whether the ranks ask for another distribution than they bring.
 bool redistributes(const Point& point);
-Share share_of(const Point& point, int rank);
-void make_input(const Point& point, int rank, const Share& share, std::byte* items);
+RankCounts counts_of(const Point& point, int rank);
+void make_input(const Point& point, int rank, const RankCounts& counts, std::byte* items);
 
 // The width of the origin, or 0 where it is too narrow to tell all items apart.
 std::size_t origin_bytes(const Point& point);

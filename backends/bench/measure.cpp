@@ -20,7 +20,7 @@ namespace {
 
 // One rank's end of each phase, and its counts; after the fold, the last rank's and the most.
 struct Extremes {
-  std::array<double, Context::kMostMarks> seconds;
+  std::array<double, Context::kMostPhaseEnds> seconds;
   tidesort_stats counts;
 
   void append(const Extremes& other) {
@@ -37,14 +37,14 @@ struct Extremes {
 };
 
 void record_timing(const World& world, const Context& context, Measurement& result) {
-  const std::span<const Mark> marks = context.marks();
+  const std::span<const PhaseEnd> phase_ends = context.phase_ends();
   Extremes all{{}, context.transport.stats};
-  for (std::size_t i = 0; i < marks.size(); ++i) all.seconds[i] = marks[i].seconds;
+  for (std::size_t i = 0; i < phase_ends.size(); ++i) all.seconds[i] = phase_ends[i].seconds;
   fold_value(world.fold, all,
              [](Extremes& lower, const Extremes& higher) { lower.append(higher); });
   Timing timing{};
-  for (std::size_t i = 0; i < marks.size(); ++i) {
-    std::optional<double>& phase = timing.phases.at(static_cast<std::size_t>(marks[i].phase));
+  for (std::size_t i = 0; i < phase_ends.size(); ++i) {
+    std::optional<double>& phase = timing.phases.at(static_cast<std::size_t>(phase_ends[i].phase));
     phase = phase.value_or(0) + (all.seconds[i] - timing.total);
     timing.total = all.seconds[i];
   }
@@ -69,19 +69,19 @@ Histogram count_sizes(const World& world, const std::vector<std::uint64_t>& sent
 
 constexpr int kSlowToSimulate = 1000;  // Ranks.
 
-void show_progress(const Mark& mark) {
+void show_progress(const PhaseEnd& phase_end) {
   std::printf("tidesort-progress rank 0 ended %s at %.4f simulated seconds\n",
-              kPhaseNames.at(static_cast<std::size_t>(mark.phase)), mark.seconds);
+              kPhaseNames.at(static_cast<std::size_t>(phase_end.phase)), phase_end.seconds);
   std::fflush(stdout);
 }
 
-class Trial {
+class SortRunner {
  public:
-  Trial(World& world, const Point& point)
+  SortRunner(World& world, const Point& point)
       : world_(world),
         point_(point),
         fault_(parse_fault(point)),
-        share_(share_of(point, world.rank())),
+        counts_(counts_of(point, world.rank())),
         key_{TIDESORT_UNSIGNED, 0, 8, point.key_bytes / 8, 0, nullptr, nullptr} {
     allocate();
   }
@@ -90,19 +90,19 @@ class Trial {
     const bool first = result.timings.empty();
     const int rank = world_.rank();
     if (point_.balance && !first) rebalance();
-    make_input(point_, rank, share_, in_.data());
-    const SortArgs args{{in_.data(), share_.brought, point_.item_bytes},
+    make_input(point_, rank, counts_, in_.data());
+    const SortArgs args{{in_.data(), counts_.in_count, point_.item_bytes},
                         redistributes(point_) ? out_.data() : in_.data(),
-                        share_.wanted,
+                        counts_.out_count,
                         Key(&key_)};
     const tidesort_expectation expected{digest_of(args.in.data, args.in.count, args.in.size),
-                                        share_.wanted, point_.key_bytes, origin_bytes(point_)};
+                                        counts_.out_count, point_.key_bytes, origin_bytes(point_)};
     if (first) save("input", args.in);
     Context context(*world_.transport, {point_.levels, point_.threads, 1, {}, my_group()});
     const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;
     context.on_work = work_hook(*world_.transport, slow ? fault_.factor : 1);
     if (kSimulated && rank == 0 && world_.size() >= kSlowToSimulate)
-      context.on_mark = show_progress;
+      context.on_phase_end = show_progress;
     if (!point_.trace.empty()) tracer_.follow(context);
     std::vector<std::uint64_t> sent;
     const Backend& backend = world_.backends.at(point_.backend);
@@ -119,7 +119,7 @@ class Trial {
 
     if (first && point_.message_sizes) result.message_sizes = count_sizes(world_, sent);
     std::size_t count = args.out_count;
-    if (const char* obstacle = spoil(world_, point_, fault_, args.out, count)) {
+    if (const char* obstacle = corrupt(world_, point_, fault_, args.out, count)) {
       throw Failure{"skipped", "cannot inject " + point_.inject + ": " + obstacle};
     }
     const VerifyResult checked =
@@ -134,27 +134,27 @@ class Trial {
 
  private:
   void allocate() {
-    std::string trouble;
+    std::string error;
     try {
-      in_.resize(share_.brought * point_.item_bytes);
-      if (redistributes(point_)) out_.resize(share_.wanted * point_.item_bytes);
+      in_.resize(counts_.in_count * point_.item_bytes);
+      if (redistributes(point_)) out_.resize(counts_.out_count * point_.item_bytes);
     } catch (const std::bad_alloc&) {
-      trouble = "rank " + std::to_string(world_.rank()) + " has no memory for its " +
-                std::to_string(share_.brought * point_.item_bytes) + " bytes of input";
+      error = "rank " + std::to_string(world_.rank()) + " has no memory for its " +
+              std::to_string(counts_.in_count * point_.item_bytes) + " bytes of input";
     }
-    fail_together(trouble);
+    fail_together(error);
   }
 
   // As in a simulation code, whose next step starts from the shares that its last one asked for.
   void rebalance() {
-    const Portion portion = portion_by_speed(*world_.transport, share_.brought, work_seconds_);
-    share_ = {portion.count, portion.count, portion.first};
+    const Share share = share_by_speed(*world_.transport, counts_.in_count, work_seconds_);
+    counts_ = {share.count, share.count, share.first};
     in_ = std::vector<std::byte>();
     allocate();
   }
 
-  void fail_together(const std::string& trouble) const {
-    const std::string first = first_text(world_, trouble);
+  void fail_together(const std::string& error) const {
+    const std::string first = first_text(world_, error);
     if (!first.empty()) throw Failure{"failed", first};
   }
 
@@ -172,7 +172,7 @@ class Trial {
   World& world_;
   const Point& point_;
   Fault fault_;
-  Share share_;
+  RankCounts counts_;
   tidesort_key key_;
   std::vector<std::byte> in_, out_;
   double work_seconds_ = 0;
@@ -180,9 +180,9 @@ class Trial {
 };
 
 void measure_sort(World& world, const Point& point, Measurement& result) {
-  Trial trial(world, point);
-  for (int repeat = 0; repeat < point.repeats; ++repeat) trial.repeat(result);
-  trial.write_trace();
+  SortRunner runner(world, point);
+  for (int repeat = 0; repeat < point.repeats; ++repeat) runner.repeat(result);
+  runner.write_trace();
 }
 
 void measure_probe(World& world, const Point& point, Measurement& result) {

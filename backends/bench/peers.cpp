@@ -28,7 +28,7 @@ bool time_once(const Point& point, std::vector<std::uint64_t>& items, double& se
   const std::size_t count = point.items_per_rank;
   std::size_t words = point.key_bytes / 8;
   const int rank = rank_in(MPI_COMM_WORLD);
-  make_input(point, rank, share_of(point, rank), reinterpret_cast<std::byte*>(items.data()));
+  make_input(point, rank, counts_of(point, rank), reinterpret_cast<std::byte*>(items.data()));
   const tidesort_expectation expected{tidesort_digest_items(items.data(), count, point.item_bytes),
                                       count, point.key_bytes, origin_bytes(point)};
   const hwy::Sorter vqsort;

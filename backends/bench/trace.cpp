@@ -13,7 +13,7 @@ namespace tidesort::bench {
 namespace {
 
 // Past this many, a stint is added to the one before it, which keeps the time worked right.
-constexpr std::size_t kMostStints = 256;
+constexpr std::size_t kMostIntervals = 256;
 
 double one_way_seconds(Transport& transport, int peer, bool starts, std::span<std::byte> message) {
   double best = std::numeric_limits<double>::infinity();
@@ -58,26 +58,27 @@ std::string time_link(World& world) {
 }  // namespace
 
 void Tracer::follow(Context& context) {
-  marks_.clear();
-  stints_.clear();
-  context.on_mark = [this, inner = context.on_mark](const Mark& mark) {
-    marks_.push_back(mark);
-    if (inner) inner(mark);
+  phase_ends_.clear();
+  intervals_.clear();
+  context.on_phase_end = [this, inner = context.on_phase_end](const PhaseEnd& phase_end) {
+    phase_ends_.push_back(phase_end);
+    if (inner) inner(phase_end);
   };
   context.on_work = [this, &context, inner = context.on_work](Work kind, double units,
                                                               double began) {
     if (inner) inner(kind, units, began);
     const double seconds = context.transport.now() - began;
-    if (marks_.empty() && stints_.empty() && units > 0) {
+    if (phase_ends_.empty() && intervals_.empty() && units > 0) {
       pace_ = pace_ > 0 ? std::min(pace_, seconds / units) : seconds / units;
     }
     const double start = began - context.started();
     const bool same_phase =
-        !stints_.empty() && (marks_.empty() || marks_.back().seconds <= stints_.back().start);
-    if (stints_.size() >= kMostStints && same_phase) {
-      stints_.back().end += seconds;
+        !intervals_.empty() &&
+        (phase_ends_.empty() || phase_ends_.back().seconds <= intervals_.back().start);
+    if (intervals_.size() >= kMostIntervals && same_phase) {
+      intervals_.back().end += seconds;
     } else if (seconds > 0) {
-      stints_.push_back({start, start + seconds});
+      intervals_.push_back({start, start + seconds});
     }
   };
 }
@@ -91,13 +92,15 @@ std::string Tracer::line(const World& world, const std::string& link) const {
        << pace_;
   text.precision(9);
   text << R"(,"phases":[)";
-  for (const Mark& mark : marks_) {
-    text << (&mark == marks_.data() ? "[\"" : ",[\"")
-         << kPhaseNames.at(static_cast<std::size_t>(mark.phase)) << "\"," << mark.seconds << "]";
+  for (const PhaseEnd& phase_end : phase_ends_) {
+    text << (&phase_end == phase_ends_.data() ? "[\"" : ",[\"")
+         << kPhaseNames.at(static_cast<std::size_t>(phase_end.phase)) << "\"," << phase_end.seconds
+         << "]";
   }
   text << R"(],"work":[)";
-  for (const Stint& stint : stints_) {
-    text << (&stint == stints_.data() ? "[" : ",[") << stint.start << "," << stint.end << "]";
+  for (const WorkInterval& interval : intervals_) {
+    text << (&interval == intervals_.data() ? "[" : ",[") << interval.start << "," << interval.end
+         << "]";
   }
   text << "]" << link << "}\n";
   return text.str();

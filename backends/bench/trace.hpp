@@ -18,14 +18,14 @@ class Tracer {
   [[nodiscard]] std::string write(World& world, const std::string& path) const;
 
  private:
-  struct Stint {
+  struct WorkInterval {
     double start, end;
   };
 
   [[nodiscard]] std::string line(const World& world, const std::string& link) const;
 
-  std::vector<Mark> marks_;
-  std::vector<Stint> stints_;
+  std::vector<PhaseEnd> phase_ends_;
+  std::vector<WorkInterval> intervals_;
   double pace_ = 0;  // Seconds a unit of the first local step: the best of all the sorts.
 };
 

@@ -7,13 +7,13 @@
 
 namespace tidesort::probes {
 
-Lab::Lab(World& world, const Settings& settings, std::size_t window_bytes)
+ProbeContext::ProbeContext(World& world, const Settings& settings, std::size_t window_bytes)
     : world(world),
       network(world.network(window_bytes)),
       batches_(settings.batches),
-      spoil_(settings.corrupt) {}
+      corrupt_(settings.corrupt) {}
 
-std::string Lab::where(int rank, int other) const {
+std::string ProbeContext::where(int rank, int other) const {
   const auto host_of = [&](int whose) {
     return first_text(world, whose == world.rank() ? "on " + world.host : "");
   };
@@ -21,7 +21,7 @@ std::string Lab::where(int rank, int other) const {
   return host == host_of(other) ? "inside a node" : "across nodes";
 }
 
-std::vector<Pairing> Lab::pairings() const {
+std::vector<Pairing> ProbeContext::pairings() const {
   std::vector<Pairing> found;
   for (const int distance : {1, ranks() / 2}) {
     const std::string place = where(0, distance);
@@ -39,7 +39,7 @@ std::vector<Pairing> Lab::pairings() const {
   return found;
 }
 
-double Lab::time_once(int calls, const std::function<void()>& step) {
+double ProbeContext::time_once(int calls, const std::function<void()>& step) {
   network->synchronise();
   const double start = world.transport->now();
   for (int call = 0; call < calls; ++call) step();
@@ -49,25 +49,25 @@ double Lab::time_once(int calls, const std::function<void()>& step) {
   return seconds;
 }
 
-double Lab::time(int calls, const std::function<void()>& step) {
+double ProbeContext::time(int calls, const std::function<void()>& step) {
   std::vector<double> times(batches_);
   for (double& seconds : times) seconds = time_once(calls, step);
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
 }
 
-int Lab::calls_for(std::size_t bytes) {
+int ProbeContext::calls_for(std::size_t bytes) {
   if (kSimulated) return 4;
   return static_cast<int>(std::clamp<std::size_t>((std::size_t{8} << 20) / bytes, 8, 200));
 }
 
-void Lab::prepare(std::size_t bytes) {
+void ProbeContext::prepare(std::size_t bytes) {
   ++pattern_;
   std::fill_n(network->window().begin(), bytes, std::byte{0});
   network->synchronise();
 }
 
-void Lab::fill(std::span<std::byte> data, int owner, std::size_t first) const {
+void ProbeContext::fill(std::span<std::byte> data, int owner, std::size_t first) const {
   const std::uint64_t seed = scramble(scramble(pattern_) + owner) + first / 8;
   for (std::size_t at = 0; at < data.size(); at += 8) {
     const std::uint64_t word = scramble(seed + at / 8);
@@ -75,18 +75,18 @@ void Lab::fill(std::span<std::byte> data, int owner, std::size_t first) const {
   }
 }
 
-void Lab::expect(std::span<std::byte> data, int owner, std::size_t first) {
-  if (spoil_) data.back() ^= std::byte{1};
+void ProbeContext::expect(std::span<std::byte> data, int owner, std::size_t first) {
+  if (corrupt_) data.back() ^= std::byte{1};
   Bytes right(data.size());
   fill(right, owner, first);
   wrong_ = wrong_ || !std::equal(right.begin(), right.end(), data.begin());
 }
 
-void Lab::expect_equal(std::uint64_t got, std::uint64_t right) {
-  wrong_ = wrong_ || got + (spoil_ ? 1 : 0) != right;
+void ProbeContext::expect_equal(std::uint64_t got, std::uint64_t right) {
+  wrong_ = wrong_ || got + (corrupt_ ? 1 : 0) != right;
 }
 
-void Lab::report(Sample sample) {
+void ProbeContext::report(Sample sample) {
   const std::string fault = "rank " + std::to_string(rank()) + " got wrong data from " +
                             sample.operation + " of " + std::to_string(sample.bytes) + " bytes";
   const std::string first = first_text(world, wrong_ ? fault : "");

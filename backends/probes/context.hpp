@@ -27,9 +27,9 @@ struct Pairing {
 };
 
 // Every rank runs a probe alike, and all calls here but `fill` and `expect` are collective.
-class Lab {
+class ProbeContext {
  public:
-  Lab(World& world, const Settings& settings, std::size_t window_bytes);
+  ProbeContext(World& world, const Settings& settings, std::size_t window_bytes);
 
   [[nodiscard]] int rank() const { return world.rank(); }
   [[nodiscard]] int ranks() const { return world.size(); }
@@ -60,7 +60,7 @@ class Lab {
 
  private:
   int batches_;
-  bool spoil_;
+  bool corrupt_;
   std::uint64_t pattern_ = 0;
   bool wrong_ = false;
 };

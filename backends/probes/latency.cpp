@@ -11,21 +11,22 @@ constexpr std::size_t kLongest = std::size_t{2} << 20;
 
 // `read` turns the seconds of one transfer into the probe's value.
 template <class Read>
-void time_transfers(Lab& lab, Read read) {
-  for (const Pairing& pairing : lab.pairings()) {
-    for (const std::string& operation : operations(lab)) {
+void time_transfers(ProbeContext& context, Read read) {
+  for (const Pairing& pairing : context.pairings()) {
+    for (const std::string& operation : operations(context)) {
       for (const std::size_t bytes : sizes_up_to(kLongest)) {
         // A library that must register a buffer with the card pays for that on its first use.
         const std::size_t fresh = std::min<std::size_t>(4 * kLongest / bytes, 32);
-        Transfer transfer(lab, pairing, operation, bytes, fresh);
+        Transfer transfer(context, pairing, operation, bytes, fresh);
         std::size_t block = 0;
         const double first =
-            lab.time_once(static_cast<int>(fresh), [&] { transfer.whole(block++); });
-        const double again = lab.time(Lab::calls_for(bytes), [&] { transfer.whole(0); });
+            context.time_once(static_cast<int>(fresh), [&] { transfer.whole(block++); });
+        const double again =
+            context.time(ProbeContext::calls_for(bytes), [&] { transfer.whole(0); });
         transfer.check();
         for (const auto& [use, seconds] : {std::pair{"first", first}, std::pair{"reused", again}}) {
-          lab.report({operation, pairing.where, pairing.pairs, use, bytes,
-                      read(seconds / transfer.trips(), bytes, pairing.pairs)});
+          context.report({operation, pairing.where, pairing.pairs, use, bytes,
+                          read(seconds / transfer.trips(), bytes, pairing.pairs)});
         }
       }
     }
@@ -34,12 +35,12 @@ void time_transfers(Lab& lab, Read read) {
 
 }  // namespace
 
-void latency(Lab& lab) {
-  time_transfers(lab, [](double seconds, std::size_t, int) { return seconds * 1e6; });
+void latency(ProbeContext& context) {
+  time_transfers(context, [](double seconds, std::size_t, int) { return seconds * 1e6; });
 }
 
-void bandwidth(Lab& lab) {
-  time_transfers(lab, [](double seconds, std::size_t bytes, int pairs) {
+void bandwidth(ProbeContext& context) {
+  time_transfers(context, [](double seconds, std::size_t bytes, int pairs) {
     return static_cast<double>(bytes * pairs) / seconds / 1e6;
   });
 }

@@ -15,18 +15,18 @@ void compute(std::size_t steps) {
 
 }  // namespace
 
-void overlap(Lab& lab) {
+void overlap(ProbeContext& context) {
   if (kSimulated) throw Failure{"skipped", "computing takes no simulated time"};
   constexpr std::size_t kTrialSteps = 10000;
-  const double step_seconds = lab.time(10, [] { compute(kTrialSteps); }) / kTrialSteps;
-  for (const Pairing& pairing : lab.pairings()) {
+  const double step_seconds = context.time(10, [] { compute(kTrialSteps); }) / kTrialSteps;
+  for (const Pairing& pairing : context.pairings()) {
     if (pairing.pairs > 1) continue;
-    for (const std::string& operation : operations(lab)) {
+    for (const std::string& operation : operations(context)) {
       for (const std::size_t bytes : sizes_up_to(std::size_t{512} << 10)) {
-        Transfer transfer(lab, pairing, operation, bytes, 1);
-        const int calls = std::min(Lab::calls_for(bytes), 50);
+        Transfer transfer(context, pairing, operation, bytes, 1);
+        const int calls = std::min(ProbeContext::calls_for(bytes), 50);
         const auto with_work = [&](std::size_t steps) {
-          return lab.time(calls, [&] {
+          return context.time(calls, [&] {
             transfer.start(0);
             if (pairing.active()) compute(steps);
             transfer.complete();
@@ -35,11 +35,12 @@ void overlap(Lab& lab) {
         };
         const double moving = with_work(0);
         const auto steps = static_cast<std::size_t>(moving / step_seconds) + 1;
-        const double computing = lab.time(calls, [&] { compute(pairing.active() ? steps : 0); });
+        const double computing =
+            context.time(calls, [&] { compute(pairing.active() ? steps : 0); });
         const double exposed = with_work(steps) - std::max(moving, computing);
         transfer.check();
         const double hidden = std::clamp(1 - exposed / std::min(moving, computing), 0.0, 1.0);
-        lab.report({operation, pairing.where, 1, "reused", bytes, 100 * hidden});
+        context.report({operation, pairing.where, 1, "reused", bytes, 100 * hidden});
       }
     }
   }

@@ -7,7 +7,7 @@
 
 #include "probes/context.hpp"
 
-// To add a probe, define `void FUNCTION(Lab&)` in a new file in this folder, and give it a
+// To add a probe, define `void FUNCTION(ProbeContext&)` in a new file in this folder, and give it a
 // row here. The folder's files are compiled together, so their helpers need distinct names.
 //
 // ROW(its name in a point, FUNCTION, the unit of its values, the size of its window)
@@ -26,7 +26,7 @@
 
 namespace tidesort::probes {
 
-#define TIDESORT_DECLARE(name, function, ...) void function(Lab&);
+#define TIDESORT_DECLARE(name, function, ...) void function(ProbeContext&);
 TIDESORT_PROBE_TABLE(TIDESORT_DECLARE)
 #undef TIDESORT_DECLARE
 
@@ -40,7 +40,7 @@ enum class WindowSize : std::uint8_t {
 
 struct Probe {
   std::string_view name;
-  void (*run)(Lab&);
+  void (*run)(ProbeContext&);
   const char* unit;
   WindowSize window;
 };
@@ -75,9 +75,9 @@ std::string unit_of(const std::string& name) { return probe_named(name).unit; }
 
 std::vector<Sample> run_probe(World& world, const std::string& name, const Settings& settings) {
   const Probe& probe = probe_named(name);
-  Lab lab(world, settings, window_bytes(probe, world.size()));
-  probe.run(lab);
-  return std::move(lab.samples);
+  ProbeContext context(world, settings, window_bytes(probe, world.size()));
+  probe.run(context);
+  return std::move(context.samples);
 }
 
 }  // namespace tidesort::probes

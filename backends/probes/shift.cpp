@@ -3,19 +3,19 @@
 
 namespace tidesort::probes {
 
-void shift(Lab& lab) {
-  Network& network = *lab.network;
-  const int next = (lab.rank() + 1) % lab.ranks();
-  const int previous = (lab.rank() + lab.ranks() - 1) % lab.ranks();
-  const std::string where = lab.where(0, lab.ranks() - 1);
+void shift(ProbeContext& context) {
+  Network& network = *context.network;
+  const int next = (context.rank() + 1) % context.ranks();
+  const int previous = (context.rank() + context.ranks() - 1) % context.ranks();
+  const std::string where = context.where(0, context.ranks() - 1);
   for (const bool sends : {true, false}) {
     if (sends && !network.has_messages()) continue;
     for (const std::size_t bytes : sizes_up_to(std::size_t{2} << 20)) {
       const std::span<std::byte> in = network.window().first(bytes);
       Bytes out(bytes);
-      lab.prepare(bytes);
-      lab.fill(out, lab.rank());
-      const double seconds = lab.time(Lab::calls_for(bytes), [&] {
+      context.prepare(bytes);
+      context.fill(out, context.rank());
+      const double seconds = context.time(ProbeContext::calls_for(bytes), [&] {
         if (sends) {
           network.start_receive(in, previous);
           network.start_send(out, next);
@@ -25,8 +25,9 @@ void shift(Lab& lab) {
           network.complete(next);
         }
       });
-      lab.expect(in, previous);
-      lab.report({sends ? "send" : "put", where, lab.ranks(), "reused", bytes, seconds * 1e6});
+      context.expect(in, previous);
+      context.report(
+          {sends ? "send" : "put", where, context.ranks(), "reused", bytes, seconds * 1e6});
     }
   }
 }

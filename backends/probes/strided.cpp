@@ -4,13 +4,13 @@
 namespace tidesort::probes {
 namespace {
 
-void time_strided(Lab& lab, const Pairing& pairing, bool gets, Strides strides) {
-  Network& network = *lab.network;
+void time_strided(ProbeContext& context, const Pairing& pairing, bool gets, Strides strides) {
+  Network& network = *context.network;
   Bytes local(strides.count * strides.stride);
   const std::span<std::byte> exposed = network.window().first(local.size());
-  lab.prepare(local.size());
-  lab.fill(gets ? exposed : local, lab.rank());
-  const double seconds = lab.time(Lab::calls_for(8 * local.size()), [&] {
+  context.prepare(local.size());
+  context.fill(gets ? exposed : local, context.rank());
+  const double seconds = context.time(ProbeContext::calls_for(8 * local.size()), [&] {
     if (!pairing.active() || !pairing.starts) return;
     gets ? network.get_strided(local.data(), {pairing.partner, 0}, strides)
          : network.put_strided(local.data(), {pairing.partner, 0}, strides);
@@ -19,24 +19,24 @@ void time_strided(Lab& lab, const Pairing& pairing, bool gets, Strides strides) 
   if (pairing.active() && pairing.starts == gets) {
     const std::span<std::byte> landed = gets ? local : exposed;
     for (std::size_t at = 0; at < landed.size(); at += strides.stride) {
-      lab.expect(landed.subspan(at, strides.bytes), pairing.partner, at);
-      lab.expect_equal(load<std::uint64_t>(&landed[at + strides.bytes]),
-                       0);  // The gap is untouched.
+      context.expect(landed.subspan(at, strides.bytes), pairing.partner, at);
+      context.expect_equal(load<std::uint64_t>(&landed[at + strides.bytes]),
+                           0);  // The gap is untouched.
     }
   }
   const auto moved = static_cast<double>(strides.count * strides.bytes);
-  lab.report(
+  context.report(
       {gets ? "get" : "put", pairing.where, 1, "reused", strides.bytes, moved / seconds / 1e6});
 }
 
 }  // namespace
 
-void strided(Lab& lab) {
-  for (const Pairing& pairing : lab.pairings()) {
+void strided(ProbeContext& context) {
+  for (const Pairing& pairing : context.pairings()) {
     if (pairing.pairs > 1) continue;
     for (const bool gets : {false, true}) {
       for (const std::size_t bytes : {8, 16, 32, 64}) {
-        time_strided(lab, pairing, gets, {1024, bytes, 128});
+        time_strided(context, pairing, gets, {1024, bytes, 128});
       }
     }
   }

@@ -8,26 +8,26 @@
 
 namespace tidesort::probes {
 
-inline std::vector<std::string> operations(const Lab& lab) {
-  if (lab.network->has_messages()) return {"send", "put", "get"};
+inline std::vector<std::string> operations(const ProbeContext& context) {
+  if (context.network->has_messages()) return {"send", "put", "get"};
   return {"put", "get"};
 }
 
 // The starting rank sends or puts `blocks` blocks, or gets them. Each has buffers of its own.
 class Transfer {
  public:
-  Transfer(Lab& lab, const Pairing& pairing, const std::string& operation, std::size_t bytes,
-           std::size_t blocks)
-      : lab_(lab),
-        network_(*lab.network),
+  Transfer(ProbeContext& context, const Pairing& pairing, const std::string& operation,
+           std::size_t bytes, std::size_t blocks)
+      : context_(context),
+        network_(*context.network),
         pairing_(pairing),
         sends_(operation == "send"),
         gets_(operation == "get"),
         bytes_(bytes),
         out_(pairing.active() ? bytes * blocks : 0),
         in_(out_.size()) {
-    lab.prepare(out_.size());
-    lab.fill(gets_ ? exposed() : out_, lab.rank());
+    context.prepare(out_.size());
+    context.fill(gets_ ? exposed() : out_, context.rank());
   }
 
   void start(std::size_t block) {
@@ -72,7 +72,7 @@ class Transfer {
   // Call it after every block has gone at least once.
   void check() {
     if (!pairing_.active() || pairing_.starts != gets_) return;
-    lab_.expect(sends_ || gets_ ? in_ : exposed(), pairing_.partner);
+    context_.expect(sends_ || gets_ ? in_ : exposed(), pairing_.partner);
   }
 
  private:
@@ -82,7 +82,7 @@ class Transfer {
     return all.subspan(block * bytes_, bytes_);
   }
 
-  Lab& lab_;
+  ProbeContext& context_;
   Network& network_;
   const Pairing& pairing_;
   bool sends_, gets_;

@@ -8,7 +8,7 @@
 
 namespace tidesort {
 
-Portion portion_by_speed(Transport& transport, std::uint64_t count, double seconds) {
+Share share_by_speed(Transport& transport, std::uint64_t count, double seconds) {
   // Speeds are whole items a second, so that neighbours compute the same edge between them.
   enum : std::uint8_t { kItems, kSpeed, kTimed, kSums };
   const bool timed = count > 0 && seconds > 0;

@@ -7,13 +7,13 @@
 
 namespace tidesort {
 
-struct Portion {
+struct Share {
   std::uint64_t first;  // Its position among all ranks' items.
   std::uint64_t count;
 };
 
 // Collective. This rank worked on `count` items for `seconds`. The portions add up to the counts
 // exactly. A rank that has nothing to go by is taken to be as fast as the others on average.
-Portion portion_by_speed(Transport& transport, std::uint64_t count, double seconds);
+Share share_by_speed(Transport& transport, std::uint64_t count, double seconds);
 
 }  // namespace tidesort

@@ -5,15 +5,15 @@
 
 namespace tidesort {
 
-static_assert(tuning::kMostSpreadWords <= std::numeric_limits<std::uint16_t>::max());
+static_assert(tuning::kMostCountingSortWords <= std::numeric_limits<std::uint16_t>::max());
 
 BucketSorter::BucketSorter(std::size_t longest, Meter* meter)
-    : binned_(std::min(longest, tuning::kMostSpreadWords), meter),
+    : binned_(std::min(longest, tuning::kMostCountingSortWords), meter),
       cursors_(std::bit_ceil(binned_.size()), meter) {}
 
 // With about a bin for each word, a counting sort leaves each word next to its place. An insertion
 // sort does the rest on the way back.
-void BucketSorter::spread(std::span<Word> words) {
+void BucketSorter::counting_sort(std::span<Word> words) {
   const std::size_t count = words.size();
   Word low = words[0];
   Word high = low;

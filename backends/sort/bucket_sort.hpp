@@ -35,13 +35,14 @@ class BucketSorter {
     if (std::is_sorted(words.begin(), words.end())) return;
     // A vector holds more of the narrower words, so vqsort is the faster on those.
     if constexpr (sizeof(Unsigned) == sizeof(Word)) {
-      if (words.size() > tuning::kShortSort && words.size() <= binned_.size()) return spread(words);
+      if (words.size() > tuning::kShortSort && words.size() <= binned_.size())
+        return counting_sort(words);
     }
     vector_sort(words.data(), words.size());
   }
 
  private:
-  void spread(std::span<Word> words);
+  void counting_sort(std::span<Word> words);
   void sort_crowded_bins(std::span<const std::uint16_t> ends);
 
   Table<Word> binned_;

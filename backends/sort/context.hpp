@@ -28,7 +28,7 @@ inline double sort_units(std::size_t count) {
   return static_cast<double>(count) * std::log2(static_cast<double>(count) + 1);
 }
 
-struct Mark {
+struct PhaseEnd {
   Phase phase;
   double seconds;  // From the start of the sort to this rank's end of the phase.
 };
@@ -56,29 +56,31 @@ class Context {
   using WorkHook = std::function<void(Work, double, double)>;
 
   Context(Transport& transport, const tidesort_options& options)
-      : transport(transport), options(options), crew(options.threads) {}
+      : transport(transport), options(options), pool(options.threads) {}
 
   [[nodiscard]] Meter* meter() const { return &transport.meter; }
 
   void start() {
     transport.stats = {};
     transport.meter.restart();
-    marked_ = 0;
+    ended_ = 0;
     started_ = transport.now();
   }
 
   // Every rank ends the same phases in the same order.
   void end(Phase phase) {
     const double seconds = transport.now() - started_;
-    const double previous = marked_ > 0 ? marks_[marked_ - 1].seconds : 0;
-    marks_.at(marked_++) = {phase, seconds};
+    const double previous = ended_ > 0 ? phase_ends_[ended_ - 1].seconds : 0;
+    phase_ends_.at(ended_++) = {phase, seconds};
     transport.stats.phase_seconds[static_cast<std::size_t>(phase)] += seconds - previous;
     transport.stats.extra_bytes = transport.meter.peak();
-    if (on_mark) on_mark(marks_[marked_ - 1]);
+    if (on_phase_end) on_phase_end(phase_ends_[ended_ - 1]);
   }
 
   [[nodiscard]] double started() const { return started_; }
-  [[nodiscard]] std::span<const Mark> marks() const { return {marks_.data(), marked_}; }
+  [[nodiscard]] std::span<const PhaseEnd> phase_ends() const {
+    return {phase_ends_.data(), ended_};
+  }
 
   // Runs a local step.
   template <class Units, class Step>
@@ -89,17 +91,17 @@ class Context {
     transport.stats.work_seconds += transport.now() - began;
   }
 
-  static constexpr std::size_t kMostMarks = 1 + 4 * TIDESORT_MAX_LEVELS;
+  static constexpr std::size_t kMostPhaseEnds = 1 + 4 * TIDESORT_MAX_LEVELS;
 
   Transport& transport;
   tidesort_options options;
-  Crew crew;
+  ThreadPool pool;
   WorkHook on_work;
-  std::function<void(const Mark&)> on_mark;
+  std::function<void(const PhaseEnd&)> on_phase_end;
 
  private:
-  std::array<Mark, kMostMarks> marks_{};
-  std::size_t marked_ = 0;
+  std::array<PhaseEnd, kMostPhaseEnds> phase_ends_{};
+  std::size_t ended_ = 0;
   double started_ = 0;
 };
 

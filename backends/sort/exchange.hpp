@@ -18,15 +18,15 @@ struct Runs {
   std::size_t count;
   // Between two ranks, the items that stay are left in scratch, and the others arrive at the end
   // of the output array.
-  std::optional<Items> at_home;
-  bool home_first;
+  std::optional<Items> local;
+  bool local_first;
 };
 
 // Collective over the level's ranks.
-Runs exchange_items(Context& context, const Level& level, Table<Parcel> parcels,
-                    const SortArgs& args, const std::byte* sorted);
+Runs exchange_items(Context& context, const Level& level, Table<Piece> pieces, const SortArgs& args,
+                    const std::byte* sorted);
 
 // Runs `exchange` with `parcels`, which it reorders. Those for this rank stay off the wire.
-void deliver(Context& context, Table<Parcel>& parcels, Exchange exchange);
+void deliver(Context& context, Table<Piece>& pieces, Exchange exchange);
 
 }  // namespace tidesort

@@ -10,12 +10,12 @@
 namespace tidesort {
 namespace {
 
-void merge_with_home(Context& context, const Runs& runs, Items home, const SortArgs& args) {
-  Items first = home;
-  Items second = args.output().slice(home.count, args.out_count);
-  if (!runs.home_first) std::swap(first, second);
+void merge_with_local(Context& context, const Runs& runs, Items local, const SortArgs& args) {
+  Items first = local;
+  Items second = args.output().slice(local.count, args.out_count);
+  if (!runs.local_first) std::swap(first, second);
   context.work(Work::merge, args.out_count,
-               [&] { merge_in_place(context.crew, first, second, args.out, args.key); });
+               [&] { merge_in_place(context.pool, first, second, args.out, args.key); });
 }
 
 // A run that continues the one before it needs no merging.
@@ -41,7 +41,7 @@ void merge_pairs(Context& context, Runs& runs, Items from, std::byte* to, const 
   const auto start = [&](std::size_t run) { return runs.starts[std::min(run, runs.count)]; };
   context.work(Work::merge, from.count, [&] {
     for (std::size_t run = 0; run < runs.count; run += 2) {
-      merge_apart(context.crew, from.slice(start(run), start(run + 1)),
+      merge_apart(context.pool, from.slice(start(run), start(run + 1)),
                   from.slice(start(run + 1), start(run + 2)), to + start(run) * from.size, key);
       runs.starts[run / 2] = start(run);
     }
@@ -53,7 +53,7 @@ void merge_pairs(Context& context, Runs& runs, Items from, std::byte* to, const 
 }  // namespace
 
 void finish(Context& context, Runs runs, const SortArgs& args, std::byte* scratch, bool last) {
-  if (runs.at_home) return merge_with_home(context, runs, *runs.at_home, args);
+  if (runs.local) return merge_with_local(context, runs, *runs.local, args);
   std::byte* here = args.out;
   std::byte* there = scratch;
   const auto items = [&] { return Items{here, args.out_count, args.in.size}; };
@@ -67,7 +67,7 @@ void finish(Context& context, Runs runs, const SortArgs& args, std::byte* scratc
     std::swap(here, there);
   }
   if (here != (last ? args.out : scratch)) {
-    context.work(Work::copy, items().bytes(), [&] { copy_items(context.crew, items(), there); });
+    context.work(Work::copy, items().bytes(), [&] { copy_items(context.pool, items(), there); });
   }
 }
 

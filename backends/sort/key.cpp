@@ -41,7 +41,7 @@ Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}
       spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT && bytes() == words_ * sizeof(Word);
 }
 
-std::string Key::objection(std::size_t item_bytes) const {
+std::string Key::argument_error(std::size_t item_bytes) const {
   using std::to_string;
   if (spec_.type < TIDESORT_UNSIGNED || spec_.type > TIDESORT_FLOAT) {
     return "key type " + to_string(spec_.type) + " is not unsigned (0), signed (1) or float (2)";
@@ -69,10 +69,10 @@ bool Key::is_bare(std::size_t item_bytes) const {
          std::has_single_bit(item_bytes);
 }
 
-inline const std::byte* Key::locate(const std::byte* item, KeyWords& room) const {
+inline const std::byte* Key::locate(const std::byte* item, KeyWords& buffer) const {
   if (spec_.extract == nullptr) return item + spec_.offset;
-  spec_.extract(item, room.data(), spec_.arg);
-  return reinterpret_cast<const std::byte*>(room.data());
+  spec_.extract(item, buffer.data(), spec_.arg);
+  return reinterpret_cast<const std::byte*>(buffer.data());
 }
 
 inline Word Key::decode(const std::byte* key, std::size_t index) const {
@@ -88,13 +88,13 @@ inline Word Key::decode(const std::byte* key, std::size_t index) const {
 }
 
 Word Key::word(const std::byte* item, std::size_t index) const {
-  KeyWords room;
-  return decode(locate(item, room), index);
+  KeyWords buffer;
+  return decode(locate(item, buffer), index);
 }
 
 void Key::all_words(const std::byte* item, Word* out) const {
-  KeyWords room;
-  const std::byte* key = locate(item, room);
+  KeyWords buffer;
+  const std::byte* key = locate(item, buffer);
   for (std::size_t index = 0; index < words_; ++index) out[index] = decode(key, index);
 }
 
@@ -106,8 +106,8 @@ Word Key::bits_of(Word word) const {
 }
 
 int Key::compare(const std::byte* item, const Word* other) const {
-  KeyWords room;
-  const std::byte* key = locate(item, room);
+  KeyWords buffer;
+  const std::byte* key = locate(item, buffer);
   for (std::size_t index = words_; index-- > 0;) {
     const Word mine = decode(key, index);
     if (mine != other[index]) return mine < other[index] ? -1 : 1;
@@ -116,10 +116,10 @@ int Key::compare(const std::byte* item, const Word* other) const {
 }
 
 int Key::compare(const std::byte* item, const std::byte* other) const {
-  KeyWords room;
-  KeyWords other_room;
-  const std::byte* key = locate(item, room);
-  const std::byte* other_key = locate(other, other_room);
+  KeyWords buffer;
+  KeyWords other_buffer;
+  const std::byte* key = locate(item, buffer);
+  const std::byte* other_key = locate(other, other_buffer);
   for (std::size_t index = words_; index-- > 0;) {
     const Word mine = decode(key, index);
     const Word theirs = decode(other_key, index);

@@ -31,7 +31,7 @@ class Key {
   explicit Key(const tidesort_key* key);
 
   // Why it cannot be the key of such items; empty if it can.
-  [[nodiscard]] std::string objection(std::size_t item_bytes) const;
+  [[nodiscard]] std::string argument_error(std::size_t item_bytes) const;
   [[nodiscard]] const tidesort_key& spec() const { return spec_; }
   [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
   [[nodiscard]] std::size_t words() const { return words_; }
@@ -55,9 +55,9 @@ class Key {
       });
     } else if (whole_words_) {
       body([extract = spec_.extract, arg = spec_.arg, index, flip](const std::byte* item) {
-        KeyWords room;
-        extract(item, room.data(), arg);
-        return room[index] ^ flip;
+        KeyWords buffer;
+        extract(item, buffer.data(), arg);
+        return buffer[index] ^ flip;
       });
     } else {
       body([this, index](const std::byte* item) { return word(item, index); });
@@ -69,7 +69,7 @@ class Key {
   [[nodiscard]] int compare(const std::byte* item, const std::byte* other) const;
 
  private:
-  const std::byte* locate(const std::byte* item, KeyWords& room) const;
+  const std::byte* locate(const std::byte* item, KeyWords& buffer) const;
   [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
 
   tidesort_key spec_{};

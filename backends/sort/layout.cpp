@@ -21,105 +21,106 @@ struct Slots {
 
   // Appends `piece`, whose target is a position in the range's output, cut at the slots' edges
   // and addressed to their ranks.
-  void address(Parcel piece, Table<Parcel>& parcels) const {
+  void address(Piece piece, Table<Piece>& pieces) const {
     while (piece.length > 0) {
       const std::uint64_t slot = piece.target / width();
       const std::uint64_t length = std::min(piece.length, (slot + 1) * width() - piece.target);
-      parcels.push_back(
+      pieces.push_back(
           {piece.source, piece.target, length, ranks.first + static_cast<std::int64_t>(slot)});
       piece = {piece.source + length, piece.target + length, piece.length - length, 0};
     }
   }
 };
 
-Table<Parcel> swap_notes(Context& context, Channel channel, Table<Parcel> notes,
-                         std::uint64_t expected) {
-  Table<Parcel> heard(context.meter());
-  deliver(context, notes,
-          {channel, {}, expected, [&](const Parcel& note) { heard.push_back(note); }});
-  return heard;
+Table<Piece> exchange_headers(Context& context, Channel channel, Table<Piece> headers,
+                              std::uint64_t expected) {
+  Table<Piece> received(context.meter());
+  deliver(context, headers,
+          {channel, {}, expected, [&](const Piece& header) { received.push_back(header); }});
+  return received;
 }
 
 // Where ranks ask for different numbers, no rank can work out who owns a position, and a table of
 // all owners would grow with the ranks. So each slot's rank keeps the directory of its slot:
 // owners send it their claims, and it answers the senders' questions. Everyone knows how many
 // items each step concerns, which is how they know that it is over.
-Table<Parcel> ask_directory(Context& context, const Level& level, Table<Parcel> questions,
-                            std::uint64_t wanted) {
+Table<Piece> query_directory(Context& context, const Level& level, Table<Piece> queries,
+                             std::uint64_t out_count) {
   const Slots slots{level.ranks, level.end.total};
   const std::uint64_t my_slot = slots.width_of(context.transport.rank());
 
-  Table<Parcel> claims(context.meter());
-  slots.address({0, level.my_position, wanted, 0}, claims);
-  claims = swap_notes(context, Channel::claims, std::move(claims), my_slot);
+  Table<Piece> claims(context.meter());
+  slots.address({0, level.my_position, out_count, 0}, claims);
+  claims = exchange_headers(context, Channel::claims, std::move(claims), my_slot);
   std::sort(claims.begin(), claims.end(),
-            [](const Parcel& a, const Parcel& b) { return a.target < b.target; });
+            [](const Piece& a, const Piece& b) { return a.target < b.target; });
 
   // An answer's `source` names the owner, and its `target` is an offset in the owner's array.
-  Table<Parcel> answers(context.meter());
-  const auto answer = [&](const Parcel& question) {
-    const std::uint64_t end = question.target + question.length;
-    auto claim = std::partition_point(claims.begin(), claims.end(), [&](const Parcel& each) {
-      return each.target + each.length <= question.target;
+  Table<Piece> replies(context.meter());
+  const auto reply = [&](const Piece& query) {
+    const std::uint64_t end = query.target + query.length;
+    auto claim = std::partition_point(claims.begin(), claims.end(), [&](const Piece& each) {
+      return each.target + each.length <= query.target;
     });
     for (; claim != claims.end() && claim->target < end; ++claim) {
-      const std::uint64_t begin = std::max(claim->target, question.target);
+      const std::uint64_t begin = std::max(claim->target, query.target);
       const std::uint64_t length = std::min(claim->target + claim->length, end) - begin;
-      answers.push_back({static_cast<std::uint64_t>(claim->peer),
-                         claim->source + (begin - claim->target), length, question.peer});
+      replies.push_back({static_cast<std::uint64_t>(claim->peer),
+                         claim->source + (begin - claim->target), length, query.peer});
     }
   };
-  deliver(context, questions, {Channel::questions, {}, my_slot, answer});
+  deliver(context, queries, {Channel::queries, {}, my_slot, reply});
 
-  Table<Parcel> parcels = swap_notes(context, Channel::answers, std::move(answers), level.end.mine);
-  std::sort(parcels.begin(), parcels.end(), [](const Parcel& a, const Parcel& b) {
+  Table<Piece> pieces =
+      exchange_headers(context, Channel::replies, std::move(replies), level.end.mine);
+  std::sort(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) {
     return std::pair(a.source, a.target) < std::pair(b.source, b.target);
   });
-  return parcels;
+  return pieces;
 }
 
 // Turns answers, in order, into parcels. Those that a slot's edge cut apart are joined again.
-void read_answers(Table<Parcel>& answers) {
+void replies_to_pieces(Table<Piece>& replies) {
   std::size_t kept = 0;
   std::uint64_t source = 0;
-  for (const Parcel answer : answers) {
-    const auto owner = static_cast<std::int64_t>(answer.source);
-    if (kept > 0 && answers[kept - 1].peer == owner) {
-      answers[kept - 1].length += answer.length;
+  for (const Piece reply : replies) {
+    const auto owner = static_cast<std::int64_t>(reply.source);
+    if (kept > 0 && replies[kept - 1].peer == owner) {
+      replies[kept - 1].length += reply.length;
     } else {
-      answers[kept++] = {source, answer.target, answer.length, owner};
+      replies[kept++] = {source, reply.target, reply.length, owner};
     }
-    source += answer.length;
+    source += reply.length;
   }
-  answers.resize(kept);
+  replies.resize(kept);
 }
 
 }  // namespace
 
-Table<Parcel> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
-                      std::uint64_t wanted) {
+Table<Piece> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
+                     std::uint64_t out_count) {
   const Slots slots{level.ranks, level.end.total};
   const bool single_ranks = level.parts() == static_cast<std::size_t>(level.ranks.size());
-  Table<Parcel> parcels(context.meter());
+  Table<Piece> pieces(context.meter());
   for (std::size_t part = 0; part < level.parts(); ++part) {
     const Cut& begin = cuts[part];
     const Cut& end = cuts[part + 1];
     const std::uint64_t length = end.mine - begin.mine;
     const std::uint64_t offset = end.lower - begin.lower;
     if (!single_ranks) {
-      slots.address({begin.mine, level.first_position[part] + offset, length, 0}, parcels);
+      slots.address({begin.mine, level.first_position[part] + offset, length, 0}, pieces);
     } else if (length > 0) {
-      parcels.push_back({begin.mine, offset, length, level.first_rank[part]});
+      pieces.push_back({begin.mine, offset, length, level.first_rank[part]});
     }
   }
-  if (single_ranks) return parcels;
+  if (single_ranks) return pieces;
   if (level.even) {
-    for (Parcel& parcel : parcels) parcel.target %= slots.width();
-    return parcels;
+    for (Piece& piece : pieces) piece.target %= slots.width();
+    return pieces;
   }
-  parcels = ask_directory(context, level, std::move(parcels), wanted);
-  read_answers(parcels);
-  return parcels;
+  pieces = query_directory(context, level, std::move(pieces), out_count);
+  replies_to_pieces(pieces);
+  return pieces;
 }
 
 }  // namespace tidesort

@@ -12,7 +12,7 @@
 namespace tidesort {
 
 // Collective over the level's ranks. The parcels count items, and none is empty.
-Table<Parcel> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
-                      std::uint64_t wanted);
+Table<Piece> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
+                     std::uint64_t out_count);
 
 }  // namespace tidesort

@@ -107,15 +107,15 @@ Levels::Units Levels::units() const {
 }
 
 const Level& Levels::descend(std::uint64_t held) {
-  const Units dealt = units();
-  const std::uint64_t parts = fan_out(dealt.count, dealt.levels);
-  const std::uint64_t mine = ((dealt.mine + 1) * parts - 1) / dealt.count;
+  const Units unit = units();
+  const std::uint64_t parts = fan_out(unit.count, unit.levels);
+  const std::uint64_t mine = ((unit.mine + 1) * parts - 1) / unit.count;
 
   // Only a part's first rank knows where the part starts. One scan tells everyone, and counts
   // the items on the way.
   const std::size_t length = kFacts * parts + 1;
   sums_.assign(4 * length, 0);
-  if (dealt.leader && dealt.mine == dealt.count * mine / parts) {
+  if (unit.leader && unit.mine == unit.count * mine / parts) {
     sums_[kFacts * mine + kRank] = context_.transport.rank();
     sums_[kFacts * mine + kPosition] = survey_.position;
     sums_[kFacts * mine + kNode] = survey_.nodes.mine;

@@ -6,9 +6,9 @@ namespace tidesort {
 namespace {
 
 // Threads that fault on one fresh page would each clear a copy of it, so each takes its own first.
-void touch_pages(Crew& crew, std::byte* block, std::size_t bytes) {
+void touch_pages(ThreadPool& pool, std::byte* block, std::size_t bytes) {
   constexpr std::size_t kPage = 4096;
-  Shares(crew, bytes, 1).each([&](auto, std::size_t begin, std::size_t end) {
+  Chunks(pool, bytes, 1).each([&](auto, std::size_t begin, std::size_t end) {
     for (std::size_t at = begin; at < end; at += kPage) block[at] = std::byte{0};
   });
 }
@@ -21,8 +21,8 @@ std::size_t scratch_bytes(std::size_t count, std::size_t item_bytes, const Key& 
 
 void local_sort(Context& context, Items items, const Key& key, std::byte* scratch) {
   if (items.count == 0) return;
-  if (context.crew.threads() > 1) {
-    touch_pages(context.crew, scratch, scratch_bytes(items.count, items.size, key));
+  if (context.pool.threads() > 1) {
+    touch_pages(context.pool, scratch, scratch_bytes(items.count, items.size, key));
   }
   if (key.is_bare(items.size)) {
     context.work(Work::vector_sort, sort_units(items.count),

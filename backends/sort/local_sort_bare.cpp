@@ -36,7 +36,7 @@ void sort_numbers(Context& context, Items items, const Key& key, std::byte* scra
   constexpr Unsigned kZero = kNan / 2 + 1;
   auto [zero, zeros_end] = std::equal_range(words.begin(), words.end(), kZero);
   auto nan = std::lower_bound(words.begin(), words.end(), kNan);
-  Shares(context.crew, items.count, items.size).each([&](auto, std::size_t begin, std::size_t end) {
+  Chunks(context.pool, items.count, items.size).each([&](auto, std::size_t begin, std::size_t end) {
     for (Unsigned& word : words.subspan(begin, end - begin)) {
       word = static_cast<Unsigned>(key.bits_of(word));
     }

@@ -73,14 +73,14 @@ class RecordSort {
                [pack, keys = words_](std::size_t index) { return pack(keys[index], index); });
 
     // No thread's share may end inside a tie.
-    const Shares shares = key_shares();
-    Table<std::size_t> starts(shares.size() + 1, items_.count, context_.meter());
-    for (std::size_t share = 0; share < shares.size(); ++share) {
-      const Word first = entries_[shares.start(share)] & ~index_mask_;
-      starts[share] = std::lower_bound(entries_, entries_ + items_.count, first) - entries_;
+    const Chunks chunks = key_chunks();
+    Table<std::size_t> starts(chunks.size() + 1, items_.count, context_.meter());
+    for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+      const Word first = entries_[chunks.start(chunk)] & ~index_mask_;
+      starts[chunk] = std::lower_bound(entries_, entries_ + items_.count, first) - entries_;
     }
-    shares.each([&](std::size_t share, auto, auto) {
-      settle_ties({starts[share], starts[share + 1], starts[share + 1], words, true}, pack);
+    chunks.each([&](std::size_t chunk, auto, auto) {
+      resolve_ties({starts[chunk], starts[chunk + 1], starts[chunk + 1], words, true}, pack);
     });
   }
 
@@ -90,31 +90,31 @@ class RecordSort {
     while (done < items_.count) {
       const std::size_t room = reinterpret_cast<std::byte*>(entries_ + done) - scratch_;
       const std::size_t wave = std::min(room / items_.size, items_.count) - done;
-      const Shares shares(context_.crew, wave, items_.size);
-      if (shares.size() == 1) return gather(done, items_.count);
-      shares.each(
+      const Chunks chunks(context_.pool, wave, items_.size);
+      if (chunks.size() == 1) return gather(done, items_.count);
+      chunks.each(
           [&](auto, std::size_t begin, std::size_t end) { gather(done + begin, done + end); });
       done += wave;
     }
   }
 
  private:
-  [[nodiscard]] Shares key_shares() const {
-    return {context_.crew, items_.count, items_.size, key_.thread_safe()};
+  [[nodiscard]] Chunks key_chunks() const {
+    return {context_.pool, items_.count, items_.size, key_.thread_safe()};
   }
 
   Extent read_all(std::size_t word_index) {
-    const Shares shares = key_shares();
-    Table<Extent> extents(shares.size(), context_.meter());
+    const Chunks chunks = key_chunks();
+    Table<Extent> extents(chunks.size(), context_.meter());
     key_.with_word(word_index, [&](auto word_of) {
-      shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
+      chunks.each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
         Extent extent;
         const Items items = items_;
         const auto read = word_of;
         for (std::size_t index = begin; index < end; ++index) {
           extent.add(words_[index] = read(items[index]));
         }
-        extents[share] = extent;
+        extents[chunk] = extent;
       });
     });
     Extent all;
@@ -154,22 +154,22 @@ class RecordSort {
   // Settles each tie inside a stretch that `pack` has packed and that is sorted. Every call down
   // settles a word or at least 16 bits of one, which bounds the depth.
   // NOLINTNEXTLINE(misc-no-recursion)
-  void settle_ties(const Tie& stretch, const Packing& pack) {
+  void resolve_ties(const Tie& sorted, const Packing& pack) {
     const bool unfinished = pack.dropped_bits > 0;
-    const std::size_t words = unfinished ? stretch.words : stretch.words - 1;
+    const std::size_t words = unfinished ? sorted.words : sorted.words - 1;
     if (words == 0) return;
     const Word* entries = entries_;
     const Word mask = index_mask_;
-    for (std::size_t at = stretch.begin + 1, end = stretch.end; at < end; ++at) {
+    for (std::size_t at = sorted.begin + 1, end = sorted.end; at < end; ++at) {
       if ((entries[at - 1] ^ entries[at]) > mask) continue;
       const std::size_t first = at - 1;
       while (at < end && (entries[first] ^ entries[at]) <= mask) ++at;
-      settle({first, at, stretch.prefetch_end, words, unfinished});
+      resolve({first, at, sorted.prefetch_end, words, unfinished});
     }
   }
 
   // NOLINTNEXTLINE(misc-no-recursion)
-  void settle(Tie tie) {
+  void resolve(Tie tie) {
     for (; tie.words > 0; --tie.words, tie.read = false) {
       const Extent extent = extent_of(tie);
       if (extent.low == extent.high) continue;
@@ -178,7 +178,7 @@ class RecordSort {
         entry = pack(words_[entry & index_mask_], entry & index_mask_);
       }
       vector_sort(entries_ + tie.begin, tie.end - tie.begin);
-      return settle_ties(tie, pack);
+      return resolve_ties(tie, pack);
     }
   }
 

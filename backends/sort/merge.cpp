@@ -102,11 +102,11 @@ void merge_in_order(Items first, Items second, std::byte* out, const Key& key) {
 
 }  // namespace
 
-void merge_apart(Crew& crew, Items first, Items second, std::byte* out, const Key& key) {
+void merge_apart(ThreadPool& pool, Items first, Items second, std::byte* out, const Key& key) {
   const std::size_t count = first.count + second.count;
   if (count < tuning::kShortMerge) return merge_in_order(first, second, out, key);
-  const Shares shares(crew, count, first.size, key.thread_safe());
-  shares.each([&](auto, std::size_t begin, std::size_t end) {
+  const Chunks chunks(pool, count, first.size, key.thread_safe());
+  chunks.each([&](auto, std::size_t begin, std::size_t end) {
     std::array<Chain, kMergeChains> chains{};
     const auto edge = [&](std::size_t chain) {
       return begin + (end - begin) * chain / kMergeChains;
@@ -120,13 +120,13 @@ void merge_apart(Crew& crew, Items first, Items second, std::byte* out, const Ke
 
 // The gap before the run inside `out` is as long as the other run. Filling just that gap overlaps
 // nothing, so it can go in any order; and it opens the next gap.
-void merge_in_place(Crew& crew, Items first, Items second, std::byte* out, const Key& key) {
+void merge_in_place(ThreadPool& pool, Items first, Items second, std::byte* out, const Key& key) {
   const bool first_inside = first.data == out + second.bytes();
   for (;;) {
     const std::size_t gap = first_inside ? second.count : first.count;
     if (gap < tuning::kShortMerge) return merge_in_order(first, second, out, key);
     const std::size_t taken = taken_from_first(first, second, gap, key);
-    merge_apart(crew, first.slice(0, taken), second.slice(0, gap - taken), out, key);
+    merge_apart(pool, first.slice(0, taken), second.slice(0, gap - taken), out, key);
     first = first.slice(taken, first.count);
     second = second.slice(gap - taken, second.count);
     out += gap * first.size;

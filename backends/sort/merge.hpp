@@ -10,9 +10,9 @@
 namespace tidesort {
 
 // `out` overlaps neither run.
-void merge_apart(Crew& crew, Items first, Items second, std::byte* out, const Key& key);
+void merge_apart(ThreadPool& pool, Items first, Items second, std::byte* out, const Key& key);
 
 // One of the runs already lies at the end of `out`, and the other elsewhere.
-void merge_in_place(Crew& crew, Items first, Items second, std::byte* out, const Key& key);
+void merge_in_place(ThreadPool& pool, Items first, Items second, std::byte* out, const Key& key);
 
 }  // namespace tidesort

@@ -25,9 +25,9 @@ void run_steps(Context& context, const SortArgs& args, Levels& levels, Splitters
     const Level& level = levels.descend(sorted.count);
     const std::span<const Cut> cuts = splitters.find(level, sorted);
     context.end(Phase::splitters);
-    Table<Parcel> parcels = lay_out(context, level, cuts, args.out_count);
+    Table<Piece> pieces = lay_out(context, level, cuts, args.out_count);
     context.end(Phase::layout);
-    const Runs runs = exchange_items(context, level, std::move(parcels), args, scratch);
+    const Runs runs = exchange_items(context, level, std::move(pieces), args, scratch);
     context.end(Phase::exchange);
     finish(context, runs, args, scratch, level.last);
     sorted.count = args.out_count;

@@ -58,7 +58,7 @@ std::span<const Cut> Splitters::find(const Level& level, Items sorted) {
   Tree tree(context_.transport, level.ranks);
   std::uint64_t& rounds = context_.transport.stats.splitter_rounds;
   while (const std::size_t open = tighten(targets)) {
-    play_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);
+    run_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);
   }
   return low_;
 }
@@ -66,21 +66,22 @@ std::span<const Cut> Splitters::find(const Level& level, Items sorted) {
 // A window's items, laid end to end in rank order, are cut into equal strata, and each stratum
 // gives one candidate. So a small window is drawn whole.
 template <class Visit>
-void Splitters::each_candidate(const Draw& draw, Visit visit) const {
+void Splitters::each_candidate(const Round& round, Visit visit) const {
   std::size_t index = 0;
   for (std::size_t window = 0; window < low_.size(); ++window) {
     const Cut& low = low_[window];
     const Cut& high = high_[window];
     const std::uint64_t width = high.total - low.total;
-    const std::uint64_t strata = std::min(width, draw.per_window);
+    const std::uint64_t strata = std::min(width, round.per_window);
     // If the input is in order already, or its keys are equal, this item is the splitter.
-    const std::uint64_t guess = draw.targets[window] - low.total;
+    const std::uint64_t guess = round.targets[window] - low.total;
     std::uint64_t begin = 0;
     for (std::uint64_t stratum = 1; stratum <= strata; ++stratum, ++index) {
       const std::uint64_t end = width / strata * stratum + std::min(stratum, width % strata);
-      const std::uint64_t pick = begin <= guess && guess < end
-                                     ? guess
-                                     : begin + scramble((draw.round << 40) + index) % (end - begin);
+      const std::uint64_t pick =
+          begin <= guess && guess < end
+              ? guess
+              : begin + scramble((round.number << 40) + index) % (end - begin);
       const auto place = static_cast<std::int64_t>(low.mine + pick - (high.lower - low.lower));
       visit(Candidate{index, window, place});
       begin = end;
@@ -88,12 +89,12 @@ void Splitters::each_candidate(const Draw& draw, Visit visit) const {
   }
 }
 
-void Splitters::play_round(Tree& tree, const Draw& draw, Items sorted) {
+void Splitters::run_round(Tree& tree, const Round& round, Items sorted) {
   const std::size_t words = key_.words();
   std::size_t count = 0;
   double comparisons = 0;
   for (std::size_t window = 0; window < low_.size(); ++window) {
-    const auto drawn = std::min(high_[window].total - low_[window].total, draw.per_window);
+    const auto drawn = std::min(high_[window].total - low_[window].total, round.per_window);
     count += drawn;
     comparisons +=
         static_cast<double>(drawn * std::bit_width(high_[window].mine - low_[window].mine));
@@ -106,14 +107,14 @@ void Splitters::play_round(Tree& tree, const Draw& draw, Items sorted) {
   };
 
   const std::span keys = buffer.last(count * words);
-  each_candidate(draw, [&](const Candidate& candidate) {
+  each_candidate(round, [&](const Candidate& candidate) {
     if (is_mine(candidate)) key_.all_words(sorted[candidate.place], &keys[candidate.index * words]);
   });
   tree.allreduce(keys, buffer, std::bit_or<>{});
 
   const std::span counts = buffer.first(count);
   context_.work(Work::comparison, comparisons, [&] {
-    each_candidate(draw, [&](const Candidate& candidate) {
+    each_candidate(round, [&](const Candidate& candidate) {
       const auto precedes = [&](std::size_t item) {
         const int order = key_.compare(sorted[item], &keys[candidate.index * words]);
         return order < 0 || (order == 0 && static_cast<std::int64_t>(item) < candidate.place);
@@ -124,13 +125,13 @@ void Splitters::play_round(Tree& tree, const Draw& draw, Items sorted) {
   });
   const Scan<std::uint64_t> sums = tree.scan(counts, buffer.subspan(count), std::plus<>{});
 
-  each_candidate(draw, [&](const Candidate& candidate) {
+  each_candidate(round, [&](const Candidate& candidate) {
     const std::size_t index = candidate.index;
     const Cut before{counts[index], sums.before[index], sums.total[index]};
     const bool from_lower = is_below(low_[candidate.window], candidate.place);
-    offer(draw.targets, before);
-    offer(draw.targets, {before.mine + (is_mine(candidate) ? 1 : 0),
-                         before.lower + (from_lower ? 1 : 0), before.total + 1});
+    offer(round.targets, before);
+    offer(round.targets, {before.mine + (is_mine(candidate) ? 1 : 0),
+                          before.lower + (from_lower ? 1 : 0), before.total + 1});
   });
 }
 

@@ -26,15 +26,15 @@ class Splitters {
 
  private:
   // The candidates of one round, which every rank derives alike from the windows.
-  struct Draw {
+  struct Round {
     std::span<const std::uint64_t> targets;
     std::uint64_t per_window;
-    std::uint64_t round;
+    std::uint64_t number;
   };
 
   template <class Visit>
-  void each_candidate(const Draw& draw, Visit visit) const;
-  void play_round(Tree& tree, const Draw& draw, Items sorted);
+  void each_candidate(const Round& round, Visit visit) const;
+  void run_round(Tree& tree, const Round& round, Items sorted);
   void offer(std::span<const std::uint64_t> targets, const Cut& cut);
   std::size_t tighten(std::span<const std::uint64_t> targets);
 

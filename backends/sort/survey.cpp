@@ -15,16 +15,16 @@ using std::to_string;
 // No array is larger, and sizes computed from it cannot overflow.
 constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 48;
 
-struct Complaint {
+struct RankError {
   tidesort_status status;
   std::array<char, TIDESORT_MESSAGE_BYTES> text;
 
-  static Complaint of(tidesort_status status, const std::string& text) {
-    Complaint complaint{status, {}};
-    text.copy(complaint.text.data(), complaint.text.size() - 1);
-    return complaint;
+  static RankError of(tidesort_status status, const std::string& text) {
+    RankError error{status, {}};
+    text.copy(error.text.data(), error.text.size() - 1);
+    return error;
   }
-  static Complaint first(const Complaint& lower, const Complaint& higher) {
+  static RankError first(const RankError& lower, const RankError& higher) {
     return lower.status != TIDESORT_OK ? lower : higher;
   }
   [[nodiscard]] SortResult result() const { return {status, text.data()}; }
@@ -47,13 +47,13 @@ struct Shape {
 };
 
 // Consecutive ranks, as stretches of equal labels.
-struct Stretches {
+struct LabelRuns {
   int count, first_ranks, last_ranks, largest;
   std::uint64_t first_label, last_label;
 
-  static Stretches of(std::uint64_t label) { return {1, 1, 1, 1, label, label}; }
+  static LabelRuns of(std::uint64_t label) { return {1, 1, 1, 1, label, label}; }
 
-  [[nodiscard]] Stretches then(const Stretches& higher) const {
+  [[nodiscard]] LabelRuns then(const LabelRuns& higher) const {
     const bool same = last_label == higher.first_label;
     const int joined = same ? last_ranks + higher.first_ranks : 0;
     return {count + higher.count - (same ? 1 : 0),
@@ -65,44 +65,44 @@ struct Stretches {
   }
 
   // Called on all the ranks' stretches.
-  [[nodiscard]] Placement place(const Stretches& before, const Stretches& mine) const {
+  [[nodiscard]] Placement place(const LabelRuns& before, const LabelRuns& mine) const {
     const bool leader = before.count == 0 || before.last_label != mine.first_label;
     return {count, largest, before.count - (leader ? 0 : 1), leader};
   }
 };
 
 // Consecutive ranks, summed up.
-struct Tally {
+struct RankSummary {
   int first_rank, ranks;
-  Stretches nodes, groups;
-  std::uint64_t brought, wanted, most, fewest_wanted, most_wanted;
+  LabelRuns nodes, groups;
+  std::uint64_t in_count, out_count, most, fewest_out, most_out;
   Shape shape;
-  Complaint complaint;
+  RankError error;
 };
 
-Tally join(const Tally& lower, const Tally& higher) {
+RankSummary join(const RankSummary& lower, const RankSummary& higher) {
   if (lower.ranks == 0) return higher;
   if (higher.ranks == 0) return lower;
-  Tally sum = lower;
+  RankSummary sum = lower;
   sum.ranks += higher.ranks;
   sum.nodes = lower.nodes.then(higher.nodes);
   sum.groups = lower.groups.then(higher.groups);
-  sum.brought += higher.brought;
-  sum.wanted += higher.wanted;
+  sum.in_count += higher.in_count;
+  sum.out_count += higher.out_count;
   sum.most = std::max(lower.most, higher.most);
-  sum.fewest_wanted = std::min(lower.fewest_wanted, higher.fewest_wanted);
-  sum.most_wanted = std::max(lower.most_wanted, higher.most_wanted);
-  sum.complaint = Complaint::first(lower.complaint, higher.complaint);
-  if (sum.complaint.status == TIDESORT_OK && lower.shape != higher.shape) {
-    sum.complaint = Complaint::of(
-        TIDESORT_MISMATCH, "ranks disagree: rank " + to_string(lower.first_rank) + " has " +
-                               lower.shape.text() + "; rank " + to_string(higher.first_rank) +
-                               " has " + higher.shape.text());
+  sum.fewest_out = std::min(lower.fewest_out, higher.fewest_out);
+  sum.most_out = std::max(lower.most_out, higher.most_out);
+  sum.error = RankError::first(lower.error, higher.error);
+  if (sum.error.status == TIDESORT_OK && lower.shape != higher.shape) {
+    sum.error = RankError::of(TIDESORT_MISMATCH,
+                              "ranks disagree: rank " + to_string(lower.first_rank) + " has " +
+                                  lower.shape.text() + "; rank " + to_string(higher.first_rank) +
+                                  " has " + higher.shape.text());
   }
   return sum;
 }
 
-std::string objection(const tidesort_options& options, const SortArgs& args) {
+std::string argument_error(const tidesort_options& options, const SortArgs& args) {
   if (args.in.size < 1 || args.in.size > TIDESORT_MAX_ITEM_BYTES) {
     return "an item has " + to_string(args.in.size) + " bytes; the range is 1 to 1048576";
   }
@@ -120,18 +120,18 @@ std::string objection(const tidesort_options& options, const SortArgs& args) {
   if (options.threads < 0 || options.threads > TIDESORT_MAX_THREADS) {
     return "threads is " + to_string(options.threads) + "; the range is 1 to 256";
   }
-  return args.key.objection(args.in.size);
+  return args.key.argument_error(args.in.size);
 }
 
-Tally tally_of(const Context& context, const SortArgs& args) {
+RankSummary summary_of(const Context& context, const SortArgs& args) {
   const tidesort_key& key = args.key.spec();
-  Tally mine{};
+  RankSummary mine{};
   mine.first_rank = context.transport.rank();
   mine.ranks = 1;
-  mine.groups = Stretches::of(scramble(context.options.group));
-  mine.nodes = Stretches::of(context.transport.host ^ mine.groups.first_label);
-  mine.brought = args.in.count;
-  mine.wanted = mine.fewest_wanted = mine.most_wanted = args.out_count;
+  mine.groups = LabelRuns::of(scramble(context.options.group));
+  mine.nodes = LabelRuns::of(context.transport.host ^ mine.groups.first_label);
+  mine.in_count = args.in.count;
+  mine.out_count = mine.fewest_out = mine.most_out = args.out_count;
   mine.most = std::max(args.in.count, args.out_count);
   mine.shape = {args.in.size,
                 key.columns,
@@ -141,9 +141,9 @@ Tally tally_of(const Context& context, const SortArgs& args) {
                 key.big_endian,
                 key.extract != nullptr ? 1 : 0,
                 context.options.levels};
-  if (const std::string text = objection(context.options, args); !text.empty()) {
-    mine.complaint =
-        Complaint::of(TIDESORT_BAD_ARGUMENT, "rank " + to_string(mine.first_rank) + ": " + text);
+  if (const std::string text = argument_error(context.options, args); !text.empty()) {
+    mine.error =
+        RankError::of(TIDESORT_BAD_ARGUMENT, "rank " + to_string(mine.first_rank) + ": " + text);
   }
   return mine;
 }
@@ -153,41 +153,42 @@ Tree whole_tree(Transport& transport) { return {transport, {0, transport.size()}
 }  // namespace
 
 Survey take_survey(Context& context, const SortArgs& args) {
-  Tally mine = tally_of(context, args);
-  std::array<Tally, 3> work{};
-  const Scan<Tally> scan = whole_tree(context.transport).scan<Tally>({&mine, 1}, work, join);
-  const Tally& before = scan.before[0];
-  const Tally& all = scan.total[0];
-  SortResult result = all.complaint.result();
-  if (!result.failed() && all.brought != all.wanted) {
-    result = {TIDESORT_MISMATCH, "the ranks bring " + to_string(all.brought) +
-                                     " items in all, but ask for " + to_string(all.wanted)};
+  RankSummary mine = summary_of(context, args);
+  std::array<RankSummary, 3> work{};
+  const Scan<RankSummary> scan =
+      whole_tree(context.transport).scan<RankSummary>({&mine, 1}, work, join);
+  const RankSummary& before = scan.before[0];
+  const RankSummary& all = scan.total[0];
+  SortResult result = all.error.result();
+  if (!result.failed() && all.in_count != all.out_count) {
+    result = {TIDESORT_MISMATCH, "the ranks bring " + to_string(all.in_count) +
+                                     " items in all, but ask for " + to_string(all.out_count)};
   }
   return {.result = result,
-          .total = all.wanted,
-          .position = before.wanted,
+          .total = all.out_count,
+          .position = before.out_count,
           .most = all.most,
-          .even = all.fewest_wanted == all.most_wanted,
+          .even = all.fewest_out == all.most_out,
           .nodes = all.nodes.place(before.nodes, mine.nodes),
           .groups = all.groups.place(before.groups, mine.groups)};
 }
 
 SortResult agree_on_memory(Context& context, const Scratch& scratch, bool has_tables) {
   Transport& transport = context.transport;
-  Complaint mine{};
+  RankError mine{};
   const std::string who = "rank " + to_string(transport.rank()) + " could not get ";
   if (scratch.refused()) {
     const char* source = transport.symmetric_heap() != nullptr
                              ? " from the symmetric heap; raise SHMEM_SYMMETRIC_SIZE (Open MPI: "
                                "SHMEM_SYMMETRIC_HEAP_SIZE)"
                              : "";
-    mine = Complaint::of(TIDESORT_NO_MEMORY,
+    mine = RankError::of(TIDESORT_NO_MEMORY,
                          who + to_string(scratch.bytes()) + " bytes of scratch memory" + source);
   } else if (!has_tables) {
-    mine = Complaint::of(TIDESORT_NO_MEMORY, who + "memory for its splitters; use more levels");
+    mine = RankError::of(TIDESORT_NO_MEMORY, who + "memory for its splitters; use more levels");
   }
-  Complaint work{};
-  whole_tree(transport).allreduce<Complaint>({&mine, 1}, {&work, 1}, Complaint::first);
+  RankError work{};
+  whole_tree(transport).allreduce<RankError>({&mine, 1}, {&work, 1}, RankError::first);
   return mine.result();
 }
 

@@ -14,12 +14,12 @@ namespace tidesort {
 
 // The caller's thread and its helpers. Helpers start at their first task and sleep between steps:
 // a sleeping thread wakes in microseconds, but a new one may wait for the scheduler's next tick.
-class Crew {
+class ThreadPool {
  public:
-  explicit Crew(int threads) : threads_(threads > 0 ? threads : 1) {}
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  explicit ThreadPool(int threads) : threads_(threads > 0 ? threads : 1) {}
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   [[nodiscard]] std::size_t threads() const { return threads_; }
 
@@ -28,41 +28,41 @@ class Crew {
   void run(std::size_t tasks, const std::function<void(std::size_t)>& task);
 
  private:
-  void hire(std::size_t helpers);
+  void start_workers(std::size_t workers);
   void take_tasks(std::unique_lock<std::mutex>& lock);
 
   std::size_t threads_;
-  std::vector<std::thread> helpers_;
+  std::vector<std::thread> workers_;
   std::mutex mutex_;  // Guards all that follows.
   std::condition_variable posted_, finished_;
   const std::function<void(std::size_t)>* task_ = nullptr;
   std::size_t untaken_ = 0;
   std::size_t unfinished_ = 0;
-  bool dismissed_ = false;
+  bool stopping_ = false;
 };
 
 // `count` items, cut into even shares for a crew to take.
-class Shares {
+class Chunks {
  public:
   // Without `parallel` there is one share, which the caller's thread takes.
-  Shares(Crew& crew, std::size_t count, std::size_t item_bytes, bool parallel = true);
+  Chunks(ThreadPool& pool, std::size_t count, std::size_t item_bytes, bool parallel = true);
 
-  [[nodiscard]] std::size_t size() const { return shares_; }
-  [[nodiscard]] std::size_t start(std::size_t share) const { return count_ * share / shares_; }
+  [[nodiscard]] std::size_t size() const { return chunks_; }
+  [[nodiscard]] std::size_t start(std::size_t chunk) const { return count_ * chunk / chunks_; }
 
   // Calls body(share, begin, end) for each, in parallel.
   template <class Body>
   void each(Body body) const {
-    crew_.run(shares_, [&](std::size_t share) { body(share, start(share), start(share + 1)); });
+    pool_.run(chunks_, [&](std::size_t chunk) { body(chunk, start(chunk), start(chunk + 1)); });
   }
 
  private:
-  Crew& crew_;
+  ThreadPool& pool_;
   std::size_t count_;
-  std::size_t shares_ = 1;
+  std::size_t chunks_ = 1;
 };
 
 // The two must not overlap.
-void copy_items(Crew& crew, Items items, std::byte* to);
+void copy_items(ThreadPool& pool, Items items, std::byte* to);
 
 }  // namespace tidesort

@@ -33,7 +33,7 @@ void sort_buckets(Context& context, std::span<Unsigned> words, std::span<const s
   while (sorters.size() < threads) sorters.emplace_back(longest, context.meter());
   const std::size_t few = ends.size() / (threads * tuning::kTurnsPerThread) + 1;
   std::atomic<std::size_t> taken = 0;
-  context.crew.run(threads, [&](std::size_t thread) {
+  context.pool.run(threads, [&](std::size_t thread) {
     for (std::size_t first = 0; (first = taken.fetch_add(few)) < ends.size();) {
       const std::size_t last = std::min(first + few, ends.size());
       for (std::size_t index = first; index < last; ++index) sorters[thread](bucket(index));
@@ -43,24 +43,24 @@ void sort_buckets(Context& context, std::span<Unsigned> words, std::span<const s
 
 // Deals the words into `buckets` ordered buckets, and sorts each.
 template <class Unsigned, class Source, class Classify>
-void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std::size_t buckets,
-                   Classify bucket_of) {
-  const Shares shares(context.crew, out.size(), sizeof(Unsigned));
-  Table<std::size_t> cursors(shares.size() * buckets, context.meter());
-  shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
-    std::size_t* counts = &cursors[share * buckets];
+void distribute_and_sort(Context& context, std::span<Unsigned> out, Source source,
+                         std::size_t buckets, Classify bucket_of) {
+  const Chunks chunks(context.pool, out.size(), sizeof(Unsigned));
+  Table<std::size_t> cursors(chunks.size() * buckets, context.meter());
+  chunks.each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
+    std::size_t* counts = &cursors[chunk * buckets];
     const auto classify = bucket_of;  // Copies that no store can alias stay in registers.
     const auto word_at = source;
     for (std::size_t index = begin; index < end; ++index) ++counts[classify(word_at(index))];
   });
   std::size_t start = 0;
   for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
-    for (std::size_t share = 0; share < shares.size(); ++share) {
-      start += std::exchange(cursors[share * buckets + bucket], start);
+    for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+      start += std::exchange(cursors[chunk * buckets + bucket], start);
     }
   }
-  shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
-    std::size_t* next = &cursors[share * buckets];
+  chunks.each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
+    std::size_t* next = &cursors[chunk * buckets];
     Unsigned* words = out.data();
     const auto classify = bucket_of;
     const auto word_at = source;
@@ -72,7 +72,7 @@ void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std
     }
   });
   sort_buckets(context, out, std::span(cursors).last(buckets),
-               std::min(shares.size(), context.crew.threads()));
+               std::min(chunks.size(), context.pool.threads()));
 }
 
 // Fills `out` with source(0), source(1)... in ascending order. `source` may be called from any
@@ -80,9 +80,9 @@ void deal_and_sort(Context& context, std::span<Unsigned> out, Source source, std
 template <class Unsigned, class Source>
 void sort_words(Context& context, std::span<Unsigned> out, Source source) {
   const std::size_t count = out.size();
-  const std::size_t threads = context.crew.threads();
-  if (count >= tuning::kDealFrom) {
-    Table<Unsigned> sample(tuning::kDealSamples, context.meter());
+  const std::size_t threads = context.pool.threads();
+  if (count >= tuning::kDistributeFrom) {
+    Table<Unsigned> sample(tuning::kBucketSamples, context.meter());
     for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = source(scramble(i) % count);
     vector_sort(sample.data(), sample.size());
 
@@ -99,20 +99,20 @@ void sort_words(Context& context, std::span<Unsigned> out, Source source) {
     for (std::size_t i = too_many; i < sample.size(); ++i) {
       skewed = skewed || by_width(sample[i - too_many]) == by_width(sample[i]);
     }
-    if (!skewed) return deal_and_sort(context, out, source, buckets, by_width);
+    if (!skewed) return distribute_and_sort(context, out, source, buckets, by_width);
 
     // Threads still need buckets to share, so these follow the sample's quantiles.
     if (threads > 1) {
       const std::size_t quantiles = std::bit_ceil(4 * threads);
       const auto by_quantile = [pivots = sample.data(), quantiles](Word word) {
-        const std::size_t stride = tuning::kDealSamples / quantiles;
+        const std::size_t stride = tuning::kBucketSamples / quantiles;
         std::size_t quantile = 0;
         for (std::size_t half = quantiles / 2; half > 0; half /= 2) {
           quantile += half * static_cast<std::size_t>(word >= pivots[(quantile + half) * stride]);
         }
         return quantile;
       };
-      return deal_and_sort(context, out, source, quantiles, by_quantile);
+      return distribute_and_sort(context, out, source, quantiles, by_quantile);
     }
   }
   for (std::size_t index = 0; index < count; ++index) out[index] = source(index);

@@ -106,14 +106,14 @@ TEST(Cost, SharesFollowSpeedsAndAddUp) {
   // Rank 0 is half as fast as the others.
   const std::uint64_t ranks = world().size();
   const std::uint64_t rank = world().rank();
-  const Portion mine = portion_by_speed(*world().transport, 1000, rank == 0 ? 2 : 1);
+  const Share mine = share_by_speed(*world().transport, 1000, rank == 0 ? 2 : 1);
   const auto edge = [&](std::uint64_t at) {
     return at == 0 ? 0 : 1000 * ranks * (2 * at - 1) / (2 * ranks - 1);
   };
   EXPECT_EQ(mine.first, edge(rank));
   EXPECT_EQ(mine.count, edge(rank + 1) - edge(rank));
   // Ranks that had nothing are taken for average ones.
-  EXPECT_EQ(portion_by_speed(*world().transport, rank == 0 ? 7 * ranks : 0, 1).count, 7);
+  EXPECT_EQ(share_by_speed(*world().transport, rank == 0 ? 7 * ranks : 0, 1).count, 7);
 }
 
 void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size_t key_bytes) {
@@ -125,12 +125,12 @@ void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size
     point.item_bytes = item_bytes;
     point.key_bytes = key_bytes;
     point.input = input;
-    const bench::Share share = bench::share_of(point, world().rank());
-    Bytes array(std::max(share.brought, share.wanted) * item_bytes);
-    bench::make_input(point, world().rank(), share, array.data());
+    const bench::RankCounts counts = bench::counts_of(point, world().rank());
+    Bytes array(std::max(counts.in_count, counts.out_count) * item_bytes);
+    bench::make_input(point, world().rank(), counts, array.data());
     const tidesort_key key{0, 0, 8, key_bytes / 8, 0, nullptr, nullptr};
     const SortArgs args{
-        {array.data(), share.brought, item_bytes}, array.data(), share.wanted, Key(&key)};
+        {array.data(), counts.in_count, item_bytes}, array.data(), counts.out_count, Key(&key)};
     Context context(*world().transport, {});
     EXPECT_EQ(tuned()({context, args, array.data(), nullptr}).message, "");
     EXPECT_LE(stats().splitter_rounds, 24);

@@ -286,22 +286,22 @@ TEST(Large, Over2GiBThroughTheLibrary) {
   using Item = std::array<Word, 128>;
   constexpr std::size_t kCount = 2'200'000;
   std::vector<Item> items(kCount);
-  const std::size_t brought = world().rank() == 0 ? kCount : 0;
+  const std::size_t in_count = world().rank() == 0 ? kCount : 0;
   for (const bool in_cpp : {true, false}) {
-    for (std::size_t index = 0; index < brought; ++index) items[index].fill(kCount - index);
+    for (std::size_t index = 0; index < in_count; ++index) items[index].fill(kCount - index);
     tidesort_key key{};
     const std::span all(items);
     if (in_cpp) {
       EXPECT_EQ(Sorter(MPI_COMM_WORLD)
-                    .sort_into(all.first(brought), all.subspan(brought),
+                    .sort_into(all.first(in_count), all.subspan(in_count),
                                [](const Item& item) { return item[0]; }),
                 TIDESORT_OK);
     } else {
-      mpsort_mpi_newarray(items.data(), brought, items.data(), kCount - brought, sizeof(Item),
+      mpsort_mpi_newarray(items.data(), in_count, items.data(), kCount - in_count, sizeof(Item),
                           radix_of, 8, &key, MPI_COMM_WORLD);
     }
     std::size_t wrong = 0;
-    for (std::size_t index = brought; index < kCount; ++index) {
+    for (std::size_t index = in_count; index < kCount; ++index) {
       wrong += std::exchange(items[index].back(), 0) != index + 1 ? 1 : 0;
     }
     EXPECT_EQ(wrong, 0);

@@ -43,8 +43,9 @@ Problem drawn_from(int type, std::vector<T> values, std::size_t item_bytes) {
   return problem;
 }
 
-Problem random_keys(std::size_t item_bytes, tidesort_key key, Counts brought, Counts wanted = {}) {
-  Problem problem{item_bytes, key, std::move(brought), std::move(wanted), {}};
+Problem random_keys(std::size_t item_bytes, tidesort_key key, Counts in_count,
+                    Counts out_count = {}) {
+  Problem problem{item_bytes, key, std::move(in_count), std::move(out_count), {}};
   problem.fill(2);
   return problem;
 }
@@ -52,7 +53,7 @@ Problem random_keys(std::size_t item_bytes, tidesort_key key, Counts brought, Co
 }  // namespace
 
 void Problem::fill(std::uint64_t seed, const std::function<void(std::size_t, std::byte*)>& write) {
-  const std::size_t total = std::accumulate(brought.begin(), brought.end(), std::size_t{0});
+  const std::size_t total = std::accumulate(in_count.begin(), in_count.end(), std::size_t{0});
   items.resize(total * item_bytes);
   std::mt19937_64 random(seed);
   for (std::size_t at = 0; at < items.size(); at += 8) {
@@ -65,20 +66,20 @@ void Problem::fill(std::uint64_t seed, const std::function<void(std::size_t, std
 }
 
 Bytes Problem::my_input() const {
-  const std::byte* first = items.data() + before_me(brought) * item_bytes;
-  return {first, first + brought[world().rank()] * item_bytes};
+  const std::byte* first = items.data() + before_me(in_count) * item_bytes;
+  return {first, first + in_count[world().rank()] * item_bytes};
 }
 
 Bytes Problem::my_output() const {
   const KeyOrder order(&key);
   std::vector<const std::byte*> sorted;
   for (std::size_t at = 0; at < items.size(); at += item_bytes) sorted.push_back(&items[at]);
-  KeyBytes room;
-  KeyBytes other_room;
+  KeyBytes buffer;
+  KeyBytes other_buffer;
   std::stable_sort(sorted.begin(), sorted.end(), [&](const std::byte* a, const std::byte* b) {
-    return order.compare(order.read(a, room), order.read(b, other_room)) < 0;
+    return order.compare(order.read(a, buffer), order.read(b, other_buffer)) < 0;
   });
-  const Counts& counts = wanted.empty() ? brought : wanted;
+  const Counts& counts = out_count.empty() ? in_count : out_count;
   Bytes mine;
   for (const std::byte* item :
        std::span(sorted).subspan(before_me(counts), counts[world().rank()])) {
@@ -93,9 +94,9 @@ void expect_output(const Problem& problem, const Sorting& sorting, const Bytes& 
                    std::size_t misalignment) {
   const int rank = world().rank();
   Guarded in(problem.my_input(), misalignment);
-  Guarded separate(Bytes(problem.wanted.empty() ? 0 : right.size()), misalignment);
-  Guarded& out = problem.wanted.empty() ? in : separate;
-  sorting(in.data(), problem.brought[rank], out.data(), right.size() / problem.item_bytes);
+  Guarded separate(Bytes(problem.out_count.empty() ? 0 : right.size()), misalignment);
+  Guarded& out = problem.out_count.empty() ? in : separate;
+  sorting(in.data(), problem.in_count[rank], out.data(), right.size() / problem.item_bytes);
   EXPECT_TRUE(out.holds(right)) << "on rank " << rank;
 }
 
@@ -150,12 +151,13 @@ std::vector<std::pair<std::string, Problem>> hard_cases() {
                                       Float::infinity(), Float::quiet_NaN(), -Float::quiet_NaN()},
                                      item_bytes));
   }
-  Counts brought(ranks);
-  for (std::size_t rank = 0; rank < ranks; ++rank) brought[rank] = rank % 3 == 1 ? 0 : rank % 5 + 2;
-  Counts wanted = brought;
-  std::rotate(wanted.begin(), wanted.end() - 1, wanted.end());
+  Counts in_count(ranks);
+  for (std::size_t rank = 0; rank < ranks; ++rank)
+    in_count[rank] = rank % 3 == 1 ? 0 : rank % 5 + 2;
+  Counts out_count = in_count;
+  std::rotate(out_count.begin(), out_count.end() - 1, out_count.end());
   cases.emplace_back("empty ranks, in and out",
-                     random_keys(40, {0, 0, 8, 2, 0, nullptr, nullptr}, brought, wanted));
+                     random_keys(40, {0, 0, 8, 2, 0, nullptr, nullptr}, in_count, out_count));
   for (std::size_t mix = 0; ranks == 4 && mix < 81; ++mix) {
     cases.emplace_back("0, 1 or 2 items: mix " + std::to_string(mix),
                        random_keys(16, {}, {mix % 3, mix / 3 % 3, mix / 9 % 3, mix / 27}));

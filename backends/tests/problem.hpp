@@ -20,8 +20,8 @@ using Counts = std::vector<std::size_t>;
 struct Problem {
   std::size_t item_bytes = 8;
   tidesort_key key{};
-  Counts brought;
-  Counts wanted;  // Empty asks for what was brought, in place.
+  Counts in_count;
+  Counts out_count;  // Empty asks for what was brought, in place.
   Bytes items;
   tidesort_options options{};
 

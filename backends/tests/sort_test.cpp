@@ -14,9 +14,9 @@
 namespace tidesort::test {
 namespace {
 
-class Dice {
+class Random {
  public:
-  explicit Dice(std::uint64_t seed) : random_(seed) {}
+  explicit Random(std::uint64_t seed) : random_(seed) {}
 
   std::size_t below(std::size_t bound) { return random_() % bound; }
   std::size_t one_of(std::initializer_list<std::size_t> values) {
@@ -24,7 +24,7 @@ class Dice {
   }
 
   // `total` items over the ranks: evenly, or at random with some ranks empty.
-  Counts deal(std::size_t total) {
+  Counts distribute(std::size_t total) {
     const std::size_t ranks = world().size();
     if (below(3) == 0 && total % ranks == 0) return each_rank(total / ranks);
     Counts edges{total};
@@ -45,17 +45,17 @@ void copy_key(const void* item, void* key, void* field) {
 }
 
 // Keys that tie in long prefixes, or whole, or are near the ends of their type.
-void shape_keys(Dice& dice, Problem& problem, std::size_t key_bytes) {
+void shape_keys(Random& random, Problem& problem, std::size_t key_bytes) {
   constexpr std::array<std::uint8_t, 6> kEdges{0x00, 0x00, 0xff, 0x80, 0x7f, 0xf8};
-  const std::size_t style = dice.below(5);
-  const std::size_t period = dice.one_of({1, 2, 5, 100});
+  const std::size_t style = random.below(5);
+  const std::size_t period = random.one_of({1, 2, 5, 100});
   std::vector<std::size_t> choices(key_bytes);
-  for (std::size_t& each : choices) each = dice.one_of({1, 1, 1, 2, 256});
-  problem.fill(dice.below(1000), [&](std::size_t index, std::byte* item) {
+  for (std::size_t& each : choices) each = random.one_of({1, 1, 1, 2, 256});
+  problem.fill(random.below(1000), [&](std::size_t index, std::byte* item) {
     std::byte* key = item + problem.key.offset;
     for (std::size_t at = 0; at < key_bytes; ++at) {
-      if (style == 1) key[at] = std::byte{kEdges.at(dice.below(kEdges.size()))};
-      if (style == 2) key[at] = static_cast<std::byte>(dice.below(choices[at]));
+      if (style == 1) key[at] = std::byte{kEdges.at(random.below(kEdges.size()))};
+      if (style == 2) key[at] = static_cast<std::byte>(random.below(choices[at]));
       if (style == 3)
         key[at] = problem.items[index % period * problem.item_bytes + problem.key.offset + at];
       if (style == 4) key[at] = static_cast<std::byte>(at < 8 ? index / period >> (8 * at) : 0);
@@ -63,32 +63,32 @@ void shape_keys(Dice& dice, Problem& problem, std::size_t key_bytes) {
   });
 }
 
-Problem random_problem(Dice& dice, std::size_t items_per_rank, std::size_t most_columns) {
+Problem random_problem(Random& random, std::size_t items_per_rank, std::size_t most_columns) {
   Problem problem;
   tidesort_key& key = problem.key;
-  key.type = static_cast<int>(dice.one_of({0, 0, 1, 2}));
-  key.column_bytes = dice.one_of({key.type == TIDESORT_FLOAT ? 2U : 1U, 2, 4, 8, 8, 8});
-  key.columns = std::min(dice.one_of({1, 1, 1, 2, 3, 32}), most_columns);
-  key.big_endian = dice.below(6) == 0 ? 1 : 0;
+  key.type = static_cast<int>(random.one_of({0, 0, 1, 2}));
+  key.column_bytes = random.one_of({key.type == TIDESORT_FLOAT ? 2U : 1U, 2, 4, 8, 8, 8});
+  key.columns = std::min(random.one_of({1, 1, 1, 2, 3, 32}), most_columns);
+  key.big_endian = random.below(6) == 0 ? 1 : 0;
   const std::size_t key_bytes = key.columns * key.column_bytes;
-  const std::size_t payload = dice.one_of({0, 0, 1, 5, 8, 8, 16, 24, 12 * most_columns});
+  const std::size_t payload = random.one_of({0, 0, 1, 5, 8, 8, 16, 24, 12 * most_columns});
   problem.item_bytes = key_bytes + payload;
-  key.offset = dice.below(payload + 1);
+  key.offset = random.below(payload + 1);
   const std::size_t total = items_per_rank * world().size();
-  problem.brought = dice.deal(total);
-  if (dice.below(2) == 0) problem.wanted = dice.deal(total);
-  shape_keys(dice, problem, key_bytes);
+  problem.in_count = random.distribute(total);
+  if (random.below(2) == 0) problem.out_count = random.distribute(total);
+  shape_keys(random, problem, key_bytes);
   return problem;
 }
 
 // Pretends that the ranks sit on nodes of random sizes.
 class Hosts {
  public:
-  explicit Hosts(Dice& dice) : real_(world().transport->host) {
-    const std::size_t odds = dice.one_of({1, 2, 4, 1000});
+  explicit Hosts(Random& random) : real_(world().transport->host) {
+    const std::size_t odds = random.one_of({1, 2, 4, 1000});
     std::uint64_t host = 0;
     for (int rank = 0; rank < world().size(); ++rank) {
-      host += dice.below(odds) == 0 ? 1 : 0;
+      host += random.below(odds) == 0 ? 1 : 0;
       if (rank == world().rank()) world().transport->host = host;
     }
   }
@@ -103,24 +103,25 @@ class Hosts {
 TEST(Sort, AllBackendsAgreeOnRandomShapes) {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
-    Dice dice(seed * 100 + world().size());
-    expect_all_sort(random_problem(dice, dice.one_of({0, 1, 3, 40, 700}), seed % 10 == 0 ? 32 : 3));
+    Random random(seed * 100 + world().size());
+    expect_all_sort(
+        random_problem(random, random.one_of({0, 1, 3, 40, 700}), seed % 10 == 0 ? 32 : 3));
   }
 }
 
 TEST(Sort, AnyLevelsNodesGroupsAndCallbackGiveTheSameBytes) {
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     SCOPED_TRACE(seed);
-    Dice dice(seed * 100 + world().size());
-    Problem problem = random_problem(dice, dice.one_of({0, 1, 2, 9, 150, 1500}), 32);
+    Random random(seed * 100 + world().size());
+    Problem problem = random_problem(random, random.one_of({0, 1, 2, 9, 150, 1500}), 32);
     tidesort_key field = problem.key;
-    if (dice.below(4) == 0) {
+    if (random.below(4) == 0) {
       problem.key.extract = copy_key;
       problem.key.arg = &field;
     }
-    problem.options.levels = static_cast<int>(dice.one_of({0, 1, 2, 2, 3, 3, 8}));
-    const Hosts hosts(dice);
-    problem.options.group = world().rank() / static_cast<int>(dice.one_of({1, 3, 5, 99, 99}));
+    problem.options.levels = static_cast<int>(random.one_of({0, 1, 2, 2, 3, 3, 8}));
+    const Hosts hosts(random);
+    problem.options.group = world().rank() / static_cast<int>(random.one_of({1, 3, 5, 99, 99}));
     expect_backend_sorts(problem, tuned());
   }
 }
@@ -129,25 +130,26 @@ TEST(Sort, LongArraysWithAndWithoutThreads) {
   if (world().size() > 2) GTEST_SKIP() << "the local steps do not depend on the ranks";
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
-    Dice dice(seed * 100 + world().size());
-    Problem problem = random_problem(dice, 135000, 2);
-    problem.options.threads = static_cast<int>(dice.one_of({1, 2, 3}));
+    Random random(seed * 100 + world().size());
+    Problem problem = random_problem(random, 135000, 2);
+    problem.options.threads = static_cast<int>(random.one_of({1, 2, 3}));
     expect_backend_sorts(problem, tuned());
   }
 }
 
 TEST(Sort, BucketsOfAnyLengthRangeAndCrowding) {
   Meter meter;
-  BucketSorter sorter(2 * tuning::kMostSpreadWords, &meter);
+  BucketSorter sorter(2 * tuning::kMostCountingSortWords, &meter);
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
-    Dice dice(seed * 100 + world().rank());
-    const std::size_t edge = dice.one_of({1, tuning::kShortSort, 1024, tuning::kMostSpreadWords});
-    const Word values = dice.one_of({1, 2, 40, 1000, ~Word{0}});
-    const auto noise_bits = dice.one_of({0, 3, 20, 63});
-    std::vector<Word> words(edge - 1 + dice.below(3));
+    Random random(seed * 100 + world().rank());
+    const std::size_t edge =
+        random.one_of({1, tuning::kShortSort, 1024, tuning::kMostCountingSortWords});
+    const Word values = random.one_of({1, 2, 40, 1000, ~Word{0}});
+    const auto noise_bits = random.one_of({0, 3, 20, 63});
+    std::vector<Word> words(edge - 1 + random.below(3));
     for (Word& word : words) {
-      word = scramble(dice.below(values)) + dice.below(Word{1} << noise_bits);
+      word = scramble(random.below(values)) + random.below(Word{1} << noise_bits);
     }
     if (words.size() > 1 && seed % 4 == 0) words.front() = ~(words.back() = 0);
     std::vector<Word> right = words;
@@ -157,11 +159,11 @@ TEST(Sort, BucketsOfAnyLengthRangeAndCrowding) {
   }
 }
 
-TEST(Sort, ACrewRunsEachTaskOnceInEveryStep) {
-  Crew crew(3);
+TEST(Sort, AThreadPoolRunsEachTaskOnceInEveryStep) {
+  ThreadPool pool(3);
   std::vector<int> runs(40);
   for (std::size_t tasks = 0; tasks <= runs.size(); ++tasks) {
-    crew.run(tasks, [&](std::size_t task) { ++runs[task]; });
+    pool.run(tasks, [&](std::size_t task) { ++runs[task]; });
   }
   for (std::size_t task = 0; task < runs.size(); ++task) EXPECT_EQ(runs[task], runs.size() - task);
 }
@@ -178,22 +180,22 @@ TEST(Sort, CasesThatBrokeOtherSorts) {
 TEST(Sort, ItemsOfOneMebibyte) {
   Problem problem{
       TIDESORT_MAX_ITEM_BYTES, {0, 0, 1, 1, 77, nullptr, nullptr}, each_rank(0), {}, {}};
-  problem.brought.front() += 3;
-  problem.brought.back() += 2;
+  problem.in_count.front() += 3;
+  problem.in_count.back() += 2;
   problem.fill(3);
   expect_all_sort(problem);
 }
 
 // Runs every backend on eight items a rank, which `spoil` makes wrong on the last rank.
 void expect_refusal(tidesort_status status, const std::string& cause,
-                    const std::function<void(SortArgs&)>& spoil) {
+                    const std::function<void(SortArgs&)>& corrupt) {
   Problem problem{16, {}, each_rank(8), {}, {}};
   problem.fill(4);
   for (const auto& [name, backend] : world().backends) {
     Bytes in = problem.my_input();
     in.reserve(2 * in.size());
     SortArgs args{{in.data(), 8, 16}, in.data(), 8, Key(nullptr)};
-    if (world().rank() == world().size() - 1) spoil(args);
+    if (world().rank() == world().size() - 1) corrupt(args);
     Context context(*world().transport, {});
     const SortResult result = backend({context, args, in.data(), nullptr});
     EXPECT_EQ(result.status, status) << name;
@@ -241,19 +243,19 @@ TEST(Large, Over2GiBFromOneRankToAnother) {
   const tidesort_key key{};
   for (const auto& [name, backend] : world().backends) {
     Bytes items(kCount * kItemBytes);
-    const std::size_t brought = rank == 0 ? kCount : 0;
-    for (std::size_t index = 0; index < brought; ++index) {
+    const std::size_t in_count = rank == 0 ? kCount : 0;
+    for (std::size_t index = 0; index < in_count; ++index) {
       store<std::uint64_t>(&items[index * kItemBytes], index * 7919 % 1000);
       store<std::uint64_t>(&items[(index + 1) * kItemBytes - 8], index);
     }
-    const tidesort_expectation expected{digest_of(items.data(), brought, kItemBytes),
-                                        kCount - brought, kItemBytes - 8, 8};
+    const tidesort_expectation expected{digest_of(items.data(), in_count, kItemBytes),
+                                        kCount - in_count, kItemBytes - 8, 8};
     const SortArgs args{
-        {items.data(), brought, kItemBytes}, items.data(), expected.count, Key(&key)};
+        {items.data(), in_count, kItemBytes}, items.data(), expected.count, Key(&key)};
     Context context(*world().transport, {});
     EXPECT_EQ(backend({context, args, items.data(), nullptr}).message, "") << name;
-    const Evidence evidence{rank, items.data(), expected.count, kItemBytes, &key, &expected};
-    EXPECT_EQ(verify(world().fold, evidence).reason, "") << name;
+    const RankOutput output{rank, items.data(), expected.count, kItemBytes, &key, &expected};
+    EXPECT_EQ(verify(world().fold, output).reason, "") << name;
   }
 }
 

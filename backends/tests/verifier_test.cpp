@@ -17,7 +17,7 @@ struct Item {
 using Output = std::vector<Item>;
 
 // Odd ranks are empty. Keys come in pairs, and rise from below zero.
-std::string fault_after(const std::function<void(Output&)>& spoil, bool stable = true) {
+std::string fault_after(const std::function<void(Output&)>& corrupt, bool stable = true) {
   const int rank = world().rank();
   Output items;
   for (std::uint32_t origin = 2 * rank; rank % 2 == 0 && items.size() < 4; ++origin) {
@@ -25,7 +25,7 @@ std::string fault_after(const std::function<void(Output&)>& spoil, bool stable =
   }
   const tidesort_expectation expected{tidesort_digest_items(items.data(), items.size(), 16),
                                       items.size(), 4, stable ? 4U : 0U};
-  if (rank == 0) spoil(items);
+  if (rank == 0) corrupt(items);
   const tidesort_key key{TIDESORT_FLOAT, 0, 4, 1, 0, nullptr, nullptr};
   std::array<char, TIDESORT_MESSAGE_BYTES> cause{};
   const tidesort_status status = tidesort_verify(MPI_COMM_WORLD, items.data(), items.size(), 16,

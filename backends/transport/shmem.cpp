@@ -35,7 +35,7 @@ double ShmemTransport::now() const { return steady_seconds(); }
 void ShmemTransport::send(int peer, std::span<const std::byte> message) {
   count_sent(message.size());
   while (!message.empty()) {
-    const auto fragment = message.first(std::min(message.size(), Mailbox::kLetterBytes));
+    const auto fragment = message.first(std::min(message.size(), Mailbox::kMessageBytes));
     mailbox_.post(peer, Channel::tree, fragment);
     message = message.subspan(fragment.size());
   }
@@ -43,75 +43,75 @@ void ShmemTransport::send(int peer, std::span<const std::byte> message) {
 
 void ShmemTransport::receive(int peer, std::span<std::byte> message) {
   count_received();
-  auto& letters = mailbox_.letters;
+  auto& inbox = mailbox_.inbox;
   while (!message.empty()) {
-    const auto letter = std::find_if(letters.begin(), letters.end(), [&](const auto& each) {
+    const auto entry = std::find_if(inbox.begin(), inbox.end(), [&](const auto& each) {
       return each.sender == peer && each.channel == Channel::tree;
     });
-    if (letter == letters.end()) {
+    if (entry == inbox.end()) {
       mailbox_.await();
       continue;
     }
-    std::copy(letter->body.begin(), letter->body.end(), message.begin());
-    message = message.subspan(letter->body.size());
-    letters.erase(letter);
+    std::copy(entry->body.begin(), entry->body.end(), message.begin());
+    message = message.subspan(entry->body.size());
+    inbox.erase(entry);
   }
 }
 
 // The sender announces a parcel; the receiver gets its cargo from the sender's scratch, and
 // returns a receipt, which frees the sender's window and, in the end, its scratch.
 void ShmemTransport::exchange(const Exchange& exchange) {
-  auto& letters = mailbox_.letters;
+  auto& inbox = mailbox_.inbox;
   std::size_t posted = 0;
-  std::size_t receipts = 0;
-  std::uint64_t heard = 0;
-  while (receipts < exchange.parcels.size() || heard < exchange.expected) {
-    while (posted < std::min(exchange.parcels.size(), receipts + tuning::kWindow)) {
-      announce(exchange, exchange.parcels[posted++]);
+  std::size_t acks = 0;
+  std::uint64_t received_length = 0;
+  while (acks < exchange.pieces.size() || received_length < exchange.expected) {
+    while (posted < std::min(exchange.pieces.size(), acks + tuning::kWindow)) {
+      send_header(exchange, exchange.pieces[posted++]);
     }
     // Letters left in the ring hold their senders back, however many there are.
-    if (letters.size() < tuning::kWindow) mailbox_.collect();
-    std::array<Parcel, tuning::kWindow> batch{};
+    if (inbox.size() < tuning::kWindow) mailbox_.collect();
+    std::array<Piece, tuning::kWindow> batch{};
     std::size_t batched = 0;
-    const std::size_t waiting = letters.size();
-    for (auto letter = letters.begin(); letter != letters.end() && batched < batch.size();) {
-      if (letter->channel == Channel::receipts) {
-        ++receipts;
-      } else if (letter->channel == exchange.channel) {
-        std::memcpy(&batch[batched], letter->body.data(), tuning::kPieceHeaderBytes);
-        heard += batch[batched++].length;
+    const std::size_t waiting = inbox.size();
+    for (auto entry = inbox.begin(); entry != inbox.end() && batched < batch.size();) {
+      if (entry->channel == Channel::acks) {
+        ++acks;
+      } else if (entry->channel == exchange.channel) {
+        std::memcpy(&batch[batched], entry->body.data(), tuning::kPieceHeaderBytes);
+        received_length += batch[batched++].length;
       } else {
-        ++letter;
+        ++entry;
         continue;
       }
       count_received();
-      letter = letters.erase(letter);
+      entry = inbox.erase(entry);
     }
-    if (letters.size() == waiting) mailbox_.await();
+    if (inbox.size() == waiting) mailbox_.await();
     fetch(exchange, std::span(batch).first(batched));
   }
 }
 
-void ShmemTransport::announce(const Exchange& exchange, Parcel parcel) {
-  const auto peer = static_cast<int>(std::exchange(parcel.peer, rank()));
-  mailbox_.post(peer, exchange.channel, std::as_bytes(std::span(&parcel, 1)));
+void ShmemTransport::send_header(const Exchange& exchange, Piece piece) {
+  const auto peer = static_cast<int>(std::exchange(piece.peer, rank()));
+  mailbox_.post(peer, exchange.channel, std::as_bytes(std::span(&piece, 1)));
   count_sent(tuning::kPieceHeaderBytes);
-  if (exchange.has_cargo()) count_sent(parcel.length, true);
+  if (exchange.has_payload()) count_sent(piece.length, true);
 }
 
-void ShmemTransport::fetch(const Exchange& exchange, std::span<const Parcel> parcels) {
-  if (exchange.has_cargo() && !parcels.empty()) {
-    for (const Parcel& parcel : parcels) {
-      shmem_getmem_nbi(exchange.to + parcel.target, exchange.from + parcel.source, parcel.length,
-                       static_cast<int>(parcel.peer));
+void ShmemTransport::fetch(const Exchange& exchange, std::span<const Piece> pieces) {
+  if (exchange.has_payload() && !pieces.empty()) {
+    for (const Piece& piece : pieces) {
+      shmem_getmem_nbi(exchange.to + piece.target, exchange.from + piece.source, piece.length,
+                       static_cast<int>(piece.peer));
       count_received(true);
     }
     shmem_quiet();
   }
-  for (const Parcel& parcel : parcels) {
-    mailbox_.post(static_cast<int>(parcel.peer), Channel::receipts, {});
+  for (const Piece& piece : pieces) {
+    mailbox_.post(static_cast<int>(piece.peer), Channel::acks, {});
     count_sent(0);
-    exchange.announced(parcel);
+    exchange.on_header(piece);
   }
 }
 

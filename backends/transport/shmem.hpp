@@ -22,8 +22,8 @@ class ShmemTransport final : public Transport {
   [[nodiscard]] const tidesort_allocator* symmetric_heap() const override { return &heap_; }
 
  private:
-  void announce(const Exchange& exchange, Parcel parcel);
-  void fetch(const Exchange& exchange, std::span<const Parcel> parcels);
+  void send_header(const Exchange& exchange, Piece piece);
+  void fetch(const Exchange& exchange, std::span<const Piece> pieces);
 
   Mailbox mailbox_;
   tidesort_allocator heap_;

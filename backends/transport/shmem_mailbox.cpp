@@ -33,7 +33,7 @@ struct Mailbox::Ring {
   struct Slot {
     unsigned long stamp;
     Envelope envelope;
-    std::array<std::byte, Mailbox::kLetterBytes> body;
+    std::array<std::byte, Mailbox::kMessageBytes> body;
   };
 
   unsigned long counter;  // High half: tickets drawn. Low half: those not yet read.
@@ -41,7 +41,7 @@ struct Mailbox::Ring {
 };
 
 Mailbox::Mailbox(Meter& meter)
-    : letters(&meter), meter_(meter), ring_(static_cast<Ring*>(shmem_calloc(1, sizeof(Ring)))) {
+    : inbox(&meter), meter_(meter), ring_(static_cast<Ring*>(shmem_calloc(1, sizeof(Ring)))) {
   if (ring_ == nullptr) throw std::runtime_error("the symmetric heap has no room for a mailbox");
   meter_.add(sizeof(Ring));
   shmem_barrier_all();
@@ -88,8 +88,8 @@ void Mailbox::take_next() {
   std::atomic_thread_fence(std::memory_order_acquire);
   const Ring::Slot& slot = ring_->slots[next_ticket_++ % kSlots];
   const std::byte* body = slot.body.data();
-  letters.push_back({slot.envelope.sender, slot.envelope.channel,
-                     Table<std::byte>(body, body + slot.envelope.bytes, &meter_)});
+  inbox.push_back({slot.envelope.sender, slot.envelope.channel,
+                   Table<std::byte>(body, body + slot.envelope.bytes, &meter_)});
   // The fetching form completes before it returns, so the slot is free at once.
   shmem_ulong_atomic_fetch_add(&ring_->counter, ~0UL, shmem_my_pe());
 }

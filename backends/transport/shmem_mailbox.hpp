@@ -16,9 +16,9 @@ namespace tidesort {
 
 class Mailbox {
  public:
-  static constexpr std::size_t kLetterBytes = 8192;
+  static constexpr std::size_t kMessageBytes = 8192;
 
-  struct Letter {
+  struct Message {
     int sender;
     Channel channel;
     Table<std::byte> body;
@@ -37,7 +37,7 @@ class Mailbox {
   // Waits for one more letter.
   void await();
 
-  std::pmr::list<Letter> letters;
+  std::pmr::list<Message> inbox;
 
  private:
   struct Ring;

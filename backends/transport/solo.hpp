@@ -15,7 +15,7 @@ class SoloTransport final : public Transport {
   void send(int /*peer*/, std::span<const std::byte> /*message*/) override { refuse(); }
   void receive(int /*peer*/, std::span<std::byte> /*message*/) override { refuse(); }
   void exchange(const Exchange& exchange) override {
-    if (!exchange.parcels.empty() || exchange.expected != 0) refuse();
+    if (!exchange.pieces.empty() || exchange.expected != 0) refuse();
   }
 
  private:

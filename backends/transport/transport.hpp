@@ -16,28 +16,28 @@ namespace tidesort {
 
 // `length` bytes at offset `source` of the sender's cargo, bound for offset `target` of the
 // receiver's. `peer` is the receiver on the way out, and the sender on arrival.
-struct Parcel {
+struct Piece {
   std::uint64_t source;
   std::uint64_t target;
   std::uint64_t length;
   std::int64_t peer;
 };
-static_assert(sizeof(Parcel) == tuning::kPieceHeaderBytes);
+static_assert(sizeof(Piece) == tuning::kPieceHeaderBytes);
 
 // Exchanges that may overlap in time use different channels. Two on one channel must have a
 // collective step between them.
-enum class Channel : std::uint8_t { tree, claims, questions, answers, items, receipts };
+enum class Channel : std::uint8_t { tree, claims, queries, replies, items, acks };
 
 struct Exchange {
   Channel channel;
-  std::span<const Parcel> parcels;  // None is empty, and none is longer than kLongestMessage.
-  std::uint64_t expected;           // The lengths of all parcels for this rank add up to this.
-  std::function<void(const Parcel&)> announced;  // The bytes may arrive later.
+  std::span<const Piece> pieces;  // None is empty, and none is longer than kLongestMessage.
+  std::uint64_t expected;         // The lengths of all parcels for this rank add up to this.
+  std::function<void(const Piece&)> on_header;  // The bytes may arrive later.
   // Only `Channel::items` has cargo; elsewhere a parcel is just its numbers. `from` is scratch.
   const std::byte* from = nullptr;
   std::byte* to = nullptr;
 
-  [[nodiscard]] bool has_cargo() const { return channel == Channel::items; }
+  [[nodiscard]] bool has_payload() const { return channel == Channel::items; }
 };
 
 // The clock of transports whose library has none.

@@ -79,10 +79,10 @@ bool KeyOrder::fits(std::size_t item_bytes) const {
          (key_.offset <= item_bytes && bytes() <= item_bytes - key_.offset);
 }
 
-const std::byte* KeyOrder::read(const std::byte* item, KeyBytes& room) const {
+const std::byte* KeyOrder::read(const std::byte* item, KeyBytes& buffer) const {
   if (key_.extract == nullptr) return item + key_.offset;
-  key_.extract(item, room.data(), key_.arg);
-  return room.data();
+  key_.extract(item, buffer.data(), key_.arg);
+  return buffer.data();
 }
 
 int KeyOrder::compare(const std::byte* key, const std::byte* other) const {

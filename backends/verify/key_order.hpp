@@ -18,7 +18,7 @@ class KeyOrder {
   [[nodiscard]] bool fits(std::size_t item_bytes) const;
   [[nodiscard]] std::size_t bytes() const { return key_.columns * key_.column_bytes; }
   // The item's key: in the item, or in `room`.
-  const std::byte* read(const std::byte* item, KeyBytes& room) const;
+  const std::byte* read(const std::byte* item, KeyBytes& buffer) const;
   // Negative, zero or positive.
   [[nodiscard]] int compare(const std::byte* key, const std::byte* other) const;
 

@@ -12,7 +12,7 @@ namespace {
 
 using std::to_string;
 
-std::uint64_t stir(std::uint64_t bits, std::uint64_t odd) {
+std::uint64_t mix(std::uint64_t bits, std::uint64_t odd) {
   bits = (bits ^ (bits >> 32)) * odd;
   bits = (bits ^ (bits >> 29)) * odd;
   return bits ^ (bits >> 32);
@@ -54,30 +54,31 @@ struct Summary {
   }
 };
 
-class Inspection {
+class Checker {
  public:
-  explicit Inspection(const Evidence& evidence) : evidence_(evidence), order_(evidence.key) {}
+  explicit Checker(const RankOutput& output) : output_(output), order_(output.key) {}
 
   void summarise(Summary& summary) const {
-    const std::string rank = "rank " + to_string(evidence_.rank);
-    if (const char* text = objection()) return summary.fail(TIDESORT_BAD_ARGUMENT, rank + text);
-    summary.before = evidence_.expected->before;
-    summary.after = digest_of(evidence_.items, evidence_.count, evidence_.item_bytes);
-    if (evidence_.count != evidence_.expected->count) {
-      summary.fail(TIDESORT_WRONG, rank + " has " + to_string(evidence_.count) +
+    const std::string rank = "rank " + to_string(output_.rank);
+    if (const char* text = argument_error())
+      return summary.fail(TIDESORT_BAD_ARGUMENT, rank + text);
+    summary.before = output_.expected->before;
+    summary.after = digest_of(output_.items, output_.count, output_.item_bytes);
+    if (output_.count != output_.expected->count) {
+      summary.fail(TIDESORT_WRONG, rank + " has " + to_string(output_.count) +
                                        " items, but asked for " +
-                                       to_string(evidence_.expected->count));
+                                       to_string(output_.expected->count));
     }
-    if (evidence_.count == 0) return;
+    if (output_.count == 0) return;
     copy_edge(0, summary.first);
-    copy_edge(evidence_.count - 1, summary.last);
-    std::array<KeyBytes, 2> rooms{};
+    copy_edge(output_.count - 1, summary.last);
+    std::array<KeyBytes, 2> buffers{};
     const std::byte* previous = summary.first.key.data();
-    for (std::size_t index = 1; index < evidence_.count; ++index) {
-      const std::byte* key = order_.read(item(index), rooms[index % 2]);
+    for (std::size_t index = 1; index < output_.count; ++index) {
+      const std::byte* key = order_.read(item(index), buffers[index % 2]);
       const int order = order_.compare(previous, key);
       if (const char* fault =
-              order < 0 ? nullptr : judge(order, origin(index - 1), origin(index))) {
+              order < 0 ? nullptr : pair_fault(order, origin(index - 1), origin(index))) {
         return summary.fail(TIDESORT_WRONG, "items " + to_string(index - 1) + " and " +
                                                 to_string(index) + " of " + rank + fault);
       }
@@ -92,8 +93,8 @@ class Inspection {
       if (lower.after.count == 0) {
         lower.first = higher.first;
       } else if (const char* fault =
-                     judge(order_.compare(lower.last.key.data(), higher.first.key.data()),
-                           lower.last.origin, higher.first.origin)) {
+                     pair_fault(order_.compare(lower.last.key.data(), higher.first.key.data()),
+                                lower.last.origin, higher.first.origin)) {
         lower.fail(TIDESORT_WRONG, "the last item of rank " + to_string(lower.last.rank) +
                                        " and the first of rank " + to_string(higher.first.rank) +
                                        fault);
@@ -105,44 +106,44 @@ class Inspection {
   }
 
  private:
-  [[nodiscard]] const char* objection() const {
-    const tidesort_expectation* expected = evidence_.expected;
+  [[nodiscard]] const char* argument_error() const {
+    const tidesort_expectation* expected = output_.expected;
     if (expected == nullptr) return ": the expectation is a null pointer";
-    if (evidence_.count > 0 && evidence_.items == nullptr) return ": the items are a null pointer";
-    if (evidence_.item_bytes == 0) return ": an item has 0 bytes";
-    if (!order_.fits(evidence_.item_bytes)) {
+    if (output_.count > 0 && output_.items == nullptr) return ": the items are a null pointer";
+    if (output_.item_bytes == 0) return ": an item has 0 bytes";
+    if (!order_.fits(output_.item_bytes)) {
       return ": the key has no valid type and width, or does not fit the item";
     }
-    if (expected->origin_bytes > std::min<std::size_t>(8, evidence_.item_bytes) ||
-        expected->origin_offset > evidence_.item_bytes - expected->origin_bytes) {
+    if (expected->origin_bytes > std::min<std::size_t>(8, output_.item_bytes) ||
+        expected->origin_offset > output_.item_bytes - expected->origin_bytes) {
       return ": the origin has over 8 bytes, or does not fit the item";
     }
     return nullptr;
   }
 
-  [[nodiscard]] const char* judge(int order, std::uint64_t origin, std::uint64_t next) const {
+  [[nodiscard]] const char* pair_fault(int order, std::uint64_t origin, std::uint64_t next) const {
     if (order > 0) return " are out of order";
-    if (order < 0 || evidence_.expected->origin_bytes == 0 || origin < next) return nullptr;
+    if (order < 0 || output_.expected->origin_bytes == 0 || origin < next) return nullptr;
     return origin == next ? " are the same item"
                           : " have equal keys, but not their input order: the sort is unstable";
   }
 
   [[nodiscard]] const std::byte* item(std::size_t index) const {
-    return evidence_.items + index * evidence_.item_bytes;
+    return output_.items + index * output_.item_bytes;
   }
 
   [[nodiscard]] std::uint64_t origin(std::size_t index) const {
-    const tidesort_expectation& expected = *evidence_.expected;
+    const tidesort_expectation& expected = *output_.expected;
     return read_unsigned(item(index) + expected.origin_offset, expected.origin_bytes);
   }
 
   void copy_edge(std::size_t index, Edge& edge) const {
-    edge.rank = evidence_.rank;
+    edge.rank = output_.rank;
     edge.origin = origin(index);
     std::memmove(edge.key.data(), order_.read(item(index), edge.key), order_.bytes());
   }
 
-  const Evidence& evidence_;
+  const RankOutput& output_;
   KeyOrder order_;
 };
 
@@ -156,20 +157,20 @@ tidesort_digest digest_of(const std::byte* items, std::size_t count, std::size_t
     std::uint64_t two = 0x13198a2e03707344;
     for (std::size_t at = 0; at < item_bytes; at += 8) {
       const std::uint64_t word = read_unsigned(item + at, item_bytes - at);
-      one = stir(one ^ word, 0xd6e8feb86659fd93);
-      two = stir(two + word, 0xff51afd7ed558ccd);
+      one = mix(one ^ word, 0xd6e8feb86659fd93);
+      two = mix(two + word, 0xff51afd7ed558ccd);
     }
     add(digest, {1, {one, two}});
   }
   return digest;
 }
 
-VerifyResult verify(const Fold& fold, const Evidence& evidence) {
-  const Inspection inspection(evidence);
+VerifyResult verify(const Fold& fold, const RankOutput& output) {
+  const Checker checker(output);
   Summary all{};
-  inspection.summarise(all);
+  checker.summarise(all);
   fold_value(fold, all,
-             [&](Summary& lower, const Summary& higher) { inspection.append(lower, higher); });
+             [&](Summary& lower, const Summary& higher) { checker.append(lower, higher); });
   if (all.before.count != all.after.count) {
     all.fail(TIDESORT_WRONG, to_string(all.before.count) + " items went in, and " +
                                  to_string(all.after.count) + " came out");

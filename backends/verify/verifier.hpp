@@ -10,7 +10,7 @@
 namespace tidesort {
 
 // One rank's output, and what it is held to.
-struct Evidence {
+struct RankOutput {
   int rank;
   const std::byte* items;
   std::size_t count;
@@ -29,6 +29,6 @@ struct VerifyResult {
 tidesort_digest digest_of(const std::byte* items, std::size_t count, std::size_t item_bytes);
 
 // Collective, in one fold. The verdict is the same on every rank.
-VerifyResult verify(const Fold& fold, const Evidence& evidence);
+VerifyResult verify(const Fold& fold, const RankOutput& output);
 
 }  // namespace tidesort

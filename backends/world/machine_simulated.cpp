@@ -51,9 +51,9 @@ class Queues {
 
 // The ranks of a node share one network card, and the nodes of a group one link to the others.
 // SimGrid has no queues, so the wait in them is added to a message's latency.
-class Waiting {
+class QueueingDelay {
  public:
-  Waiting()
+  QueueingDelay()
       : message_seconds_(number("message_s")),
         group_nodes_(std::stoi(property("group_nodes"))),
         group_byte_seconds_(number("group_byte_s")),
@@ -69,7 +69,7 @@ class Waiting {
     const int from = node_of(from_host);
     const int to = node_of(to_host);
     const double now = s4u::Engine::get_clock();
-    double until = cards_.pass(from, to, now, message_seconds_);
+    double until = nics_.pass(from, to, now, message_seconds_);
     for (const auto& [node, byte_seconds] : slow_byte_seconds_) {
       if (node != from && node != to) continue;
       const int way = 2 * node + (node == from ? 0 : 1);
@@ -91,7 +91,7 @@ class Waiting {
   int group_nodes_;
   double group_byte_seconds_, group_latency_;
   std::map<int, double> slow_byte_seconds_;
-  Queues cards_, slow_links_, group_links_;
+  Queues nics_, slow_links_, group_links_;
 };
 
 }  // namespace
@@ -101,12 +101,12 @@ int my_group() { return node_of(s4u::this_actor::get_host()) / std::stoi(propert
 std::uint64_t bytes_between_groups() { return crossed_bytes; }
 
 void prepare_machine() {
-  const Waiting waiting;
+  const QueueingDelay delay;
   s4u::NetZone* zone = s4u::Engine::get_instance()->get_netzone_root();
 #ifdef TIDESORT_CALLBACK_ON_MODEL
-  zone->get_network_model()->set_lat_factor_cb(waiting);
+  zone->get_network_model()->set_lat_factor_cb(delay);
 #else
-  zone->set_latency_factor_cb(waiting);
+  zone->set_latency_factor_cb(delay);
 #endif
 }
 
