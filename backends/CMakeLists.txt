@@ -17,7 +17,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Most of a file's time goes into the standard headers, so files are compiled several at once.
+# Most of the compile time goes into the standard headers, so several files are compiled as one.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files at once")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 9)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -60,7 +60,7 @@ else()
   endif()
 endif()
 
-# Every program below links these very objects, so the driver times the library's own code.
+# Every program below links these same objects, so the driver times the library's own code.
 add_library(sort OBJECT
   sort/balance.cpp sort/bucket_sort.cpp sort/exchange.cpp sort/finish.cpp sort/key.cpp
   sort/layout.cpp sort/levels.cpp sort/local_sort.cpp sort/local_sort_bare.cpp
@@ -72,7 +72,8 @@ target_link_libraries(sort PUBLIC Highway::sort Threads::Threads)
 add_library(over_mpi OBJECT transport/mpi.cpp)
 target_link_libraries(over_mpi PUBLIC mpi)
 
-# A world is all backends over one library. The driver and the tests run in either.
+# A world holds all backends over one library, MPI or OpenSHMEM. The driver and the tests are
+# linked once for each world.
 if(TIDESORT_DRIVER OR TIDESORT_TESTS)
   set(worlds mpi)
   add_library(world_mpi STATIC world/mpi.cpp)

@@ -1,4 +1,4 @@
-// What every C entry point needs: a communicator of its own, and a stop for exceptions.
+// What every C entry point needs: its own communicator, and a guard that lets no exception out.
 #pragma once
 
 #include <mpi.h>
@@ -55,8 +55,8 @@ class Communicator {
   std::abort();
 }
 
-// An exception inside a collective call cannot be told to the other ranks, which would wait for
-// ever. So it ends the job.
+// An exception inside a collective call cannot be reported to the other ranks, which would wait
+// forever. So it aborts all ranks.
 template <class Call>
 auto or_abort(Call call) noexcept {
   try {

@@ -30,7 +30,7 @@ TIDESORT_BASELINE_TABLE(TIDESORT_DECLARE)
 #undef TIDESORT_DECLARE
 
 // Local. A plain top-down merge sort of `items`, in place: `data` is a writable pointer to them.
-// `room` must be as large as the items.
+// `buffer` must be as large as the items.
 void comparison_sort(Context& context, std::byte* data, Items items, const Key& key,
                      std::byte* buffer);
 

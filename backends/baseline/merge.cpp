@@ -1,6 +1,6 @@
-// Each rank sorts its items. Then, for groups of 2, 4, 8... ranks, the group's lowest rank streams
-// in both sorted halves, merges them, and streams the result back. In the last round every item
-// passes through rank 0.
+// The parallel merge sort that MP-sort replaced. Each rank sorts its items. Then, for ranges of 2,
+// 4, 8... ranks, the leader (the lowest rank of the range) streams in both sorted halves, merges
+// them, and streams the result back. In the last round every item passes through rank 0.
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -27,7 +27,7 @@ struct Round {
   MPI_Comm comm;
   Range range;
   int middle;  // The first rank of the upper half.
-  bool last;   // The last round deals the items out as the ranks asked for them.
+  bool last;   // Only the last round gives each rank the number of items that it asked for.
   Items from;
   std::byte* to;
 
@@ -37,10 +37,10 @@ struct Round {
   }
 };
 
-// The leader's walk through some of the group's ranks, a chunk at a time.
+// The leader's stream of items from or to a range of ranks, one chunk at a time.
 class Stream {
  public:
-  // `shares` are those of the whole group.
+  // `all_counts` has an entry for every rank of the round's range.
   Stream(const Round& round, std::span<const RankCounts> all_counts, Range ranks, bool outward)
       : round_(round),
         all_counts_(all_counts),
@@ -51,7 +51,7 @@ class Stream {
   }
 
   [[nodiscard]] bool ended() const { return ranks_.size() == 0; }
-  // The items left in this chunk. An ended stream holds nothing up.
+  // The items left in this chunk. An ended stream returns SIZE_MAX, so it never bounds a merge.
   [[nodiscard]] std::size_t ready() const {
     return ended() ? SIZE_MAX : (buffer_.size() - used_) / round_.from.size;
   }
@@ -104,7 +104,7 @@ class Stream {
   Range ranks_;
   bool outward_;
   Table<std::byte> buffer_;
-  std::size_t offset_ = 0;  // Of the chunk, in its rank's array.
+  std::size_t offset_ = 0;  // Where the chunk starts in its rank's array.
   std::size_t used_ = 0;
 };
 
@@ -113,7 +113,7 @@ void lead(const Round& round, std::span<const RankCounts> all_counts, const Key&
   Stream upper(round, all_counts, {round.middle, round.range.end}, false);
   Stream out(round, all_counts, round.range, true);
   while (!out.ended()) {
-    // Up to the next chunk's edge, merging is work and waits for nobody.
+    // Until one of the three chunks ends, merging is local work and needs no communication.
     const std::size_t count = std::min({lower.ready(), upper.ready(), out.ready()});
     round.context.work(Work::comparison, count, [&] {
       for (std::size_t item = 0; item < count; ++item) {
@@ -156,7 +156,7 @@ void follow(const Round& round, std::size_t bytes_after) {
   }
 }
 
-// A round reads `in` and writes scratch, which alone has room for what the rank asked for.
+// A round reads `in` and writes scratch, since `in` may be too small for the rank's output.
 void merge_rounds(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
                   std::byte* scratch) {
   Transport& transport = context.transport;

@@ -1,5 +1,5 @@
-// The five steps of Feng, Straka, Di Matteo and Croft (2015), with the collectives of its section
-// 3.1. Splitter q is where the output of rank q ends.
+// MP-sort as published: the five steps of Feng, Straka, Di Matteo and Croft (2015), with the
+// collectives of their section 3.1. Splitter q is where the output of rank q ends.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -17,7 +17,7 @@ namespace {
 
 using Count = std::uint64_t;
 
-// Keys as long numbers of `words` words.
+// Arithmetic on keys, as unsigned integers of `words` words.
 struct Arithmetic {
   std::size_t words;
 
@@ -96,7 +96,7 @@ class PaperSort {
     }
   }
 
-  // SolveLayout, Algorithm 3: rank q hands out the ties at splitter q, to lower ranks first.
+  // SolveLayout, Algorithm 3: rank q assigns the items that equal splitter q, lower ranks first.
   void solve_layout() {
     Table<Count> bounds(2 * ranks_, context_.meter());
     Table<Count> row(2 * ranks_, context_.meter());
@@ -167,7 +167,7 @@ class PaperSort {
     }
   }
 
-  // The paper's C1 and C2.
+  // The paper's C1 and C2: how many of this rank's keys are below each edge, and how many up to it.
   void count_around(const Table<Word>& edges) {
     const Items items = job_.in;
     context_.work(Work::comparison, 2 * ranks_ * std::bit_width(items.count), [&] {

@@ -1,4 +1,4 @@
-// The driver's loop over the points, and the lines that it prints. See docs/driver.md.
+// The driver's loop over the points, and the lines that it prints for the harness to read.
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,8 +32,8 @@ extern "C" void report_timeout(int /*signal*/) {
 
 extern "C" void follow_timeout(int /*signal*/) { _exit(kTimedOut); }
 
-// Not every launcher ends a job when one rank exits, so the others follow rank 0 by themselves.
-// Simulated ranks share one process. Zero seconds stops the watchdog.
+// Not every launcher kills the other ranks when one exits, so they time out by themselves shortly
+// after rank 0. Simulated ranks share one process, and so one alarm. Zero seconds cancels it.
 void set_watchdog(const World& world, double seconds) {
   const bool leader = world.rank() == 0;
   if (kSimulated && !leader) return;
@@ -46,7 +46,7 @@ void set_watchdog(const World& world, double seconds) {
 }
 
 struct Arguments {
-  bool threaded;  // It must be known before MPI starts, and so before rank 0 reads the file.
+  bool threaded;  // A flag, since MPI needs it to start, before rank 0 reads the points.
   std::vector<const char*> files;
 };
 

@@ -18,7 +18,7 @@ struct Binding {
   cpu_set_t cpus;
 };
 
-// Consecutive ranks.
+// The hosts and CPU bindings of a range of consecutive ranks.
 struct BindingSummary {
   Binding first, last;
   int fewest_cpus, most_cpus;
@@ -42,13 +42,14 @@ struct BindingSummary {
   }
 };
 
-// Counts hosts without a table of them: the runs of ranks on one host, up to the first return to
-// rank 0's. That is right for ranks placed in blocks, and for ranks dealt round-robin.
+// Counts hosts without a table of them. It counts the runs of consecutive ranks on one host, until
+// rank 0's host appears again. That is right for both block and cyclic placement of the ranks.
 int count_nodes(const World& world, const Name& mine, const Name& first_host) {
   struct Runs {
     Name first, last;
     int count;
-    int before_return;  // The runs before the first on rank 0's host, its own aside; or 0.
+    // The number of runs before rank 0's host appears again, or 0 if it does not.
+    int before_return;
   };
   Runs all{mine, mine, 1, 0};
   fold_value(world.fold, all, [&](Runs& lower, const Runs& higher) {
@@ -73,7 +74,8 @@ std::string cpu_name() {
   return "unknown";
 }
 
-// Highway numbers its targets from the best. Its sort is built for those that the compiler attains.
+// Highway gives better SIMD targets lower bits, so the lowest bit that both the CPU and the
+// compiler support is the target that its sort uses.
 std::string simd_name() {
   const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   return hwy::TargetName(targets & -targets);

@@ -11,7 +11,7 @@ namespace tidesort::bench {
 struct Environment {
   int nodes;
   std::vector<std::string> hosts;  // The first 64.
-  int fewest_cpus, most_cpus;      // That a rank may run on.
+  int fewest_cpus, most_cpus;      // The number of CPUs that a rank may run on.
   bool shared_cpus;
   std::string library, cpu, simd, highway, compiler;
 };

@@ -31,7 +31,7 @@ constexpr std::array<std::pair<std::string_view, Kind>, 8> kNames{{
     {"hang", Kind::hang},
 }};
 
-// The highest rank that is able, or -1.
+// Collective. Returns the highest rank on which `able` is true, or -1.
 int choose_rank(const World& world, bool able) {
   int chosen = able ? world.rank() : -1;
   fold_value(world.fold, chosen, [](int& lower, int higher) { lower = std::max(lower, higher); });
@@ -66,8 +66,8 @@ struct PairFault {
     return chosen >= 0;
   }
 
-  // A stretch of ranks offers four items, each after the number of its rank plus one: its first,
-  // its last, and a suitable pair that straddles two ranks. Zero marks an absent item.
+  // In the fold, a range of ranks contributes four items: its first, its last, and a suitable pair
+  // that straddles two ranks. Each is preceded by its owner's rank plus one, or by zero if absent.
   bool apply_between_ranks(const World& world, std::byte* items, std::size_t count) const {
     const std::size_t size = point.item_bytes;
     const std::size_t slot = sizeof(int) + size;

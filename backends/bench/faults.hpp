@@ -1,4 +1,4 @@
-// Faults on request, to prove that the checks can fail.
+// Fault injection, to prove that the checks can fail.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,7 @@ struct Fault {
   };
 
   Kind kind = Kind::none;
-  int rank = 0;  // The one that crashes, hangs or is slow.
+  int rank = 0;  // The rank that crashes, hangs or is slow.
   double factor = 1;
 };
 
@@ -33,8 +33,8 @@ Fault parse_fault(const Point& point);
 // Local. Does not return on a rank that is to crash or hang.
 void stop_if_asked(const Fault& fault, int rank);
 
-// Collective. Spoils the sorted output in one place, and may lower `count`. Returns why the fault
-// cannot change this output, or null.
+// Collective. Corrupts the sorted output in one place, and may lower `count`. Returns null, or the
+// reason why this fault cannot change this output.
 const char* corrupt(const World& world, const Point& point, const Fault& fault, std::byte* items,
                     std::size_t& count);
 

@@ -27,14 +27,14 @@ struct Draw {
   Word state;
 
   Word bits() { return hash56(state++); }
-  // Between 0 and 1, and neither.
+  // Uniform between 0 and 1, both excluded.
   double unit() { return (static_cast<double>(bits() >> 4) + 0.5) * 0x1p-52; }
 };
 
-// How the other words of a wide key follow from the one that an input draws.
+// An input draws one word per key. This says how a wider key gets its other words.
 enum class Width : std::uint8_t {
-  random,   // The drawn word leads, and the others are random.
-  derived,  // The drawn word leads, and equal ones make equal keys.
+  random,   // The drawn word is the most significant, and the others are random.
+  derived,  // The drawn word is the most significant, and the others are hashes of it.
   padded,   // The drawn word is the least significant, and the others never vary.
 };
 
@@ -51,7 +51,7 @@ Word gaussian(Draw& draw) {
   return kKeySpace / 2 + static_cast<std::int64_t>(normal * 0x1p50);
 }
 
-// A million keys, of which the k-th commonest has a share of about 1/k.
+// A million distinct keys. The frequency of the k-th most common is proportional to about 1/k.
 Word zipf(Draw& draw) { return hash56(static_cast<Word>(std::exp2(20 * draw.unit()))); }
 
 // One item in a hundred is out of place.
@@ -68,7 +68,7 @@ Word staggered(Draw& draw) {
   return slice * width + draw.bits() % width;
 }
 
-// Group numbers, for 32 items a group on average. Group g has a share of about g^-0.9.
+// Halo numbers, with 32 items per halo on average. The size of halo h goes as about h^-0.9.
 Word halos(Draw& draw) {
   const double count = 1 + static_cast<double>(draw.total) / 32;
   return static_cast<Word>(std::pow(1 + (std::pow(count, 0.1) - 1) * draw.unit(), 10));
@@ -116,8 +116,9 @@ void check_input_name(const std::string& name) { input_named(name); }
 
 bool redistributes(const Point& point) { return input_named(point.input).redistributes; }
 
-// Ranks share their items in threes, of which one brings none and another asks for none, so that
-// no rank needs to know the others' counts.
+// For an input that redistributes, each three consecutive ranks divide their items among
+// themselves, so no rank needs the other ranks' counts. One of the three has no input, and another
+// no output.
 RankCounts counts_of(const Point& point, int rank) {
   const Word n = point.items_per_rank;
   const int first = rank / 3 * 3;

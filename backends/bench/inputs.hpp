@@ -1,7 +1,7 @@
 // The inputs. Each depends on the point and the rank alone, so every backend gets the same.
 //
-// An item is its key; then its origin, a number that rises by rank and position, in as many of
-// eight bytes as fit; then noise.
+// An item starts with its key. Up to eight bytes of origin follow: a number that rises by rank and
+// position, with which the verifier checks stability. The remaining bytes are random.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,7 @@ std::vector<std::string> input_names();
 // Throws std::invalid_argument, listing the inputs.
 void check_input_name(const std::string& name);
 
-// Whether the ranks ask for another distribution than they bring.
+// Whether a rank's output count may differ from its input count.
 bool redistributes(const Point& point);
 RankCounts counts_of(const Point& point, int rank);
 void make_input(const Point& point, int rank, const RankCounts& counts, std::byte* items);

@@ -18,7 +18,7 @@
 namespace tidesort::bench {
 namespace {
 
-// One rank's end of each phase, and its counts; after the fold, the last rank's and the most.
+// The time at which each phase ended, and the counts. The fold takes the maximum over all ranks.
 struct Extremes {
   std::array<double, Context::kMostPhaseEnds> seconds;
   tidesort_stats counts;
@@ -67,7 +67,7 @@ Histogram count_sizes(const World& world, const std::vector<std::uint64_t>& sent
   return {width, {bins->begin(), bins->end()}};
 }
 
-constexpr int kSlowToSimulate = 1000;  // Ranks.
+constexpr int kSlowToSimulate = 1000;  // From this many ranks on, a simulation prints its progress.
 
 void show_progress(const PhaseEnd& phase_end) {
   std::printf("tidesort-progress rank 0 ended %s at %.4f simulated seconds\n",
@@ -145,7 +145,8 @@ class SortRunner {
     fail_together(error);
   }
 
-  // As in a simulation code, whose next step starts from the shares that its last one asked for.
+  // This imitates an application, whose next time step starts from the shares that the last one
+  // chose.
   void rebalance() {
     const Share share = share_by_speed(*world_.transport, counts_.in_count, work_seconds_);
     counts_ = {share.count, share.count, share.first};

@@ -28,7 +28,7 @@ struct Measurement {
   std::string status = "verified";
   std::string reason;
   std::vector<Timing> timings;
-  tidesort_stats counts{};  // Each is the most on any rank.
+  tidesort_stats counts{};  // Each count is the maximum over the ranks.
   std::optional<Histogram> message_sizes;
   std::uint64_t bytes_between_groups = 0;  // On all links, as a simulated network counts them.
   std::string unit;

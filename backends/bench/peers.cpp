@@ -1,4 +1,4 @@
-// Two more contestants for `make race`. Prints the seconds of each sort after the cold one.
+// Two more entries for `make race`. Prints the seconds of each sort but the first, a warm-up.
 //
 //   floor     one vqsort of a rank's own keys, on all ranks at once
 //   callback  the shared library through mpsort.h, as a C caller uses it

@@ -1,4 +1,4 @@
-// One sort to time, as docs/driver.md describes it.
+// A point is one sort or probe to measure: one entry of the driver's input file.
 #pragma once
 
 #include <cstddef>

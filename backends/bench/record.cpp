@@ -118,7 +118,7 @@ std::string format_record(const std::string& request, const Measurement& measure
   if (!point.inject.empty()) record["inject"] = point.inject;
   if (!measurement.timings.empty()) add_timings(record, measurement);
   if (measurement.message_sizes) add_histogram(record, *measurement.message_sizes);
-  // What the driver found out stands; the caller's fields fill in the rest.
+  // The driver's own fields take precedence over those that the point asks it to copy.
   Json merged = Json::parse(request).value("record", Json::object());
   merged.merge_patch(record);
   return merged.dump(-1, ' ', false, Json::error_handler_t::replace);

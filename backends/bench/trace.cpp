@@ -12,7 +12,7 @@
 namespace tidesort::bench {
 namespace {
 
-// Past this many, a stint is added to the one before it, which keeps the time worked right.
+// Beyond this many intervals, each new one extends the last, which keeps the total time right.
 constexpr std::size_t kMostIntervals = 256;
 
 double one_way_seconds(Transport& transport, int peer, bool starts, std::span<std::byte> message) {
@@ -27,8 +27,9 @@ double one_way_seconds(Transport& transport, int peer, bool starts, std::span<st
   return best;
 }
 
-// In a sort, a slow link hides among the queues that it causes. So afterwards the first rank of
-// each node times one long message to the next node's, in a ring, with no node in two at once.
+// During a sort, a slow link is hard to tell from the links that queue behind it. So afterwards the
+// first rank of each node times a long message to the next node, in a ring. The nodes take turns,
+// so that none is in two transfers at once.
 std::string time_link(World& world) {
   constexpr std::size_t kBytes = std::size_t{1} << 20;
   Transport& transport = *world.transport;
@@ -106,7 +107,7 @@ std::string Tracer::line(const World& world, const std::string& link) const {
   return text.str();
 }
 
-// Rank 0 calls on one rank at a time, so it holds one line, and is never flooded.
+// Rank 0 requests one rank's line at a time, so it is never flooded and holds only one line.
 std::string Tracer::write(World& world, const std::string& path) const {
   Transport& transport = *world.transport;
   std::string text = line(world, time_link(world));

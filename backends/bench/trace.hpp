@@ -1,4 +1,4 @@
-// What each rank did when, for `--trace`. docs/traces.md gives the file's format.
+// Records each rank's timeline for `--trace`, and writes it as one line of JSON per rank.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace tidesort::bench {
 
 class Tracer {
  public:
-  // Follows the context's next sort, in place of the last. Call it after setting `on_work`.
+  // Traces the context's next sort, and discards the previous one. Call it after setting `on_work`.
   void follow(Context& context);
 
   // Collective. Times the links between nodes, and has rank 0 write one line for each rank.
@@ -26,7 +26,7 @@ class Tracer {
 
   std::vector<PhaseEnd> phase_ends_;
   std::vector<WorkInterval> intervals_;
-  double pace_ = 0;  // Seconds a unit of the first local step: the best of all the sorts.
+  double pace_ = 0;  // Seconds per unit of work in the first local step, the best of all repeats.
 };
 
 }  // namespace tidesort::bench

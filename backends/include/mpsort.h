@@ -1,7 +1,7 @@
-/* MP-sort's C interface, served by tidesort. The result is also stable.
+/* MP-sort's C interface, implemented by tidesort. The result is also stable.
  *
  * radix(item, key_out, arg) writes an unsigned little-endian key of `rsize` bytes, at most 256.
- * These functions return nothing, so an error prints its cause and aborts the job. */
+ * These functions return nothing, so an error prints its cause and aborts all ranks. */
 #ifndef TIDESORT_MPSORT_H
 #define TIDESORT_MPSORT_H
 

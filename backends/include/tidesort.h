@@ -5,9 +5,10 @@
  * Memory: one block of max(count, out_count) * item_bytes, where an item of under 16 bytes that is
  * more than one bare number counts as 16; and some kilobytes of tables from the C++ heap.
  *
- * A collective call returns the same status on every rank, and an error leaves the input whole.
- * If MPI itself fails in the middle of a sort, the job is aborted with the cause, since the other
- * ranks could not be told. There is no global state; one context serves one thread at a time. */
+ * A collective call returns the same status on every rank, and an error leaves the input intact.
+ * If MPI itself fails in the middle of a sort, all ranks are aborted with the cause, since the
+ * other ranks could not be told. There is no global state; one context serves one thread at a time.
+ */
 #ifndef TIDESORT_H
 #define TIDESORT_H
 

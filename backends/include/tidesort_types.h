@@ -32,7 +32,7 @@ typedef struct tidesort_key {
   size_t columns;      /* Up to 32; unsigned little-endian ones, up to 256 bytes; 0 means 1. */
   size_t offset;       /* Where the key starts in the item. Ignored with `extract`. */
   /* Optional: writes the item's key to `key`, which is aligned for any column type. It runs on
-   * the calling thread only, several times an item, and also on copies of items from other
+   * the calling thread only, several times per item, and also on copies of items from other
    * ranks, so the key must depend on the item's bytes alone. */
   void (*extract)(const void* item, void* key, void* arg);
   void* arg;
@@ -50,7 +50,7 @@ typedef struct tidesort_options {
   int levels;  /* 1 to 8, the same on every rank; 0 chooses from the ranks and the message size. */
   int threads; /* For the local work, up to 256; 0 means 1. Only the caller's thread calls MPI. */
   /* Nonzero uses the communicator as it is, without duplicating it. No other message may then be
-   * under way on it during a sort. */
+   * in flight on it during a sort. */
   int borrow_communicator;
   tidesort_allocator allocator; /* By default, scratch memory comes from the system. */
   /* Where slower links join groups of nodes, such as cabinets: any number that the consecutive
@@ -78,7 +78,7 @@ typedef struct tidesort_digest {
   uint64_t hash[2];
 } tidesort_digest;
 
-/* What the verifier holds a sort to. */
+/* What the verifier expects of the output. */
 typedef struct tidesort_expectation {
   tidesort_digest before; /* tidesort_digest_items() of this rank's input. */
   size_t count;           /* The number of items that this rank asked for. */

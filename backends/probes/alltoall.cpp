@@ -18,7 +18,8 @@ void alltoall(ProbeContext& context) {
       const std::span<std::byte> out = window.subspan(half, ranks * bytes);
       context.prepare(out.size());
       context.fill(out, context.rank());
-      // Both end with a barrier: puts need it to be seen, and a collective before its next use.
+      // Both end with a barrier: puts need it to become visible, and the collective needs it before
+      // its buffers are reused.
       const double seconds = context.time(ProbeContext::calls_for(16 * out.size()), [&] {
         for (std::size_t step = 1; !collective && step <= ranks; ++step) {
           const std::size_t peer = (rank + step) % ranks;

@@ -21,7 +21,7 @@ void atomics(ProbeContext& context) {
     fold_value(context.world.fold, drawn, [](Tickets& lower, const Tickets& higher) {
       lower = {lower.count + higher.count, lower.sum + higher.sum};
     });
-    // Each number from 0 up was drawn once.
+    // If the operation is atomic, each number from 0 up was fetched exactly once.
     context.expect_equal(drawn.sum, drawn.count * (drawn.count - 1) / 2);
     if (context.rank() == 0) {
       context.expect_equal(load<std::uint64_t>(context.network->window().data()), drawn.count);

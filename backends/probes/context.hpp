@@ -1,4 +1,4 @@
-// What every probe works with: pairs of ranks, a stopwatch, and data that can be checked.
+// What every probe works with: pairs of ranks, timers, and data that can be checked.
 #pragma once
 
 #include <cstddef>
@@ -16,42 +16,45 @@ namespace tidesort::probes {
 
 using Bytes = std::vector<std::byte>;
 
-// Ranks that talk in pairs. The others stand by.
+// One way to pair up ranks. Ranks without a partner stay idle.
 struct Pairing {
   std::string where;  // "inside a node" or "across nodes".
   int pairs;
-  int partner;  // Of this rank, or -1.
+  int partner;  // This rank's partner, or -1.
   bool starts;  // Whether this rank begins each transfer.
 
   [[nodiscard]] bool active() const { return partner >= 0; }
 };
 
-// Every rank runs a probe alike, and all calls here but `fill` and `expect` are collective.
+// Every rank runs the same probe code. Each measurement calls `prepare`, `fill`, `time`, `expect`
+// and `report`, in that order. `where`, `pairings`, `prepare`, `time`, `time_once` and `report` are
+// collective.
 class ProbeContext {
  public:
   ProbeContext(World& world, const Settings& settings, std::size_t window_bytes);
 
   [[nodiscard]] int rank() const { return world.rank(); }
   [[nodiscard]] int ranks() const { return world.size(); }
-  // Where the two ranks are, in the words of Pairing.
+  // Returns "inside a node" if the two ranks share a host, and otherwise "across nodes".
   [[nodiscard]] std::string where(int rank, int other) const;
-  // Neighbours, and ranks half the world apart: one pair of each, then all such pairs at once.
+  // Pairs neighbouring ranks and, if that gives another `where`, ranks half the world apart. For
+  // each distance there is a single pair and then, from four ranks on, all such pairs at once.
   [[nodiscard]] std::vector<Pairing> pairings() const;
 
   // The seconds that one call of `step` takes on the slowest rank: the median over the batches.
   double time(int calls, const std::function<void()>& step);
   // The same for one batch.
   double time_once(int calls, const std::function<void()>& step);
-  // Enough calls to outlast the clock's grain, and few enough for long messages.
+  // How many calls to time: enough for the clock's resolution, but fewer for long messages.
   [[nodiscard]] static int calls_for(std::size_t bytes);
 
   // Starts a measurement: clears the window's first `bytes`, and changes the data's pattern.
   void prepare(std::size_t bytes);
-  // The data of `owner`, from its byte `first` on.
+  // Writes the test data of rank `owner`, from its byte `first` on. `expect` checks for that data.
   void fill(std::span<std::byte> data, int owner, std::size_t first = 0) const;
   void expect(std::span<std::byte> data, int owner, std::size_t first = 0);
   void expect_equal(std::uint64_t got, std::uint64_t right);
-  // Ends a measurement. Throws Failure if any rank met other data than it expected.
+  // Ends a measurement and keeps its sample. Throws Failure if an `expect` failed on any rank.
   void report(Sample sample);
 
   World& world;
@@ -65,7 +68,7 @@ class ProbeContext {
   bool wrong_ = false;
 };
 
-// 8 bytes, or `least`, and each fourth multiple up to `most`.
+// Message sizes from `least` up to `most`, each four times the one before.
 std::vector<std::size_t> sizes_up_to(std::size_t most, std::size_t least = 8);
 
 }  // namespace tidesort::probes

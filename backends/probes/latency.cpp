@@ -1,5 +1,5 @@
-// One transfer at a time, after Vishnu, ten Bruggencate and Olson (2011). Latency and bandwidth are
-// two readings of it.
+// Times one transfer at a time, after Vishnu, ten Bruggencate and Olson (2011). The latency and
+// bandwidth probes report this same measurement in different units.
 #include <algorithm>
 
 #include "probes/transfer.hpp"
@@ -15,7 +15,8 @@ void time_transfers(ProbeContext& context, Read read) {
   for (const Pairing& pairing : context.pairings()) {
     for (const std::string& operation : operations(context)) {
       for (const std::size_t bytes : sizes_up_to(kLongest)) {
-        // A library that must register a buffer with the card pays for that on its first use.
+        // A library that must register a buffer with the NIC pays for that on the buffer's first
+        // use.
         const std::size_t fresh = std::min<std::size_t>(4 * kLongest / bytes, 32);
         Transfer transfer(context, pairing, operation, bytes, fresh);
         std::size_t block = 0;

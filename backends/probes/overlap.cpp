@@ -1,4 +1,5 @@
-// The share of a transfer that hides behind as much computing, after Shan et al. (2011).
+// How much of a transfer's time overlaps with a computation that takes equally long, after Shan et
+// al. (2011).
 #include <algorithm>
 
 #include "probes/transfer.hpp"
@@ -7,7 +8,8 @@
 namespace tidesort::probes {
 namespace {
 
-// A fixed amount of work: waiting on the clock would absorb the time that a library steals.
+// The amount of work is fixed, since spinning on the clock would hide the CPU time that the library
+// takes.
 void compute(std::size_t steps) {
   volatile double sum = 0;
   for (std::size_t step = 0; step < steps; ++step) sum = sum + 1;

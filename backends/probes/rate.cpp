@@ -1,4 +1,4 @@
-// Messages a second with a window of 64, after Shan et al. (2011).
+// Messages per second with 64 in flight, after Shan et al. (2011).
 #include "probes/transfer.hpp"
 
 namespace tidesort::probes {

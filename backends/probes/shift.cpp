@@ -1,4 +1,4 @@
-// Every rank to the next at once, after Vishnu et al. (2011).
+// Every rank sends to the next one at the same time, after Vishnu et al. (2011).
 #include "probes/context.hpp"
 
 namespace tidesort::probes {

@@ -1,4 +1,4 @@
-// Blocks that lie 128 bytes apart, after Vishnu et al. (2011).
+// Strided puts and gets of blocks that lie 128 bytes apart, after Vishnu et al. (2011).
 #include "probes/context.hpp"
 
 namespace tidesort::probes {

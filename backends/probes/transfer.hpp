@@ -55,8 +55,9 @@ class Transfer {
     pairing_.starts ? network_.receive({}, pairing_.partner) : network_.send({}, pairing_.partner);
   }
 
-  // One block, to its end. A sender cannot see that end, so its message goes there and back.
-  // Each side sends what it last received: a block that never changed would stay in both caches.
+  // Transfers one block and waits until it has arrived. A sender cannot see that, so messages are
+  // timed as a ping-pong. Each side sends what it last received, since a block that never changed
+  // would stay in both caches.
   void whole(std::size_t block) {
     if (!sends_ || !involved()) {
       start(block);

@@ -9,7 +9,8 @@
 namespace tidesort {
 
 Share share_by_speed(Transport& transport, std::uint64_t count, double seconds) {
-  // Speeds are whole items a second, so that neighbours compute the same edge between them.
+  // Speeds are integers (items per second), so that two neighbouring ranks compute exactly the same
+  // boundary between their shares.
   enum : std::uint8_t { kItems, kSpeed, kTimed, kSums };
   const bool timed = count > 0 && seconds > 0;
   const double speed = timed ? std::clamp(static_cast<double>(count) / seconds, 1.0, 1e12) : 0;

@@ -11,8 +11,8 @@ BucketSorter::BucketSorter(std::size_t longest, Meter* meter)
     : binned_(std::min(longest, tuning::kMostCountingSortWords), meter),
       cursors_(std::bit_ceil(binned_.size()), meter) {}
 
-// With about a bin for each word, a counting sort leaves each word next to its place. An insertion
-// sort does the rest on the way back.
+// With about one bin per word, a counting sort leaves each word close to its final position. An
+// insertion sort finishes the order while it copies the words back.
 void BucketSorter::counting_sort(std::span<Word> words) {
   const std::size_t count = words.size();
   Word low = words[0];
@@ -47,7 +47,8 @@ void BucketSorter::counting_sort(std::span<Word> words) {
   }
 }
 
-// These would make the insertion sort quadratic. Most hold one key, and are in order already.
+// Bins with many words would make the insertion sort quadratic, so they are sorted first. Most of
+// them hold copies of one key, and are in order already.
 void BucketSorter::sort_crowded_bins(std::span<const std::uint16_t> ends) {
   Word* begin = binned_.data();
   for (const std::uint16_t offset : ends) {

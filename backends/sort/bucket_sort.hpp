@@ -24,7 +24,7 @@ void vector_sort(Unsigned* words, std::size_t count) {
   }
 }
 
-// One thread's way to sort buckets, with the memory that it needs.
+// Sorts one bucket at a time. It owns its work arrays, so each thread needs its own.
 class BucketSorter {
  public:
   // `longest` is the most words in any bucket.
@@ -33,7 +33,7 @@ class BucketSorter {
   template <class Unsigned>
   void operator()(std::span<Unsigned> words) {
     if (std::is_sorted(words.begin(), words.end())) return;
-    // A vector holds more of the narrower words, so vqsort is the faster on those.
+    // A SIMD register holds more words if they are narrower, so vqsort wins below 64 bits.
     if constexpr (sizeof(Unsigned) == sizeof(Word)) {
       if (words.size() > tuning::kShortSort && words.size() <= binned_.size())
         return counting_sort(words);

@@ -20,8 +20,8 @@ enum class Phase : std::uint8_t { local_sort, splitters, layout, exchange, finis
 
 inline constexpr std::array kPhaseNames{"local_sort", "splitters", "layout", "exchange", "finish"};
 
-// Kinds of local work. Their units are: n log2 n for a vector sort of n items, a comparison, an
-// item merged without branches, and a byte copied.
+// Kinds of local work, which a simulation charges at different rates. Their units are, in order: n
+// log2 n for a vector sort of n items, one comparison, one item merged, and one byte copied.
 enum class Work : std::uint8_t { vector_sort, comparison, merge, copy };
 
 inline double sort_units(std::size_t count) {
@@ -33,7 +33,7 @@ struct PhaseEnd {
   double seconds;  // From the start of the sort to this rank's end of the phase.
 };
 
-// One rank's part in one sort.
+// The arrays and the key that one rank passes to a sort.
 struct SortArgs {
   Items in;
   std::byte* out;
@@ -52,7 +52,7 @@ struct SortResult {
 
 class Context {
  public:
-  // Told of each local step as it ends: its kind, its units, and when it began.
+  // Called after each local step, with its kind, its units of work, and the time when it began.
   using WorkHook = std::function<void(Work, double, double)>;
 
   Context(Transport& transport, const tidesort_options& options)
@@ -82,7 +82,7 @@ class Context {
     return {phase_ends_.data(), ended_};
   }
 
-  // Runs a local step.
+  // Runs and times a step that does no communication.
   template <class Units, class Step>
   void work(Work kind, Units units, Step step) {
     const double began = transport.now();

@@ -7,7 +7,8 @@
 namespace tidesort {
 namespace {
 
-// Counts them in bytes, and splits those that are too long for a message, between two items.
+// Converts the pieces' offsets and lengths from items to bytes. A piece that is too long for one
+// message is split at an item boundary.
 void measure_in_bytes(Table<Piece>& pieces, std::size_t item_bytes) {
   const std::uint64_t longest = tuning::kLongestMessage / item_bytes * item_bytes;
   for (Piece& piece : pieces) {
@@ -23,7 +24,8 @@ void measure_in_bytes(Table<Piece>& pieces, std::size_t item_bytes) {
   }
 }
 
-// Takes the parcel for this rank out, and aims the other at the end of its receiver's array.
+// For a range of two ranks. Removes and returns the piece that stays on this rank, and directs the
+// other piece to the end of its receiver's output array.
 Items keep_local_piece(const Level& level, int rank, Table<Piece>& pieces, Items sorted) {
   Items local = sorted.slice(0, 0);
   for (Piece& piece : pieces) {
@@ -75,7 +77,7 @@ void deliver(Context& context, Table<Piece>& pieces, Exchange exchange) {
     exchange.on_header(piece);
   }
   std::erase_if(pieces, for_me);
-  // Ranks start at different parcels, or all would call on the same receiver at once.
+  // Each rank starts with a different piece, so that they do not all send to one receiver at once.
   if (!pieces.empty()) {
     const auto first = static_cast<std::ptrdiff_t>(rank % pieces.size());
     std::rotate(pieces.begin(), pieces.begin() + first, pieces.end());

@@ -11,13 +11,13 @@
 
 namespace tidesort {
 
-// The sorted runs that arrived, in the order of the ranks that sent them. Its size is fixed:
-// past kMostRuns, their starts no longer matter.
+// The sorted runs that arrived, in the order of the ranks that sent them. Only kMostRuns starts are
+// kept: more runs than that are sorted again rather than merged.
 struct Runs {
-  std::array<std::size_t, tuning::kMostRuns + 1> starts;  // And then the end of the last.
+  std::array<std::size_t, tuning::kMostRuns + 1> starts;  // One more entry ends the last run.
   std::size_t count;
-  // Between two ranks, the items that stay are left in scratch, and the others arrive at the end
-  // of the output array.
+  // Set only if the last level has two ranks. The items that stay on this rank are then left in
+  // scratch, and the others arrive at the end of the output array.
   std::optional<Items> local;
   bool local_first;
 };
@@ -26,7 +26,7 @@ struct Runs {
 Runs exchange_items(Context& context, const Level& level, Table<Piece> pieces, const SortArgs& args,
                     const std::byte* sorted);
 
-// Runs `exchange` with `parcels`, which it reorders. Those for this rank stay off the wire.
+// Runs `exchange` with `pieces`, which it reorders. Pieces for this rank are handled locally.
 void deliver(Context& context, Table<Piece>& pieces, Exchange exchange);
 
 }  // namespace tidesort

@@ -18,7 +18,7 @@ void merge_with_local(Context& context, const Runs& runs, Items local, const Sor
                [&] { merge_in_place(context.pool, first, second, args.out, args.key); });
 }
 
-// A run that continues the one before it needs no merging.
+// Joins neighbouring runs that are already in order, since they need no merging.
 void join_ordered(Runs& runs, Items items, const Key& key) {
   if (runs.count < 2 || runs.count > tuning::kMostRuns) return;
   std::size_t kept = 1;

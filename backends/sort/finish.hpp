@@ -1,4 +1,4 @@
-// Step 5: the runs that arrived become one.
+// Step 5: the sorted runs that arrived are combined into one.
 #pragma once
 
 #include <cstddef>

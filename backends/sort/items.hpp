@@ -18,8 +18,8 @@ struct Items {
   }
 };
 
-// Calls `body` with the size as a constant where callers commonly use it, so that copying an item
-// is a few moves and not a call.
+// Calls `body` with the item size, as a compile-time constant for the common sizes, so that copying
+// an item takes a few moves rather than a call to memcpy.
 template <class Body>
 void with_size(std::size_t size, Body body) {
   switch (size) {
@@ -38,7 +38,8 @@ void with_size(std::size_t size, Body body) {
   }
 }
 
-// The first index in [begin, end) at which `holds` is false; it is true before and false after.
+// Binary search for the first index in [begin, end) at which `holds` is false. It must be true for
+// every index before that one, and false for every index after.
 template <class Predicate>
 std::size_t first_failing(std::size_t begin, std::size_t end, Predicate holds) {
   while (begin < end) {

@@ -30,22 +30,22 @@ class Key {
   // A null `key` is the default one.
   explicit Key(const tidesort_key* key);
 
-  // Why it cannot be the key of such items; empty if it can.
+  // Says why this key is invalid for items of this size. The text is empty if the key is valid.
   [[nodiscard]] std::string argument_error(std::size_t item_bytes) const;
   [[nodiscard]] const tidesort_key& spec() const { return spec_; }
   [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
   [[nodiscard]] std::size_t words() const { return words_; }
-  // Whether such an item is one number of 1, 2, 4 or 8 bytes, and nothing else.
+  // Whether an item is a bare key: one number of 1, 2, 4 or 8 bytes, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const;
   // A callback may not be thread-safe.
   [[nodiscard]] bool thread_safe() const { return spec_.extract == nullptr; }
 
   [[nodiscard]] Word word(const std::byte* item, std::size_t index) const;
   void all_words(const std::byte* item, Word* out) const;
-  // The bits of a bare key, from its word. Zeros and NaNs come back as one of their kind.
+  // The inverse of word() for a bare key. It loses the sign of a zero and the payload of a NaN.
   [[nodiscard]] Word bits_of(Word word) const;
 
-  // Calls `body` with the fastest function from an item to its word `index`.
+  // Calls `body` with the fastest available function that maps an item to word `index` of its key.
   template <class Body>
   void with_word(std::size_t index, Body body) const {
     const Word flip = spec_.type == TIDESORT_SIGNED ? Word{1} << 63 : 0;

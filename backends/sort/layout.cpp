@@ -7,7 +7,7 @@
 namespace tidesort {
 namespace {
 
-// The range's output in equal slots, one for each rank.
+// The output of a range of ranks, divided into slots of equal width, one per rank.
 struct Slots {
   Range ranks;
   std::uint64_t total;
@@ -19,8 +19,8 @@ struct Slots {
     return std::min(width(), total - start);
   }
 
-  // Appends `piece`, whose target is a position in the range's output, cut at the slots' edges
-  // and addressed to their ranks.
+  // Splits `piece` at the slot boundaries, addresses each fragment to its slot's rank, and appends
+  // the fragments to `pieces`. The target of `piece` is a position in the range's output.
   void address(Piece piece, Table<Piece>& pieces) const {
     while (piece.length > 0) {
       const std::uint64_t slot = piece.target / width();
@@ -40,10 +40,11 @@ Table<Piece> exchange_headers(Context& context, Channel channel, Table<Piece> he
   return received;
 }
 
-// Where ranks ask for different numbers, no rank can work out who owns a position, and a table of
-// all owners would grow with the ranks. So each slot's rank keeps the directory of its slot:
-// owners send it their claims, and it answers the senders' questions. Everyone knows how many
-// items each step concerns, which is how they know that it is over.
+// If ranks ask for different numbers of items, no rank can compute who owns an output position, and
+// a table of all owners would grow with the number of ranks. So the table is distributed: each rank
+// keeps the directory of its slot. Owners send it claims on their positions, and it replies to the
+// senders' queries. Each rank knows how many items the messages of each step must cover, which
+// tells it when the step is complete.
 Table<Piece> query_directory(Context& context, const Level& level, Table<Piece> queries,
                              std::uint64_t out_count) {
   const Slots slots{level.ranks, level.end.total};
@@ -55,7 +56,7 @@ Table<Piece> query_directory(Context& context, const Level& level, Table<Piece> 
   std::sort(claims.begin(), claims.end(),
             [](const Piece& a, const Piece& b) { return a.target < b.target; });
 
-  // An answer's `source` names the owner, and its `target` is an offset in the owner's array.
+  // In a reply, `source` is the owner's rank, and `target` is an offset in the owner's array.
   Table<Piece> replies(context.meter());
   const auto reply = [&](const Piece& query) {
     const std::uint64_t end = query.target + query.length;
@@ -79,7 +80,7 @@ Table<Piece> query_directory(Context& context, const Level& level, Table<Piece> 
   return pieces;
 }
 
-// Turns answers, in order, into parcels. Those that a slot's edge cut apart are joined again.
+// Turns the sorted replies into pieces to send, and rejoins those that a slot boundary split.
 void replies_to_pieces(Table<Piece>& replies) {
   std::size_t kept = 0;
   std::uint64_t source = 0;

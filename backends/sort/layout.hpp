@@ -1,7 +1,7 @@
 // Step 3: which rank gets each of this rank's items, and where in its array.
 //
-// A group's items are laid end to end in the order of the ranks that send them, and its members
-// take them in turn, each as many as it asked for. That order is what keeps the sort stable.
+// The items for a part are concatenated in the order of the ranks that send them. The part's ranks
+// take them in that order, each as many as it asked for. This order keeps the sort stable.
 #pragma once
 
 #include <span>
@@ -11,7 +11,7 @@
 
 namespace tidesort {
 
-// Collective over the level's ranks. The parcels count items, and none is empty.
+// Collective over the level's ranks. The pieces' offsets and lengths count items. None is empty.
 Table<Piece> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
                      std::uint64_t out_count);
 

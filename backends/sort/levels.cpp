@@ -9,11 +9,11 @@
 namespace tidesort {
 namespace {
 
-// What a part's first rank tells the others.
+// What the first rank of each part reports to the other ranks. kFacts is the number of fields.
 enum : std::uint8_t { kRank, kPosition, kNode, kFacts };
 
-// The fewest parts a level with which `levels` levels tell `units` apart. It is computed in
-// integers, since every rank must get the same.
+// The fewest parts per level with which `levels` levels can separate `units` units: the root,
+// rounded up. It is computed in integers, since every rank must get the same result.
 std::uint64_t fan_out(std::uint64_t units, int levels) {
   return first_failing(1, units, [&](std::uint64_t parts) {
     std::uint64_t reach = 1;
@@ -22,8 +22,8 @@ std::uint64_t fan_out(std::uint64_t units, int levels) {
   });
 }
 
-// The split of the levels, between those across nodes and those inside one, that sends the fewest
-// messages.
+// How many of the levels should cut between nodes rather than inside them, so that a rank sends the
+// fewest messages.
 int levels_across_nodes(int nodes, int largest_node, int levels) {
   if (levels == 1 || nodes == 1 || largest_node == 1) return 0;
   const auto messages = [&](int across) {
@@ -69,7 +69,7 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
     const int hosts = first > 0 ? nodes : survey.nodes.count;
     count_ = first + choose_levels(members, hosts, survey.total / ranks * item_bytes);
   }
-  // More levels than halvings would have nothing to cut.
+  // Each level at least halves a range, so more than log2(ranks) levels would have nothing to cut.
   const int halvings = static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
   count_ = std::clamp(halvings, 1, std::min(count_, TIDESORT_MAX_LEVELS));
 
@@ -89,8 +89,8 @@ void Levels::reserve() {
   sums_.reserve(4 * (kFacts * most_parts_ + 1));
 }
 
-// Levels come in stages: at most one deals out the caller's groups, then some deal out nodes, and
-// the rest ranks.
+// Levels come in three stages. At most one level cuts between the caller's groups of nodes, the
+// next levels cut between nodes, and the remaining ones cut between ranks.
 Levels::Units Levels::units() const {
   const auto of = [](int count, int mine, bool leader, int levels) {
     return Units{static_cast<std::uint64_t>(count), static_cast<std::uint64_t>(mine), leader,
@@ -111,8 +111,8 @@ const Level& Levels::descend(std::uint64_t held) {
   const std::uint64_t parts = fan_out(unit.count, unit.levels);
   const std::uint64_t mine = ((unit.mine + 1) * parts - 1) / unit.count;
 
-  // Only a part's first rank knows where the part starts. One scan tells everyone, and counts
-  // the items on the way.
+  // Only the first rank of a part knows where the part starts. One scan tells all ranks, and also
+  // counts the items that they hold.
   const std::size_t length = kFacts * parts + 1;
   sums_.assign(4 * length, 0);
   if (unit.leader && unit.mine == unit.count * mine / parts) {

@@ -1,8 +1,8 @@
-// Levels: each cuts a range of ranks into groups and moves every item to its group. The next
-// level works inside each group, and the groups of the last are single ranks.
+// Each level cuts a range of ranks into parts, and moves every item to its part. The next level
+// works inside each part. The parts of the last level are single ranks.
 //
-//   level 1   | 0  1  2  3    4  5  6  7    8  9 10 11 |     3 groups, each a whole node
-//   level 2   | 0  1  2  3 |  4  5  6  7 |  8  9 10 11 |     4 groups in each node
+//   level 1   | 0  1  2  3    4  5  6  7    8  9 10 11 |     3 parts, each a whole node
+//   level 2   | 0  1  2  3 |  4  5  6  7 |  8  9 10 11 |     4 parts in each node
 #pragma once
 
 #include <cstddef>
@@ -14,27 +14,27 @@
 
 namespace tidesort {
 
-// A place in the stable order of a range's items, as seen from one rank.
+// A position in the stable sorted order of a range's items, given as three counts.
 struct Cut {
-  std::uint64_t mine;   // How many of this rank's items lie before it,
-  std::uint64_t lower;  // how many of the lower ranks',
-  std::uint64_t total;  // and how many of all ranks'.
+  std::uint64_t mine;   // The items before it that this rank holds.
+  std::uint64_t lower;  // The items before it that lower ranks hold.
+  std::uint64_t total;  // The items before it on all ranks of the range.
 };
 
 // One level, as one rank sees it. Positions count from the start of the range's output.
 struct Level {
   Range ranks;
-  Table<int> first_rank;                // Of each group, and then the end of the range.
-  Table<std::uint64_t> first_position;  // Likewise.
-  Cut end;                              // After all items.
-  std::uint64_t my_position;
-  bool even;
-  bool last;
+  Table<int> first_rank;                // Of each part, and then the end of the range.
+  Table<std::uint64_t> first_position;  // The same for positions in the output.
+  Cut end;                              // The cut after the last item.
+  std::uint64_t my_position;            // Where this rank's output starts.
+  bool even;                            // Whether all ranks ask for the same number of items.
+  bool last;                            // Whether this is the last level.
 
   [[nodiscard]] std::size_t parts() const { return first_rank.size() - 1; }
 };
 
-// The rule behind `levels = auto`.
+// The number of levels that `levels = auto` uses inside one group of nodes.
 int choose_levels(int ranks, int nodes, std::uint64_t bytes_per_rank);
 
 class Levels {
@@ -45,17 +45,17 @@ class Levels {
   [[nodiscard]] std::size_t most_parts() const { return most_parts_; }
   void reserve();
 
-  // Collective over the group that the previous level left this rank in. `held` is the number of
-  // items that it has now.
+  // Starts the next level. Collective over the part in which the previous level left this rank.
+  // `held` is the number of items that this rank has now.
   const Level& descend(std::uint64_t held);
 
  private:
-  // What a level deals into groups.
+  // What a level keeps whole as it cuts its range into parts: groups of nodes, nodes, or ranks.
   struct Units {
     std::uint64_t count;
     std::uint64_t mine;
     bool leader;  // Whether this rank is the first of its unit.
-    int levels;   // Those left to tell these units apart, with this one.
+    int levels;   // The levels left to separate these units, including this one.
   };
 
   [[nodiscard]] Units units() const;
@@ -63,11 +63,11 @@ class Levels {
   Context& context_;
   const Survey& survey_;
   int count_;
-  int by_groups_ = 0;  // The level at which each stage ends.
-  int by_nodes_ = 0;
-  int opened_ = 0;
+  int by_groups_ = 0;  // How many levels cut between groups of nodes.
+  int by_nodes_ = 0;   // How many cut between groups or between nodes.
+  int opened_ = 0;     // How many have been started.
   std::size_t most_parts_;
-  Range ranks_;  // Of the next level.
+  Range ranks_;  // The range that the next level cuts.
   Range nodes_{};
   Level level_;
   Table<std::uint64_t> sums_;

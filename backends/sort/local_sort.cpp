@@ -5,7 +5,8 @@
 namespace tidesort {
 namespace {
 
-// Threads that fault on one fresh page would each clear a copy of it, so each takes its own first.
+// Threads that fault on the same new page would each zero a copy of it. So each thread first
+// touches a separate range of pages.
 void touch_pages(ThreadPool& pool, std::byte* block, std::size_t bytes) {
   constexpr std::size_t kPage = 4096;
   Chunks(pool, bytes, 1).each([&](auto, std::size_t begin, std::size_t end) {

@@ -1,4 +1,5 @@
-// Items that are one number. Equal ones cannot be told apart, so they need no index.
+// The local sort of bare keys, which are items that consist of one number. Equal items are
+// identical, so even an unstable sort gives the stable result.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -31,7 +32,8 @@ void sort_numbers(Context& context, Items items, const Key& key, std::byte* scra
   });
   if (key.spec().type == TIDESORT_UNSIGNED && key.spec().big_endian == 0) return;
 
-  // The exception: zeros differ in sign and NaNs in payload, so they are copied in input order.
+  // Floats can be equal without being identical: zeros differ in sign, and NaNs in payload. So
+  // those are copied from the input, in their input order.
   constexpr Unsigned kNan = std::numeric_limits<Unsigned>::max();
   constexpr Unsigned kZero = kNan / 2 + 1;
   auto [zero, zeros_end] = std::equal_range(words.begin(), words.end(), kZero);

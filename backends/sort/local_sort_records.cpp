@@ -1,6 +1,7 @@
-// Records. An entry packs a key's leading varying bits above the item's index, in one word.
-// Entries are sorted, those that tie are packed again with the next bits, and then each item moves
-// once. The index makes the sort stable.
+// The local sort of items that are more than a bare key. It sorts one 64-bit entry per item, which
+// packs the leading bits in which the keys differ above the item's index. Entries that tie are
+// packed again with the next bits of their keys, and sorted again. Each item then moves once. The
+// index makes the sort stable.
 //
 // All of it fits in the scratch that the sorted items need anyway:
 //
@@ -19,8 +20,8 @@ namespace {
 
 using tuning::kPrefetchItems;
 
-// Far enough from the start to clear the key words, and that no item is written over an entry
-// that is still to be read.
+// Where the entries start in scratch: after the key words, and late enough that gathering never
+// writes an item over an entry that is still to be read.
 std::size_t entries_offset(std::size_t count, std::size_t item_bytes) {
   const std::size_t before = count * (std::max(item_bytes, 2 * sizeof(Word)) - sizeof(Word));
   return (before + sizeof(Word) - 1) / sizeof(Word) * sizeof(Word);
@@ -39,7 +40,7 @@ struct Extent {
 struct Packing {
   Word low;
   int index_bits;
-  int dropped_bits;  // The low bits of the word that have no room.
+  int dropped_bits;  // The low bits of the key word that do not fit in the entry.
 
   Packing(Extent extent, int index_bits)
       : low(extent.low),
@@ -72,7 +73,8 @@ class RecordSort {
     sort_words(context_, std::span(entries_, items_.count),
                [pack, keys = words_](std::size_t index) { return pack(keys[index], index); });
 
-    // No thread's share may end inside a tie.
+    // Each chunk's start moves back to the start of its tie, so that no tie is split between
+    // threads.
     const Chunks chunks = key_chunks();
     Table<std::size_t> starts(chunks.size() + 1, items_.count, context_.meter());
     for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
@@ -84,7 +86,8 @@ class RecordSort {
     });
   }
 
-  // Threads go in waves, each of which writes only over entries that earlier waves have read.
+  // Copies the items into sorted order. The threads work in waves, and each wave overwrites only
+  // entries that earlier waves have read.
   void gather() const {
     std::size_t done = 0;
     while (done < items_.count) {
@@ -124,12 +127,13 @@ class RecordSort {
     return all;
   }
 
-  // Entries that are equal above the index, and are to be ordered by the key's lowest `words`.
+  // A range of entries that are equal above the index. The lowest `words` words of their keys
+  // decide their order.
   struct Tie {
     std::size_t begin, end;
-    std::size_t prefetch_end;  // This thread may look ahead as far as here, into the ties to come.
+    std::size_t prefetch_end;  // The end of this thread's entries, up to which it may prefetch.
     std::size_t words;
-    bool read;  // Whether `words_` holds the top one of those already.
+    bool read;  // Whether `words_` already holds the most significant of those words.
   };
 
   Extent extent_of(const Tie& tie) {
@@ -151,8 +155,8 @@ class RecordSort {
     return extent;
   }
 
-  // Settles each tie inside a stretch that `pack` has packed and that is sorted. Every call down
-  // settles a word or at least 16 bits of one, which bounds the depth.
+  // Finds and resolves each tie in a sorted range of entries that were packed with `pack`. Each
+  // recursive call consumes a key word, or at least 16 bits of one, which bounds the depth.
   // NOLINTNEXTLINE(misc-no-recursion)
   void resolve_ties(const Tie& sorted, const Packing& pack) {
     const bool unfinished = pack.dropped_bits > 0;
@@ -199,7 +203,7 @@ class RecordSort {
   Items items_;
   const Key& key_;
   std::byte* scratch_;
-  Word* words_;  // By item: the word of its key that was read last.
+  Word* words_;  // For each item, the word of its key that was read last.
   Word* entries_;
   int index_bits_;
   Word index_mask_;

@@ -12,7 +12,7 @@ namespace {
 
 using tuning::kMergeChains;
 
-// A merge under way.
+// The state of one sequential merge. Several are interleaved to hide the latency of their loads.
 struct Chain {
   const std::byte* first;
   const std::byte* first_end;
@@ -25,7 +25,8 @@ struct Chain {
     return std::min(first_end - first, second_end - second);
   }
 
-  // Masks, since a compiler may turn a choice into a branch that is wrong half the time.
+  // This uses masks, since a compiler may turn a conditional into a branch that is mispredicted
+  // half the time.
   template <class Less, class Size>
   void step(Less less, Size size) {
     const std::uintptr_t take_second = -static_cast<std::uintptr_t>(less(second, first));
@@ -73,7 +74,7 @@ std::size_t taken_from_first(Items first, Items second, std::size_t count, const
       [&](std::size_t index) { return key.compare(first[index], second[count - index - 1]) <= 0; });
 }
 
-// The part of the merge that writes items [begin, end) of the output.
+// The chain that writes items [begin, end) of the output.
 Chain chain_for(Items first, Items second, std::byte* out, const Key& key, std::size_t begin,
                 std::size_t end) {
   const std::size_t from = taken_from_first(first, second, begin, key);
@@ -118,8 +119,8 @@ void merge_apart(ThreadPool& pool, Items first, Items second, std::byte* out, co
   });
 }
 
-// The gap before the run inside `out` is as long as the other run. Filling just that gap overlaps
-// nothing, so it can go in any order; and it opens the next gap.
+// The free gap before the run that lies in `out` is as long as the other run. Filling just that gap
+// overwrites no input, so it can be done in parallel. The items that it consumes free the next gap.
 void merge_in_place(ThreadPool& pool, Items first, Items second, std::byte* out, const Key& key) {
   const bool first_inside = first.data == out + second.bytes();
   for (;;) {

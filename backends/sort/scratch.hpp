@@ -7,8 +7,8 @@
 
 namespace tidesort {
 
-// It comes from the transport's symmetric heap if there is one, and is then collective; else from
-// the caller's allocator; else from the system.
+// The block comes from the transport's symmetric heap if there is one, and construction is then
+// collective. Otherwise it comes from the caller's allocator, or by default from the system.
 class Scratch {
  public:
   Scratch(Context& context, std::size_t bytes);

@@ -64,7 +64,7 @@ SortResult sort(Context& context, const SortArgs& args) {
   const Survey survey = take_survey(context, args);
   if (survey.result.failed()) return survey.result;
   SortResult result = reserve_and_run(context, args, survey);
-  // Giving the scratch back is part of the sort's time.
+  // The last phase ends here so that its time includes freeing the scratch memory.
   context.end(Phase::finish);
   return result;
 }

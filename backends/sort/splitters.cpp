@@ -11,10 +11,10 @@ namespace tidesort {
 namespace {
 
 struct Candidate {
-  std::size_t index;   // In this round's messages.
+  std::size_t index;   // Its position in this round's messages.
   std::size_t window;  // The splitter whose window it is drawn from.
-  // Its place among this rank's items. Below the window, a lower rank has it; past the window, a
-  // higher one.
+  // Its index among this rank's items. If the index is below the window, a lower rank holds the
+  // candidate. If it is past the window, a higher rank does.
   std::int64_t place;
 };
 
@@ -23,7 +23,8 @@ std::uint64_t candidates_per_window(std::size_t open) {
                     tuning::kMostCandidates);
 }
 
-// Keys and room to reduce them; then, over both, counts and room to scan them.
+// The buffer first holds the candidates' keys and the work space to reduce them. It is then reused
+// for their counts and the work space to scan those.
 std::size_t buffer_words(std::size_t candidates, std::size_t key_words) {
   return candidates * std::max<std::size_t>(2 * key_words, 4);
 }
@@ -63,8 +64,8 @@ std::span<const Cut> Splitters::find(const Level& level, Items sorted) {
   return low_;
 }
 
-// A window's items, laid end to end in rank order, are cut into equal strata, and each stratum
-// gives one candidate. So a small window is drawn whole.
+// Stratified sampling: a window's items, concatenated in rank order, are divided into equal strata,
+// and each stratum gives one candidate. So in a small window, every item is a candidate.
 template <class Visit>
 void Splitters::each_candidate(const Round& round, Visit visit) const {
   std::size_t index = 0;
@@ -135,7 +136,8 @@ void Splitters::run_round(Tree& tree, const Round& round, Items sorted) {
   });
 }
 
-// Any cut may help any splitter. It goes to the two beside it, and `tighten` passes it on.
+// A cut may narrow the window of any splitter. This gives it to the nearest splitter on each side,
+// and `tighten` propagates it to the others.
 void Splitters::offer(std::span<const std::uint64_t> targets, const Cut& cut) {
   const std::size_t above =
       std::lower_bound(targets.begin(), targets.end(), cut.total) - targets.begin();
@@ -143,7 +145,8 @@ void Splitters::offer(std::span<const std::uint64_t> targets, const Cut& cut) {
   if (above > 0 && cut.total < next_high_[above - 1].total) next_high_[above - 1] = cut;
 }
 
-// Returns the number of windows that are still open. A closed one has no width.
+// Applies this round's cuts, and returns the number of windows that are still open. A window is
+// closed, with zero width, once its splitter is found.
 std::size_t Splitters::tighten(std::span<const std::uint64_t> targets) {
   for (std::size_t window = 1; window < targets.size(); ++window) {
     const Cut& previous = next_low_[window - 1];

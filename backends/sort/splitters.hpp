@@ -1,9 +1,9 @@
-// Step 2: the exact places at which the range's items part into groups.
+// Step 2: find the splitters, the exact positions at which the items are divided among the parts.
 //
-// Each splitter lies in a window between two known cuts. A round draws candidates from the items
-// in the open windows, counts the items before each, and keeps the closest cuts. Items compare by
-// key, then rank, then position, so equal keys need no care, and the number of rounds follows the
-// number of items and not the width of the key.
+// Each splitter lies in a window between two known cuts. A round samples candidates from the items
+// in the open windows, counts the items before each candidate, and keeps the closest cuts. Items
+// compare by key, then rank, then position. So equal keys are no special case, and the number of
+// rounds depends on the number of items rather than on the width of the key.
 #pragma once
 
 #include <cstddef>
@@ -21,11 +21,11 @@ class Splitters {
 
   void reserve(std::size_t most_parts);
 
-  // Collective over the level's ranks. The cut at the start of each group, and then the end.
+  // Collective over the level's ranks. Returns the cut at the start of each part, and then the end.
   std::span<const Cut> find(const Level& level, Items sorted);
 
  private:
-  // The candidates of one round, which every rank derives alike from the windows.
+  // From these values and the windows, every rank derives the same candidates for a round.
   struct Round {
     std::span<const std::uint64_t> targets;
     std::uint64_t per_window;

@@ -46,7 +46,8 @@ struct Shape {
   }
 };
 
-// Consecutive ranks, as stretches of equal labels.
+// Describes a range of ranks as runs of consecutive ranks with the same label, which identifies a
+// node or a group of nodes. `then` appends the range just above.
 struct LabelRuns {
   int count, first_ranks, last_ranks, largest;
   std::uint64_t first_label, last_label;
@@ -64,14 +65,14 @@ struct LabelRuns {
             higher.last_label};
   }
 
-  // Called on all the ranks' stretches.
+  // Call this on the runs of the whole world. `before` describes the ranks below this one.
   [[nodiscard]] Placement place(const LabelRuns& before, const LabelRuns& mine) const {
     const bool leader = before.count == 0 || before.last_label != mine.first_label;
     return {count, largest, before.count - (leader ? 0 : 1), leader};
   }
 };
 
-// Consecutive ranks, summed up.
+// The combined arguments of a range of consecutive ranks.
 struct RankSummary {
   int first_rank, ranks;
   LabelRuns nodes, groups;

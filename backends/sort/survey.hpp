@@ -1,4 +1,5 @@
-// What the ranks agree on before any of them touches its input.
+// The survey is the collective step before a sort touches its input. It checks the arguments of all
+// ranks, and finds their totals and their placement on nodes.
 #pragma once
 
 #include <cstdint>
@@ -8,28 +9,28 @@
 
 namespace tidesort {
 
-// The ranks, cut into stretches that share a host, or a group.
+// How the ranks divide into runs of consecutive ranks that share a node, or a group of nodes.
 struct Placement {
-  int count;
-  int largest;  // In ranks.
-  int mine;
-  bool leader;  // Whether this rank is the first of its stretch.
+  int count;    // The number of runs.
+  int largest;  // The number of ranks in the largest run.
+  int mine;     // The index of this rank's run.
+  bool leader;  // Whether this rank is the first of its run.
 };
 
 struct Survey {
   SortResult result;       // The same on every rank.
   std::uint64_t total;     // Items on all ranks.
-  std::uint64_t position;  // Of this rank's first item in the whole output.
+  std::uint64_t position;  // The global position of this rank's first output item.
   std::uint64_t most;      // The most items that any rank brings or asks for.
   bool even;               // Whether all ranks ask for the same number.
   Placement nodes;
-  Placement groups;  // Those that slower links join; no node spans two.
+  Placement groups;  // Groups of nodes, which slower links join. No node is in two groups.
 };
 
 // Collective. Checks every rank's arguments, and that they fit together.
 Survey take_survey(Context& context, const SortArgs& args);
 
-// Collective. Whether every rank got its scratch, and its tables too.
+// Collective. Fails on every rank if any rank could not allocate its scratch or its tables.
 SortResult agree_on_memory(Context& context, const Scratch& scratch, bool has_tables = true);
 
 }  // namespace tidesort

@@ -12,8 +12,9 @@
 
 namespace tidesort {
 
-// The caller's thread and its helpers. Helpers start at their first task and sleep between steps:
-// a sleeping thread wakes in microseconds, but a new one may wait for the scheduler's next tick.
+// The caller's thread and its worker threads. Workers start when first needed, and sleep between
+// steps: a sleeping thread wakes in microseconds, but a new one may wait for the kernel's next
+// tick.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads) : threads_(threads > 0 ? threads : 1) {}
@@ -23,8 +24,8 @@ class ThreadPool {
 
   [[nodiscard]] std::size_t threads() const { return threads_; }
 
-  // Runs task(0) to task(tasks - 1), in any order; a lone task on the caller's thread. Tasks must
-  // not throw.
+  // Runs task(0) to task(tasks - 1) in any order, and waits for them. A single task runs on the
+  // caller's thread. Tasks must not throw.
   void run(std::size_t tasks, const std::function<void(std::size_t)>& task);
 
  private:
@@ -41,16 +42,16 @@ class ThreadPool {
   bool stopping_ = false;
 };
 
-// `count` items, cut into even shares for a crew to take.
+// Divides `count` items into even chunks, for the threads of a pool to work on.
 class Chunks {
  public:
-  // Without `parallel` there is one share, which the caller's thread takes.
+  // If `parallel` is false there is one chunk, which runs on the caller's thread.
   Chunks(ThreadPool& pool, std::size_t count, std::size_t item_bytes, bool parallel = true);
 
   [[nodiscard]] std::size_t size() const { return chunks_; }
   [[nodiscard]] std::size_t start(std::size_t chunk) const { return count_ * chunk / chunks_; }
 
-  // Calls body(share, begin, end) for each, in parallel.
+  // Calls body(chunk, begin, end) for each chunk, in parallel.
   template <class Body>
   void each(Body body) const {
     pool_.run(chunks_, [&](std::size_t chunk) { body(chunk, start(chunk), start(chunk + 1)); });
@@ -62,7 +63,7 @@ class Chunks {
   std::size_t chunks_ = 1;
 };
 
-// The two must not overlap.
+// Copies in parallel. The source and the destination must not overlap.
 void copy_items(ThreadPool& pool, Items items, std::byte* to);
 
 }  // namespace tidesort

@@ -41,7 +41,7 @@ class Tree {
     right_ = middle({rank + 1, range.end});
   }
 
-  // `work` has room for as many values again.
+  // `work` must be at least as long as `values`.
   template <class T, class Combine>
   void allreduce(std::span<T> values, std::span<T> work, Combine combine) {
     work = work.first(values.size());
@@ -53,7 +53,8 @@ class Tree {
     send(right_, values);
   }
 
-  // `work` has room for three times the values, and holds the result.
+  // An exclusive scan that also gives the total. `work` must be three times as long as `values`,
+  // and the result points into it.
   template <class T, class Combine>
   Scan<T> scan(std::span<T> values, std::span<T> work, Combine combine) {
     const std::size_t n = values.size();

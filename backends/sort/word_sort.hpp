@@ -1,4 +1,4 @@
-// Sorting unsigned integers. Long arrays are first dealt into buckets that fit in the cache.
+// Sorting unsigned integers. Long arrays are first distributed into buckets that fit in the cache.
 #pragma once
 
 #include <algorithm>
@@ -41,7 +41,7 @@ void sort_buckets(Context& context, std::span<Unsigned> words, std::span<const s
   });
 }
 
-// Deals the words into `buckets` ordered buckets, and sorts each.
+// Distributes the words into `buckets` ordered buckets, and sorts each.
 template <class Unsigned, class Source, class Classify>
 void distribute_and_sort(Context& context, std::span<Unsigned> out, Source source,
                          std::size_t buckets, Classify bucket_of) {
@@ -49,7 +49,7 @@ void distribute_and_sort(Context& context, std::span<Unsigned> out, Source sourc
   Table<std::size_t> cursors(chunks.size() * buckets, context.meter());
   chunks.each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
     std::size_t* counts = &cursors[chunk * buckets];
-    const auto classify = bucket_of;  // Copies that no store can alias stay in registers.
+    const auto classify = bucket_of;  // Local copies cannot be aliased, so they stay in registers.
     const auto word_at = source;
     for (std::size_t index = begin; index < end; ++index) ++counts[classify(word_at(index))];
   });
@@ -76,7 +76,7 @@ void distribute_and_sort(Context& context, std::span<Unsigned> out, Source sourc
 }
 
 // Fills `out` with source(0), source(1)... in ascending order. `source` may be called from any
-// thread, several times an index, and must not read `out`.
+// thread and several times per index, and must not read `out`.
 template <class Unsigned, class Source>
 void sort_words(Context& context, std::span<Unsigned> out, Source source) {
   const std::size_t count = out.size();
@@ -86,7 +86,7 @@ void sort_words(Context& context, std::span<Unsigned> out, Source source) {
     for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = source(scramble(i) % count);
     vector_sort(sample.data(), sample.size());
 
-    // Buckets of equal width over the sample's range, unless one would take too large a share.
+    // Use buckets of equal width over the sample's range, unless one would get too many words.
     const std::size_t buckets =
         std::min(std::bit_ceil(count / tuning::kBucketWords), tuning::kMostBuckets);
     const Word low = sample.front();
@@ -101,7 +101,7 @@ void sort_words(Context& context, std::span<Unsigned> out, Source source) {
     }
     if (!skewed) return distribute_and_sort(context, out, source, buckets, by_width);
 
-    // Threads still need buckets to share, so these follow the sample's quantiles.
+    // The words are skewed. Threads still need buckets to work on, so use the sample's quantiles.
     if (threads > 1) {
       const std::size_t quantiles = std::bit_ceil(4 * threads);
       const auto by_quantile = [pivots = sample.data(), quantiles](Word word) {

@@ -112,7 +112,7 @@ TEST(Cost, SharesFollowSpeedsAndAddUp) {
   };
   EXPECT_EQ(mine.first, edge(rank));
   EXPECT_EQ(mine.count, edge(rank + 1) - edge(rank));
-  // Ranks that had nothing are taken for average ones.
+  // Ranks that had no items are assumed to have the average speed.
   EXPECT_EQ(share_by_speed(*world().transport, rank == 0 ? 7 * ranks : 0, 1).count, 7);
 }
 
@@ -134,7 +134,7 @@ void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size
     Context context(*world().transport, {});
     EXPECT_EQ(tuned()({context, args, array.data(), nullptr}).message, "");
     EXPECT_LE(stats().splitter_rounds, 24);
-    // Far tighter than the promise, which adds a tenth, 16 bytes an item and 32 MiB.
+    // This is far tighter than the documented bound, which adds 10%, 16 bytes per item and 32 MiB.
     const std::uint64_t largest = most(array.size());
     EXPECT_LE(stats().extra_bytes, largest + (1 << 20));
     EXPECT_GE(stats().extra_bytes, array.size());

@@ -1,4 +1,4 @@
-// A whole distributed input, which every rank makes alike, and its one right output.
+// A whole distributed input, which every rank generates identically, and its one right output.
 #pragma once
 
 #include <cstddef>
@@ -21,28 +21,28 @@ struct Problem {
   std::size_t item_bytes = 8;
   tidesort_key key{};
   Counts in_count;
-  Counts out_count;  // Empty asks for what was brought, in place.
+  Counts out_count;  // If empty, the sort is in place and each rank keeps its count.
   Bytes items;
   tidesort_options options{};
 
-  // Random bytes for `brought`; then `write(index, item)` may set each key.
+  // Fills the items that `in_count` calls for with random bytes. `write(index, item)` may set keys.
   void fill(std::uint64_t seed, const std::function<void(std::size_t, std::byte*)>& write = {});
 
   [[nodiscard]] Bytes my_input() const;
-  // This rank's part of a serial stable sort.
+  // This rank's slice of the output of a serial stable sort.
   [[nodiscard]] Bytes my_output() const;
 };
 
 // One rank's sort of one problem, in any interface: (in, count, out, out_count).
 using Sorting = std::function<void(std::byte*, std::size_t, std::byte*, std::size_t)>;
 
-// Collective. Runs it on odd addresses between guard zones, and compares byte for byte.
+// Collective. Sorts misaligned arrays between guard zones, and compares the output byte for byte.
 void expect_sorts(const Problem& problem, const Sorting& sorting, std::size_t misalignment = 1);
 // The same for one backend, and for each.
 void expect_backend_sorts(const Problem& problem, const Backend& backend);
 void expect_all_sort(const Problem& problem);
 
-// The backend that this world's transport serves.
+// The tuned sort over this world's transport.
 const Backend& tuned();
 
 inline Counts each_rank(std::size_t count) {

@@ -186,7 +186,7 @@ TEST(Sort, ItemsOfOneMebibyte) {
   expect_all_sort(problem);
 }
 
-// Runs every backend on eight items a rank, which `spoil` makes wrong on the last rank.
+// Runs every backend on eight items per rank. `corrupt` makes the last rank's arguments wrong.
 void expect_refusal(tidesort_status status, const std::string& cause,
                     const std::function<void(SortArgs&)>& corrupt) {
   Problem problem{16, {}, each_rank(8), {}, {}};

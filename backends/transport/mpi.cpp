@@ -17,11 +17,12 @@ using tuning::kWindow;
 constexpr int tag(Channel channel) { return static_cast<int>(channel); }
 constexpr int kPayloadTag = tag(Channel::acks) + 1;
 
-// One exchange under way. Each parcel is announced to a receiver that listens to any source;
-// its cargo follows straight into place, unless it is short enough to ride along.
+// One exchange in progress. The sender sends each piece's header, which the receiver takes from
+// MPI_ANY_SOURCE. A short payload is inlined after the header. A longer one follows in a message of
+// its own, which is received directly into its final position.
 //
-// It cannot deadlock: a receiver stops listening only while it waits for cargo, and cargo is
-// posted together with its announcement.
+// It cannot deadlock: a rank stops receiving headers only while it waits for payloads, and the send
+// of a payload is posted together with that of its header.
 class MpiExchange {
  public:
   MpiExchange(MpiTransport& transport, const Exchange& exchange)
@@ -85,7 +86,8 @@ class MpiExchange {
     std::memcpy(message.data(), &piece, kPieceHeaderBytes);
     if (inlined)
       std::memcpy(&message[kPieceHeaderBytes], exchange_.from + piece.source, piece.length);
-    // A synchronous send holds its slot until it is heard, so the window really bounds the flight.
+    // A synchronous send keeps its slot until it is matched, so kWindow bounds the pieces in
+    // flight.
     check_mpi(MPI_Issend(message.data(), to_int(message.size()), MPI_BYTE, peer,
                          tag(exchange_.channel), transport_.comm(),
                          &requests_[kSendingHeader + slot]));

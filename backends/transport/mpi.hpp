@@ -7,7 +7,7 @@
 
 namespace tidesort {
 
-// No other message may be under way on `comm` during a sort.
+// No other message may be in flight on `comm` during a sort.
 class MpiTransport final : public Transport {
  public:
   explicit MpiTransport(MPI_Comm comm);

@@ -13,7 +13,7 @@
 namespace tidesort {
 namespace {
 
-// Scratch is then at the same offset of the block on every rank.
+// A symmetric block puts scratch at the same address on every rank, as remote gets require.
 void* allocate(std::size_t bytes, void* /*arg*/) { return shmem_align(64, bytes); }
 void release(void* block, std::size_t /*bytes*/, void* /*arg*/) { shmem_free(block); }
 
@@ -58,8 +58,9 @@ void ShmemTransport::receive(int peer, std::span<std::byte> message) {
   }
 }
 
-// The sender announces a parcel; the receiver gets its cargo from the sender's scratch, and
-// returns a receipt, which frees the sender's window and, in the end, its scratch.
+// The sender posts a piece's header. The receiver gets the payload from the sender's scratch, and
+// returns an acknowledgement, which lets the sender post another piece. Once all its pieces are
+// acknowledged, the sender may reuse its scratch.
 void ShmemTransport::exchange(const Exchange& exchange) {
   auto& inbox = mailbox_.inbox;
   std::size_t posted = 0;
@@ -69,7 +70,8 @@ void ShmemTransport::exchange(const Exchange& exchange) {
     while (posted < std::min(exchange.pieces.size(), acks + tuning::kWindow)) {
       send_header(exchange, exchange.pieces[posted++]);
     }
-    // Letters left in the ring hold their senders back, however many there are.
+    // Messages left in the ring make their senders wait, which keeps the inbox short however many
+    // ranks send.
     if (inbox.size() < tuning::kWindow) mailbox_.collect();
     std::array<Piece, tuning::kWindow> batch{};
     std::size_t batched = 0;

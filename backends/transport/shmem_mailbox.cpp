@@ -16,7 +16,7 @@ constexpr unsigned long kOneTicket = 1UL << 32;
 
 unsigned long stamp_of(std::uint32_t ticket) { return ticket + 1UL; }
 
-// The first ticket whose letter is still unread.
+// The first ticket whose message is still unread.
 std::uint32_t oldest(unsigned long counter) {
   return static_cast<std::uint32_t>(counter >> 32) - static_cast<std::uint32_t>(counter);
 }
@@ -36,7 +36,7 @@ struct Mailbox::Ring {
     std::array<std::byte, Mailbox::kMessageBytes> body;
   };
 
-  unsigned long counter;  // High half: tickets drawn. Low half: those not yet read.
+  unsigned long counter;  // The high half counts the tickets drawn, the low half those unread.
   std::array<Slot, kSlots> slots;
 };
 
@@ -66,7 +66,8 @@ void Mailbox::post(int peer, Channel channel, std::span<const std::byte> body) {
   if (!body.empty()) shmem_putmem(slot.body.data(), body.data(), body.size(), peer);
   shmem_fence();
   shmem_ulong_atomic_set(&slot.stamp, stamp_of(ticket), peer);
-  // A put may linger until the sender next enters the library, which can be a local sort away.
+  // A put may not complete until the sender next calls the library, which can be after a whole
+  // local sort.
   shmem_quiet();
 }
 

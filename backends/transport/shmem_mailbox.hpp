@@ -1,8 +1,8 @@
 // Short messages over OpenSHMEM's one-sided calls, in memory that does not grow with the ranks.
 //
 // Each rank has a ring of slots in the symmetric heap. A sender draws a ticket from the receiver
-// with one atomic add, puts its letter into the ticket's slot, and stamps the slot. The receiver
-// empties slots in ticket order, so letters from one sender stay in order.
+// with one atomic add, puts its message into the ticket's slot, and then sets the slot's stamp to
+// mark it full. The receiver empties slots in ticket order, so one sender's messages stay in order.
 #pragma once
 
 #include <cstddef>
@@ -30,11 +30,12 @@ class Mailbox {
   Mailbox& operator=(const Mailbox&) = delete;
   ~Mailbox();
 
-  // While the peer's ring is full, it empties its own, so two senders cannot block each other.
+  // While it waits for space in the peer's ring, this rank empties its own ring, so two senders
+  // cannot block each other.
   void post(int peer, Channel channel, std::span<const std::byte> body);
-  // Moves what has arrived, up to a ringful, to `letters`.
+  // Moves the messages that have arrived to `inbox`, at most one full ring of them. Does not wait.
   void collect();
-  // Waits for one more letter.
+  // Waits for one more message, and moves it to `inbox`.
   void await();
 
   std::pmr::list<Message> inbox;

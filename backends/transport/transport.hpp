@@ -14,8 +14,9 @@
 
 namespace tidesort {
 
-// `length` bytes at offset `source` of the sender's cargo, bound for offset `target` of the
-// receiver's. `peer` is the receiver on the way out, and the sender on arrival.
+// A piece is the contiguous data that one rank sends to another, and this struct is its header. The
+// payload is `length` bytes, from offset `source` of the sender's buffer to offset `target` of the
+// receiver's. `peer` is the receiver when sending, and the sender on arrival.
 struct Piece {
   std::uint64_t source;
   std::uint64_t target;
@@ -30,10 +31,11 @@ enum class Channel : std::uint8_t { tree, claims, queries, replies, items, acks 
 
 struct Exchange {
   Channel channel;
-  std::span<const Piece> pieces;  // None is empty, and none is longer than kLongestMessage.
-  std::uint64_t expected;         // The lengths of all parcels for this rank add up to this.
-  std::function<void(const Piece&)> on_header;  // The bytes may arrive later.
-  // Only `Channel::items` has cargo; elsewhere a parcel is just its numbers. `from` is scratch.
+  std::span<const Piece> pieces;  // None is empty, or longer than kLongestMessage.
+  std::uint64_t expected;         // The total length of the pieces that this rank is to receive.
+  std::function<void(const Piece&)> on_header;  // The payload may arrive after this call.
+  // Only `Channel::items` has payloads. On other channels the header is the whole message. `from`
+  // must be the scratch block, which a one-sided transport reads remotely.
   const std::byte* from = nullptr;
   std::byte* to = nullptr;
 
@@ -60,11 +62,12 @@ class Transport {
   virtual void send(int peer, std::span<const std::byte> message) = 0;
   virtual void receive(int peer, std::span<std::byte> message) = 0;
 
-  // Sends parcels to other ranks, at most kWindow at a time, and takes in what is expected, from
-  // whichever ranks send it. Only ranks with something to send or receive take part.
+  // Sends pieces to other ranks, at most kWindow at a time, and receives the expected length from
+  // whichever ranks send it. Only ranks with something to send or receive need to call it.
   virtual void exchange(const Exchange& exchange) = 0;
 
-  // Where scratch must come from, if not from the caller. All ranks then ask for the same size.
+  // The allocator that scratch must come from, or null if any memory will do. If there is one, all
+  // ranks must allocate the same size.
   [[nodiscard]] virtual const tidesort_allocator* symmetric_heap() const { return nullptr; }
 
   void count_sent(std::uint64_t bytes, bool items = false) {

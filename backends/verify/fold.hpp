@@ -1,4 +1,5 @@
-// The one collective that the verifier and the driver need. It shares nothing with the sort's.
+// A fold is an allreduce that combines values in rank order. It is the only collective that the
+// verifier and the driver need, and it shares no code with the sort's collectives.
 #pragma once
 
 #include <cstddef>
@@ -9,10 +10,10 @@
 
 namespace tidesort {
 
-// Appends the value of some higher ranks to that of the ranks just below them.
+// Combines the value of a range of ranks into `lower`, the value of the range just below it.
 using Append = std::function<void(std::span<std::byte> lower, std::span<const std::byte> higher)>;
 
-// Collective. Leaves every rank with all ranks' values, appended in rank order.
+// Collective. Replaces `value` on every rank with the values of all ranks, combined in rank order.
 using Fold = std::function<void(std::span<std::byte> value, const Append& append)>;
 
 // The same for a plain struct, with append(T& lower, const T& higher).

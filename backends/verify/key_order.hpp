@@ -1,5 +1,5 @@
-// The order of keys, by their values as numbers. The sort compares bit patterns instead, so a
-// fault in one does not hide in the other.
+// The order of keys, by their values as numbers. The sort compares bit patterns instead, so the two
+// are unlikely to have the same bug.
 #pragma once
 
 #include <array>
@@ -17,9 +17,9 @@ class KeyOrder {
 
   [[nodiscard]] bool fits(std::size_t item_bytes) const;
   [[nodiscard]] std::size_t bytes() const { return key_.columns * key_.column_bytes; }
-  // The item's key: in the item, or in `room`.
+  // Returns the item's key, which lies in the item or, if a callback extracts it, in `buffer`.
   const std::byte* read(const std::byte* item, KeyBytes& buffer) const;
-  // Negative, zero or positive.
+  // Negative, zero or positive, as for memcmp.
   [[nodiscard]] int compare(const std::byte* key, const std::byte* other) const;
 
  private:

@@ -40,7 +40,8 @@ struct Edge {
   KeyBytes key;
 };
 
-// Consecutive ranks. Empty ones have no edges, so their neighbours are compared with each other.
+// The output of a range of consecutive ranks. An empty rank has no first or last item, so the ranks
+// on either side of it are compared with each other.
 struct Summary {
   tidesort_digest before, after;
   Edge first, last;

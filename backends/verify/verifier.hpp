@@ -9,7 +9,7 @@
 
 namespace tidesort {
 
-// One rank's output, and what it is held to.
+// One rank's output, and what is expected of it.
 struct RankOutput {
   int rank;
   const std::byte* items;
@@ -28,7 +28,7 @@ struct VerifyResult {
 // several items do not cancel out.
 tidesort_digest digest_of(const std::byte* items, std::size_t count, std::size_t item_bytes);
 
-// Collective, in one fold. The verdict is the same on every rank.
+// Collective, in one fold. The result is the same on every rank.
 VerifyResult verify(const Fold& fold, const RankOutput& output);
 
 }  // namespace tidesort

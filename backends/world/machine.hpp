@@ -11,16 +11,18 @@ constexpr bool kSimulated = true;
 constexpr bool kSimulated = false;
 #endif
 
-// Once in a run, on rank 0, before anything is timed.
+// Rank 0 calls this once, before anything is timed.
 void prepare_machine();
 
-// This rank's group of nodes: from the platform, or else from the variable TIDESORT_GROUP.
+// This rank's group of nodes: from SimGrid's platform, or on a real machine from the environment
+// variable TIDESORT_GROUP.
 int my_group();
 
-// What has crossed between groups so far. Only a simulated network counts it.
+// The bytes sent between groups of nodes so far. Only a simulated network counts them.
 std::uint64_t bytes_between_groups();
 
-// The hook for a rank whose local work takes `slowdown` times as long as it should.
+// A hook that makes this rank's local work take `slowdown` times as long. In a simulation, it is
+// also what charges simulated time for that work.
 Context::WorkHook work_hook(const Transport& transport, double slowdown);
 
 }  // namespace tidesort

@@ -1,5 +1,5 @@
 // Time on a machine that SimGrid simulates. The platform gives the costs as properties of its
-// hosts; docs/simulation.md explains the model.
+// hosts.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -33,13 +33,13 @@ double number(const std::string& name) { return std::stod(property(name)); }
 // Hosts are named node0, node1 and so on.
 int node_of(const s4u::Host* host) { return std::stoi(host->get_name().substr(4)); }
 
-// All simulated ranks share this process, and run one at a time.
+// All simulated ranks share this process and run one at a time, so this is their joint total.
 std::uint64_t crossed_bytes = 0;
 
-// Something that handles one message at a time each way.
+// NICs or links, each of which handles one message at a time in each direction.
 class Queues {
  public:
-  // Returns when the message has passed both its sender's and its receiver's.
+  // Returns the time at which the message has passed both the sender's and the receiver's queue.
   double pass(int from, int to, double now, double seconds) {
     const auto queue = [&](double& free_at) { return free_at = std::max(free_at, now) + seconds; };
     return std::max(queue(sending_[from]), queue(receiving_[to]));
@@ -49,8 +49,8 @@ class Queues {
   std::unordered_map<int, double> sending_, receiving_;
 };
 
-// The ranks of a node share one network card, and the nodes of a group one link to the others.
-// SimGrid has no queues, so the wait in them is added to a message's latency.
+// The ranks of a node share one NIC, and the nodes of a group share one link to the other groups.
+// SimGrid has no queues, so the time spent waiting in them is added to a message's latency.
 class QueueingDelay {
  public:
   QueueingDelay()

@@ -30,8 +30,8 @@ std::string library_version() {
   };
 }
 
-// The sort gets the world's communicator as it is: under SimGrid, a duplicate costs every rank a
-// table of all ranks.
+// The sort uses MPI_COMM_WORLD itself: under SimGrid, a duplicate costs every rank a table of all
+// ranks.
 World make_world() {
   World world{std::make_unique<MpiTransport>(MPI_COMM_WORLD),
               {},

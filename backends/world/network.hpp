@@ -18,8 +18,8 @@ struct Strides {
   std::size_t count, bytes, stride;
 };
 
-// Every rank has a window that the others can reach. Construction and destruction are collective.
-// Transfers only start: `complete` ends all of them, on both sides.
+// Every rank has a window of memory that the others can access. Construction and destruction are
+// collective. Puts and gets are nonblocking: `complete` waits until they are done on both sides.
 class Network {
  public:
   Network() = default;
@@ -34,14 +34,14 @@ class Network {
   virtual void get_strided(std::byte* to, Remote from, Strides strides) = 0;
   virtual void complete(int rank) = 0;
   virtual void complete_all() = 0;
-  // Complete on return.
+  // Blocking. Returns the counter's previous value.
   virtual std::uint64_t fetch_and_increment(Remote counter) = 0;
   // Collective. Afterwards every rank sees all that was written to its window, by anyone.
   virtual void synchronise() = 0;
   // Collective. Block r of the window's second half goes to rank r's first half.
   virtual void alltoall(std::size_t bytes) = 0;
 
-  // OpenSHMEM has none of the rest.
+  // OpenSHMEM has none of the operations below, so check has_messages() before using them.
   [[nodiscard]] virtual bool has_messages() const { return false; }
   virtual void send(std::span<const std::byte> /*from*/, int /*rank*/) {}
   virtual void receive(std::span<std::byte> /*to*/, int /*rank*/) {}

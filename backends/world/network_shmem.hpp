@@ -37,7 +37,7 @@ class ShmemNetwork final : public Network {
   void get(std::span<std::byte> to, Remote from) override {
     shmem_getmem_nbi(to.data(), base_ + from.offset, to.size(), from.rank);
   }
-  // OpenSHMEM strides single elements, so a block takes one call for each of its words.
+  // OpenSHMEM's strided calls move single elements, so this takes one call per word of a block.
   void put_strided(const std::byte* from, Remote to, Strides strides) override {
     const auto step = static_cast<std::ptrdiff_t>(strides.stride / 8);
     for (std::size_t at = 0; at < strides.bytes; at += 8) {

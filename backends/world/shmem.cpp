@@ -42,7 +42,8 @@ World make_world() {
 int with_world(bool /*threaded*/, const std::function<int(World&)>& body) {
   shmem_init();
   int status = 1;
-  std::unique_ptr<World> world;  // Outlives a failure: ending it is collective.
+  // Its destructor is collective, so it must not run during unwinding.
+  std::unique_ptr<World> world;
   try {
     world = std::make_unique<World>(make_world());
     status = body(*world);

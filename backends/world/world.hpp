@@ -1,4 +1,5 @@
-// What the driver needs from MPI or OpenSHMEM. Each driver program links one implementation.
+// A world is all that the driver, the probes and the tests need from MPI or OpenSHMEM. Each program
+// links one implementation.
 #pragma once
 
 #include <cstddef>
@@ -18,8 +19,8 @@ namespace tidesort {
 struct Call {
   Context& context;
   const SortArgs& args;
-  std::byte* in;                     // The job's input, which a baseline may reorder.
-  std::vector<std::uint64_t>* sent;  // If given, gets the items sent to each rank.
+  std::byte* in;  // A writable pointer to the input, which a baseline may reorder.
+  std::vector<std::uint64_t>* sent;  // If not null, gets the number of items sent to each rank.
 };
 
 using Backend = std::function<SortResult(const Call&)>;
@@ -43,11 +44,11 @@ struct Failure {
   std::string reason;
 };
 
-// Starts the library, runs `body`, and returns its exit status. An exception ends the whole job.
-// Only with `threaded` may a rank start threads: that makes Open MPI take locks in every call.
+// Starts the library, runs `body`, and returns its exit status. An exception aborts all ranks. A
+// rank may start threads only if `threaded` is set, which makes Open MPI take locks in every call.
 int with_world(bool threaded, const std::function<int(World&)>& body);
 
-// Collective. The text of the lowest rank that has any.
+// Collective. Returns the text of the lowest rank whose text is not empty.
 std::string first_text(const World& world, std::string text);
 
 }  // namespace tidesort
