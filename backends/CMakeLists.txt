@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(tidesort VERSION 0.1.0 LANGUAGES CXX)
 
 option(TIDESORT_DRIVER "Build the benchmark driver" ON)
-option(TIDESORT_BASELINES "Build the baseline backends, such as paper and merge, into the driver" ON)
+option(TIDESORT_BASELINES "Build the baseline backends into the driver" ON)
 option(TIDESORT_SIMULATE "Build the driver for SimGrid; the compiler must be smpicxx" OFF)
 option(TIDESORT_TESTS "Build the tests" OFF)
 option(TIDESORT_SANITIZE "Build with ASan and UBSan" OFF)

@@ -42,17 +42,18 @@ struct BindingSummary {
   }
 };
 
-// Counts hosts without a table of them. It counts the runs of consecutive ranks on one host, until
-// rank 0's host appears again. That is right for both block and cyclic placement of the ranks.
+// Counts hosts without a table of them. It counts the blocks of consecutive ranks on one host,
+// until rank 0's host appears again. That is right for both block and cyclic placement of the
+// ranks.
 int count_nodes(const World& world, const Name& mine, const Name& first_host) {
-  struct Runs {
+  struct Blocks {
     Name first, last;
     int count;
-    // The number of runs before rank 0's host appears again, or 0 if it does not.
+    // The number of blocks before rank 0's host appears again, or 0 if it does not.
     int before_return;
   };
-  Runs all{mine, mine, 1, 0};
-  fold_value(world.fold, all, [&](Runs& lower, const Runs& higher) {
+  Blocks all{mine, mine, 1, 0};
+  fold_value(world.fold, all, [&](Blocks& lower, const Blocks& higher) {
     const int joined = lower.last == higher.first ? 1 : 0;
     if (lower.before_return == 0 && joined == 0 && higher.first == first_host) {
       lower.before_return = lower.count;

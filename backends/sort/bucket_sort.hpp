@@ -35,8 +35,9 @@ class BucketSorter {
     if (std::is_sorted(words.begin(), words.end())) return;
     // A SIMD register holds more words if they are narrower, so vqsort wins below 64 bits.
     if constexpr (sizeof(Unsigned) == sizeof(Word)) {
-      if (words.size() > tuning::kShortSort && words.size() <= binned_.size())
+      if (words.size() > tuning::kShortSort && words.size() <= binned_.size()) {
         return counting_sort(words);
+      }
     }
     vector_sort(words.data(), words.size());
   }

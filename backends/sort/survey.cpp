@@ -46,15 +46,15 @@ struct Shape {
   }
 };
 
-// Describes a range of ranks as runs of consecutive ranks with the same label, which identifies a
+// Describes a range of ranks as blocks of consecutive ranks with the same label, which identifies a
 // node or a group of nodes. `then` appends the range just above.
-struct LabelRuns {
+struct RankBlocks {
   int count, first_ranks, last_ranks, largest;
   std::uint64_t first_label, last_label;
 
-  static LabelRuns of(std::uint64_t label) { return {1, 1, 1, 1, label, label}; }
+  static RankBlocks of(std::uint64_t label) { return {1, 1, 1, 1, label, label}; }
 
-  [[nodiscard]] LabelRuns then(const LabelRuns& higher) const {
+  [[nodiscard]] RankBlocks then(const RankBlocks& higher) const {
     const bool same = last_label == higher.first_label;
     const int joined = same ? last_ranks + higher.first_ranks : 0;
     return {count + higher.count - (same ? 1 : 0),
@@ -65,8 +65,8 @@ struct LabelRuns {
             higher.last_label};
   }
 
-  // Call this on the runs of the whole world. `before` describes the ranks below this one.
-  [[nodiscard]] Placement place(const LabelRuns& before, const LabelRuns& mine) const {
+  // Call this on the blocks of the whole world. `before` describes the ranks below this one.
+  [[nodiscard]] Placement place(const RankBlocks& before, const RankBlocks& mine) const {
     const bool leader = before.count == 0 || before.last_label != mine.first_label;
     return {count, largest, before.count - (leader ? 0 : 1), leader};
   }
@@ -75,7 +75,7 @@ struct LabelRuns {
 // The combined arguments of a range of consecutive ranks.
 struct RankSummary {
   int first_rank, ranks;
-  LabelRuns nodes, groups;
+  RankBlocks nodes, groups;
   std::uint64_t in_count, out_count, most, fewest_out, most_out;
   Shape shape;
   RankError error;
@@ -129,8 +129,8 @@ RankSummary summary_of(const Context& context, const SortArgs& args) {
   RankSummary mine{};
   mine.first_rank = context.transport.rank();
   mine.ranks = 1;
-  mine.groups = LabelRuns::of(scramble(context.options.group));
-  mine.nodes = LabelRuns::of(context.transport.host ^ mine.groups.first_label);
+  mine.groups = RankBlocks::of(scramble(context.options.group));
+  mine.nodes = RankBlocks::of(context.transport.host ^ mine.groups.first_label);
   mine.in_count = args.in.count;
   mine.out_count = mine.fewest_out = mine.most_out = args.out_count;
   mine.most = std::max(args.in.count, args.out_count);

@@ -9,12 +9,12 @@
 
 namespace tidesort {
 
-// How the ranks divide into runs of consecutive ranks that share a node, or a group of nodes.
+// How the ranks divide into blocks of consecutive ranks that share a node, or a group of nodes.
 struct Placement {
-  int count;    // The number of runs.
-  int largest;  // The number of ranks in the largest run.
-  int mine;     // The index of this rank's run.
-  bool leader;  // Whether this rank is the first of its run.
+  int count;    // The number of blocks.
+  int largest;  // The number of ranks in the largest block.
+  int mine;     // The index of this rank's block.
+  bool leader;  // Whether this rank is the first of its block.
 };
 
 struct Survey {

@@ -278,7 +278,7 @@ TEST(Library, AHundredThousandSortsLeakNothing) {
   const MPI_Fint communicator = next_communicator();
   const std::size_t heap = mallinfo2().uordblks;
   sort_often(100000);
-  EXPECT_LE(mallinfo2().uordblks, heap + 500000) << "a leak of one block a sort would be 3 MB";
+  EXPECT_LE(mallinfo2().uordblks, heap + 500000) << "a leak of one block per sort would be 3 MB";
   EXPECT_EQ(next_communicator(), communicator);
 }
 
