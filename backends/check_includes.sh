@@ -15,9 +15,11 @@ complain() {
     status=1
 }
 
-for file in *.[ch]* */*.[ch]*; do
+shopt -s globstar
+for file in **/*.[ch]*; do
     [[ $file =~ \.[ch](pp)?$ && $file != build* ]] || continue
-    folder=$(dirname "$file")
+    folder=.
+    [[ $file != */* ]] || folder=${file%/*}
     if [[ ! -v place[$folder] ]]; then
         complain "$file: its folder is not listed"
         continue
@@ -25,7 +27,8 @@ for file in *.[ch]* */*.[ch]*; do
     while read -r header; do
         [[ -e include/$header ]] && header=include/$header
         [[ -e $header || -e $folder/$header ]] || continue  # It is a system header.
-        other=$(dirname "$header")
+        other=.
+        [[ $header != */* ]] || other=${header%/*}
         if [[ ! -v place[$other] ]] || ((${place[$other]} > ${place[$folder]})); then
             complain "$file: it may not include $header"
         fi
