@@ -45,13 +45,17 @@ test-conda: build/conda-env
 	$(CONDA) run --prefix "$(CURDIR)/$<" bash -c '$(call compile,conda) && \
 		$(CTEST) --test-dir build/conda -E large'
 
-# The simulated machine is checked apart, since it is in no build that has a real MPI.
+# One line of clang-tidy's arguments for each file, so that one queue keeps all cores busy. The
+# simulated machine and the examples are in no build that has a real MPI, so their flags are here.
+TIDY_FLAGS = -Ibackends/include $$(pkg-config --cflags mpi-c)
+TIDY_LINES = \
+	for file in $$(find build/lint -name 'unity_*.cxx'); do echo $$file -p build/lint; done; \
+	for file in backends/world/*_simulated.cpp examples/*.cpp; do \
+		echo $$file -- -std=c++20 -Ibackends -DOMPI_SKIP_MPICXX $(TIDY_FLAGS); done; \
+	echo examples/*.c -- $(TIDY_FLAGS)
+
 lint-backends: packages
 	backends/check_includes.sh
 	@clang-format --dry-run --Werror $(NATIVE_SOURCES)
 	rm -rf build/lint && $(call configure,lint)
-	find build/lint -name 'unity_*.cxx' | xargs -P $(JOBS) -n 1 \
-		clang-tidy --quiet --config-file=.clang-tidy -p build/lint
-	clang-tidy --quiet backends/world/*_simulated.cpp examples/*.cpp -- \
-		-std=c++20 -Ibackends -Ibackends/include -DOMPI_SKIP_MPICXX $$(pkg-config --cflags mpi-c)
-	clang-tidy --quiet examples/*.c -- -Ibackends/include $$(pkg-config --cflags mpi-c)
+	{ $(TIDY_LINES); } | xargs -P $(JOBS) -L 1 clang-tidy --quiet --config-file=.clang-tidy
