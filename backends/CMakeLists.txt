@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(tidesort VERSION 0.1.0 LANGUAGES CXX)
 
 option(TIDESORT_DRIVER "Build the benchmark driver" ON)
-option(TIDESORT_BASELINES "Build the paper and merge backends into the driver" ON)
+option(TIDESORT_BASELINES "Build the baseline backends into the driver" ON)
 option(TIDESORT_SIMULATE "Build the driver for SimGrid; the compiler must be smpicxx" OFF)
 option(TIDESORT_TESTS "Build the tests" OFF)
 option(TIDESORT_SANITIZE "Build with ASan and UBSan" OFF)
@@ -17,7 +17,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Most of a file's time goes into the standard headers, so files are compiled several at once.
+# Most of the compile time goes into the standard headers, so several files are compiled as one.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files at once")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 9)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -60,32 +60,33 @@ else()
   endif()
 endif()
 
-# Every program below links these very objects, so the driver times the library's own code.
+# Every program below links these same objects, so the driver times the library's own code.
 add_library(sort OBJECT
   sort/balance.cpp sort/bucket_sort.cpp sort/exchange.cpp sort/finish.cpp sort/key.cpp
   sort/layout.cpp sort/levels.cpp sort/local_sort.cpp sort/local_sort_bare.cpp
   sort/local_sort_records.cpp sort/merge.cpp sort/scratch.cpp sort/sort.cpp sort/splitters.cpp
-  sort/survey.cpp sort/threads.cpp
+  sort/survey.cpp sort/thread_pool.cpp
   verify/key_order.cpp verify/verifier.cpp)
 target_link_libraries(sort PUBLIC Highway::sort Threads::Threads)
 
 add_library(over_mpi OBJECT transport/mpi.cpp)
 target_link_libraries(over_mpi PUBLIC mpi)
 
-# A world is all backends over one library. The driver and the tests run in either.
+# A world holds all backends over one library, MPI or OpenSHMEM. The driver and the tests are
+# linked once for each world.
 if(TIDESORT_DRIVER OR TIDESORT_TESTS)
   set(worlds mpi)
-  add_library(world_mpi STATIC bench/world_mpi.cpp)
+  add_library(world_mpi STATIC world/mpi.cpp)
   target_link_libraries(world_mpi PUBLIC sort over_mpi)
   if(TIDESORT_BASELINES)
-    target_sources(world_mpi PRIVATE
-      baseline/comparison_sort.cpp baseline/merge.cpp baseline/paper.cpp)
+    file(GLOB baselines CONFIGURE_DEPENDS baseline/*.cpp)
+    target_sources(world_mpi PRIVATE ${baselines})
     target_compile_definitions(world_mpi PRIVATE TIDESORT_BASELINES)
   endif()
   if(OpenSHMEM_FOUND)
     list(APPEND worlds shmem)
     add_library(world_shmem STATIC
-      bench/world_shmem.cpp transport/shmem.cpp transport/shmem_mailbox.cpp)
+      world/shmem.cpp transport/shmem.cpp transport/shmem_mailbox.cpp)
     target_link_libraries(world_shmem PUBLIC sort OpenSHMEM::OpenSHMEM)
   endif()
 endif()

@@ -1,4 +1,4 @@
-// What every C entry point needs: a communicator of its own, and a stop for exceptions.
+// What every C entry point needs: its own communicator, and a guard that lets no exception out.
 #pragma once
 
 #include <mpi.h>
@@ -48,23 +48,23 @@ class Communicator {
   bool owned_;
 };
 
-[[noreturn]] inline void abort_job(const char* cause) noexcept {
+[[noreturn]] inline void abort_all_ranks(const char* cause) noexcept {
   std::fprintf(stderr, "tidesort: %s\n", cause);
   std::fflush(stderr);
   if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, 1);
   std::abort();
 }
 
-// An exception inside a collective call cannot be told to the other ranks, which would wait for
-// ever. So it ends the job.
+// An exception inside a collective call cannot be reported to the other ranks, which would wait
+// forever. So it aborts all ranks.
 template <class Call>
 auto or_abort(Call call) noexcept {
   try {
     return call();
   } catch (const std::exception& error) {
-    abort_job(error.what());
+    abort_all_ranks(error.what());
   } catch (...) {
-    abort_job("a callback threw an exception");
+    abort_all_ranks("a callback threw an exception");
   }
 }
 

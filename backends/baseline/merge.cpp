@@ -1,6 +1,6 @@
-// Each rank sorts its items. Then, for groups of 2, 4, 8... ranks, the group's lowest rank streams
-// in both sorted halves, merges them, and streams the result back. In the last round every item
-// passes through rank 0.
+// The parallel merge sort that MP-sort replaced. Each rank sorts its items. Then, for ranges of 2,
+// 4, 8... ranks, the leader (the lowest rank of the range) streams in both sorted halves, merges
+// them, and streams the result back. In the last round every item passes through rank 0.
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -10,41 +10,40 @@
 #include "sort/survey.hpp"
 #include "sort/tree.hpp"
 #include "transport/mpi_call.hpp"
+#include "tuning.hpp"
 
-namespace tidesort {
+namespace tidesort::baseline::merge {
 namespace {
 
-// The leader holds three such buffers, whatever the size of its group.
-constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
 constexpr int kToLeader = 20;
 constexpr int kFromLeader = 21;
 
-struct Share {
-  std::uint64_t brought, wanted;
+struct RankCounts {
+  std::uint64_t in_count, out_count;
 };
 
 struct Round {
   Context& context;
   MPI_Comm comm;
-  Range group;
+  Range range;
   int middle;  // The first rank of the upper half.
-  bool last;   // The last round deals the items out as the ranks asked for them.
+  bool last;   // Only the last round gives each rank the number of items that it asked for.
   Items from;
   std::byte* to;
 
-  [[nodiscard]] std::size_t chunk_items() const { return kChunkBytes / from.size; }
-  [[nodiscard]] std::size_t after(const Share& share) const {
-    return last ? share.wanted : share.brought;
+  [[nodiscard]] std::size_t chunk_items() const { return tuning::kMergeChunkBytes / from.size; }
+  [[nodiscard]] std::size_t after(const RankCounts& counts) const {
+    return last ? counts.out_count : counts.in_count;
   }
 };
 
-// The leader's walk through some of the group's ranks, a chunk at a time.
+// The leader's stream of items from or to a range of ranks, one chunk at a time.
 class Stream {
  public:
-  // `shares` are those of the whole group.
-  Stream(const Round& round, std::span<const Share> shares, Range ranks, bool outward)
+  // `all_counts` has an entry for every rank of the round's range.
+  Stream(const Round& round, std::span<const RankCounts> all_counts, Range ranks, bool outward)
       : round_(round),
-        shares_(shares),
+        all_counts_(all_counts),
         ranks_(ranks),
         outward_(outward),
         buffer_(round.context.meter()) {
@@ -52,14 +51,14 @@ class Stream {
   }
 
   [[nodiscard]] bool ended() const { return ranks_.size() == 0; }
-  // The items left in this chunk. An ended stream holds nothing up.
+  // The items left in this chunk. An ended stream returns SIZE_MAX, so it never bounds a merge.
   [[nodiscard]] std::size_t ready() const {
     return ended() ? SIZE_MAX : (buffer_.size() - used_) / round_.from.size;
   }
   [[nodiscard]] const std::byte* item() const { return &buffer_[used_]; }
   std::byte* take() { return &buffer_[std::exchange(used_, used_ + round_.from.size)]; }
 
-  void turn_over() {
+  void next_chunk_if_done() {
     if (ready() > 0) return;
     if (outward_) send_chunk();
     offset_ += buffer_.size();
@@ -69,8 +68,9 @@ class Stream {
  private:
   void plan_chunk() {
     for (; !ended(); ++ranks_.first, offset_ = 0) {
-      const Share& share = shares_[ranks_.first - round_.group.first];
-      const std::size_t bytes = (outward_ ? round_.after(share) : share.brought) * round_.from.size;
+      const RankCounts& counts = all_counts_[ranks_.first - round_.range.first];
+      const std::size_t bytes =
+          (outward_ ? round_.after(counts) : counts.in_count) * round_.from.size;
       if (offset_ == bytes) continue;
       buffer_.resize(std::min(bytes - offset_, round_.chunk_items() * round_.from.size));
       used_ = 0;
@@ -80,7 +80,7 @@ class Stream {
   }
 
   void receive_chunk() {
-    if (ranks_.first == round_.group.first) {
+    if (ranks_.first == round_.range.first) {
       std::memcpy(buffer_.data(), round_.from.data + offset_, buffer_.size());
       return;
     }
@@ -90,7 +90,7 @@ class Stream {
   }
 
   void send_chunk() {
-    if (ranks_.first == round_.group.first) {
+    if (ranks_.first == round_.range.first) {
       std::memcpy(round_.to + offset_, buffer_.data(), buffer_.size());
       return;
     }
@@ -100,20 +100,20 @@ class Stream {
   }
 
   const Round& round_;
-  std::span<const Share> shares_;
+  std::span<const RankCounts> all_counts_;
   Range ranks_;
   bool outward_;
   Table<std::byte> buffer_;
-  std::size_t offset_ = 0;  // Of the chunk, in its rank's array.
+  std::size_t offset_ = 0;  // Where the chunk starts in its rank's array.
   std::size_t used_ = 0;
 };
 
-void lead(const Round& round, std::span<const Share> shares, const Key& key) {
-  Stream lower(round, shares, {round.group.first, round.middle}, false);
-  Stream upper(round, shares, {round.middle, round.group.end}, false);
-  Stream out(round, shares, round.group, true);
+void lead(const Round& round, std::span<const RankCounts> all_counts, const Key& key) {
+  Stream lower(round, all_counts, {round.range.first, round.middle}, false);
+  Stream upper(round, all_counts, {round.middle, round.range.end}, false);
+  Stream out(round, all_counts, round.range, true);
   while (!out.ended()) {
-    // Up to the next chunk's edge, merging is work and waits for nobody.
+    // Until one of the three chunks ends, merging is local work and needs no communication.
     const std::size_t count = std::min({lower.ready(), upper.ready(), out.ready()});
     round.context.work(Work::comparison, count, [&] {
       for (std::size_t item = 0; item < count; ++item) {
@@ -122,7 +122,7 @@ void lead(const Round& round, std::span<const Share> shares, const Key& key) {
         std::memcpy(out.take(), (take_upper ? upper : lower).take(), round.from.size);
       }
     });
-    for (Stream* stream : {&lower, &upper, &out}) stream->turn_over();
+    for (Stream* stream : {&lower, &upper, &out}) stream->next_chunk_if_done();
   }
 }
 
@@ -137,14 +137,14 @@ void follow(const Round& round, std::size_t bytes_after) {
   for (;;) {
     if (sending == MPI_REQUEST_NULL && sent < round.from.bytes()) {
       const std::size_t bytes = std::min(chunk, round.from.bytes() - sent);
-      check_mpi(MPI_Issend(round.from.data + sent, to_int(bytes), MPI_BYTE, round.group.first,
+      check_mpi(MPI_Issend(round.from.data + sent, to_int(bytes), MPI_BYTE, round.range.first,
                            kToLeader, round.comm, &sending));
       transport.count_sent(bytes, true);
       sent += bytes;
     }
     if (receiving == MPI_REQUEST_NULL && received < bytes_after) {
       const std::size_t bytes = std::min(chunk, bytes_after - received);
-      check_mpi(MPI_Irecv(round.to + received, to_int(bytes), MPI_BYTE, round.group.first,
+      check_mpi(MPI_Irecv(round.to + received, to_int(bytes), MPI_BYTE, round.range.first,
                           kFromLeader, round.comm, &receiving));
       transport.count_received(true);
       received += bytes;
@@ -156,8 +156,8 @@ void follow(const Round& round, std::size_t bytes_after) {
   }
 }
 
-// A round reads `in` and writes scratch, which alone has room for what the rank asked for.
-void merge_rounds(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
+// A round reads `in` and writes scratch, since `in` may be too small for the rank's output.
+void merge_rounds(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
                   std::byte* scratch) {
   Transport& transport = context.transport;
   const int rank = transport.rank();
@@ -165,46 +165,47 @@ void merge_rounds(Context& context, MPI_Comm comm, const Job& job, std::byte* in
   const auto copy = [&](const std::byte* from, std::size_t bytes, std::byte* to) {
     if (from != to) context.work(Work::copy, bytes, [&] { std::copy_n(from, bytes, to); });
   };
-  const Share mine{job.in.count, job.out_count};
-  Table<Share> shares(1, mine, context.meter());
+  const RankCounts mine{args.in.count, args.out_count};
+  Table<RankCounts> all_counts(1, mine, context.meter());
   for (std::int64_t half = 1; half < ranks; half *= 2) {
     const int first = to_int(rank / (2 * half) * (2 * half));
     if (first + half >= ranks) continue;
-    const Range group{first, to_int(std::min<std::int64_t>(first + 2 * half, ranks))};
-    const Round round{context,           comm,   group,  to_int(first + half),
-                      2 * half >= ranks, job.in, scratch};
-    if (rank == round.middle) transport.send(first, std::as_bytes(std::span(shares)));
+    const Range range{first, to_int(std::min<std::int64_t>(first + 2 * half, ranks))};
+    const Round round{context,           comm,    range,  to_int(first + half),
+                      2 * half >= ranks, args.in, scratch};
+    if (rank == round.middle) transport.send(first, std::as_bytes(std::span(all_counts)));
     if (rank == first) {
-      shares.resize(group.size());
-      transport.receive(round.middle, std::as_writable_bytes(std::span(shares).subspan(half)));
-      lead(round, shares, job.key);
+      all_counts.resize(range.size());
+      transport.receive(round.middle, std::as_writable_bytes(std::span(all_counts).subspan(half)));
+      lead(round, all_counts, args.key);
     } else {
-      follow(round, round.after(mine) * job.in.size);
+      follow(round, round.after(mine) * args.in.size);
     }
-    if (!round.last) copy(scratch, job.in.bytes(), in);
+    if (!round.last) copy(scratch, args.in.bytes(), in);
   }
-  copy(ranks > 1 ? scratch : in, job.output().bytes(), job.out);
+  copy(ranks > 1 ? scratch : in, args.output().bytes(), args.out);
 }
 
-Outcome reserve_and_run(Context& context, MPI_Comm comm, const Job& job, std::byte* in) {
-  const Scratch scratch(context, std::max(job.in.bytes(), job.output().bytes()));
-  if (Outcome outcome = agree_on_memory(context, scratch); outcome.failed()) return outcome;
-  comparison_sort(context, in, job.in, job.key, scratch.data());
+SortResult reserve_and_run(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in) {
+  const Scratch scratch(context, std::max(args.in.bytes(), args.output().bytes()));
+  if (SortResult result = agree_on_memory(context, scratch); result.failed()) return result;
+  comparison_sort(context, in, args.in, args.key, scratch.data());
   context.end(Phase::local_sort);
-  merge_rounds(context, comm, job, in, scratch.data());
+  merge_rounds(context, comm, args, in, scratch.data());
   return {};
 }
 
 }  // namespace
 
-Outcome merge_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in) {
+SortResult sort(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
+                std::vector<std::uint64_t>* /*sent*/) {
   context.start();
   context.transport.stats.levels = 1;
-  const Survey survey = take_survey(context, job);
-  if (survey.outcome.failed()) return survey.outcome;
-  Outcome outcome = reserve_and_run(context, comm, job, in);
+  const Survey survey = take_survey(context, args);
+  if (survey.result.failed()) return survey.result;
+  SortResult result = reserve_and_run(context, comm, args, in);
   context.end(Phase::exchange);
-  return outcome;
+  return result;
 }
 
-}  // namespace tidesort
+}  // namespace tidesort::baseline::merge

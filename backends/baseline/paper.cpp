@@ -1,5 +1,5 @@
-// The five steps of Feng, Straka, Di Matteo and Croft (2015), with the collectives of its section
-// 3.1. Splitter q is where the output of rank q ends.
+// MP-sort as published: the five steps of Feng, Straka, Di Matteo and Croft (2015), with the
+// collectives of their section 3.1. Splitter q is where the output of rank q ends.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,12 +12,12 @@
 #include "sort/tree.hpp"
 #include "transport/mpi_call.hpp"
 
-namespace tidesort {
+namespace tidesort::baseline::paper {
 namespace {
 
 using Count = std::uint64_t;
 
-// Keys as long numbers of `words` words.
+// Arithmetic on keys, as unsigned integers of `words` words.
 struct Arithmetic {
   std::size_t words;
 
@@ -48,12 +48,12 @@ struct Arithmetic {
 
 class PaperSort {
  public:
-  PaperSort(Context& context, MPI_Comm comm, const Job& job)
+  PaperSort(Context& context, MPI_Comm comm, const SortArgs& args)
       : context_(context),
         comm_(comm),
-        job_(job),
+        job_(args),
         ranks_(context.transport.size()),
-        number_{job.key.words()},
+        number_{args.key.words()},
         ends_(ranks_, context.meter()),
         below_(ranks_, context.meter()),
         up_to_(ranks_, context.meter()),
@@ -61,8 +61,8 @@ class PaperSort {
 
   // FindEdges: bisects the range of the keys for all splitters at once.
   void find_edges() {
-    const Count wanted = job_.out_count;
-    check_mpi(MPI_Allgather(&wanted, 1, MPI_UINT64_T, ends_.data(), 1, MPI_UINT64_T, comm_));
+    const Count out_count = job_.out_count;
+    check_mpi(MPI_Allgather(&out_count, 1, MPI_UINT64_T, ends_.data(), 1, MPI_UINT64_T, comm_));
     count_reduction(sizeof(Count) * ranks_);
     std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
 
@@ -96,7 +96,7 @@ class PaperSort {
     }
   }
 
-  // SolveLayout, Algorithm 3: rank q hands out the ties at splitter q, to lower ranks first.
+  // SolveLayout, Algorithm 3: rank q assigns the items that equal splitter q, lower ranks first.
   void solve_layout() {
     Table<Count> bounds(2 * ranks_, context_.meter());
     Table<Count> row(2 * ranks_, context_.meter());
@@ -167,7 +167,7 @@ class PaperSort {
     }
   }
 
-  // The paper's C1 and C2.
+  // The paper's C1 and C2: how many of this rank's keys are below each edge, and how many up to it.
   void count_around(const Table<Word>& edges) {
     const Items items = job_.in;
     context_.work(Work::comparison, 2 * ranks_ * std::bit_width(items.count), [&] {
@@ -209,46 +209,46 @@ class PaperSort {
 
   Context& context_;
   MPI_Comm comm_;
-  const Job& job_;
+  const SortArgs& job_;
   std::size_t ranks_;
   Arithmetic number_;
   Table<Count> ends_, below_, up_to_, cuts_;
 };
 
-Outcome reserve_and_run(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-                        std::vector<std::uint64_t>* sent) {
-  const Scratch scratch(context, std::max(job.in.bytes(), job.output().bytes()));
-  if (Outcome outcome = agree_on_memory(context, scratch); outcome.failed()) return outcome;
-  PaperSort steps(context, comm, job);
-  comparison_sort(context, in, job.in, job.key, scratch.data());
+SortResult reserve_and_run(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
+                           std::vector<std::uint64_t>* sent) {
+  const Scratch scratch(context, std::max(args.in.bytes(), args.output().bytes()));
+  if (SortResult result = agree_on_memory(context, scratch); result.failed()) return result;
+  PaperSort steps(context, comm, args);
+  comparison_sort(context, in, args.in, args.key, scratch.data());
   context.end(Phase::local_sort);
   steps.find_edges();
   context.end(Phase::splitters);
   steps.solve_layout();
   context.end(Phase::layout);
   steps.exchange(scratch.data(), sent);
-  context.work(Work::copy, job.output().bytes(),
-               [&] { std::copy_n(scratch.data(), job.output().bytes(), job.out); });
+  context.work(Work::copy, args.output().bytes(),
+               [&] { std::copy_n(scratch.data(), args.output().bytes(), args.out); });
   context.end(Phase::exchange);
-  comparison_sort(context, job.out, job.output(), job.key, scratch.data());
+  comparison_sort(context, args.out, args.output(), args.key, scratch.data());
   return {};
 }
 
 }  // namespace
 
-Outcome paper_sort(Context& context, MPI_Comm comm, const Job& job, std::byte* in,
-                   std::vector<std::uint64_t>* sent) {
+SortResult sort(Context& context, MPI_Comm comm, const SortArgs& args, std::byte* in,
+                std::vector<std::uint64_t>* sent) {
   context.start();
   context.transport.stats.levels = 1;
-  const Survey survey = take_survey(context, job);
-  if (survey.outcome.failed()) return survey.outcome;
+  const Survey survey = take_survey(context, args);
+  if (survey.result.failed()) return survey.result;
   if (survey.most > INT_MAX) {
     return {TIDESORT_BAD_ARGUMENT, "a rank has " + std::to_string(survey.most) +
                                        " items; MPI_Alltoallv counts to 2147483647"};
   }
-  Outcome outcome = reserve_and_run(context, comm, job, in, sent);
+  SortResult result = reserve_and_run(context, comm, args, in, sent);
   context.end(Phase::finish);
-  return outcome;
+  return result;
 }
 
-}  // namespace tidesort
+}  // namespace tidesort::baseline::paper

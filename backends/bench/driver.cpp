@@ -1,4 +1,4 @@
-// The driver's loop over the points, and the lines that it prints. See docs/driver.md.
+// The driver's loop over the points, and the lines that it prints for the harness to read.
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,10 +8,9 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "bench/clock.hpp"
 #include "bench/record.hpp"
-#include "bench/world.hpp"
-#include "probes/probes.hpp"
+#include "world/machine.hpp"
+#include "world/world.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -19,7 +18,7 @@ namespace {
 constexpr int kWrongCall = 2;
 constexpr int kTimedOut = 124;
 
-void say(const World& world, const std::string& line) {
+void print_line(const World& world, const std::string& line) {
   if (world.rank() != 0) return;
   std::printf("tidesort-%s\n", line.c_str());
   std::fflush(stdout);
@@ -33,8 +32,8 @@ extern "C" void report_timeout(int /*signal*/) {
 
 extern "C" void follow_timeout(int /*signal*/) { _exit(kTimedOut); }
 
-// Not every launcher ends a job when one rank exits, so the others follow rank 0 by themselves.
-// Simulated ranks share one process. Zero seconds stops the watchdog.
+// Not every launcher kills the other ranks when one exits, so they time out by themselves shortly
+// after rank 0. Simulated ranks share one process, and so one alarm. Zero seconds cancels it.
 void set_watchdog(const World& world, double seconds) {
   const bool leader = world.rank() == 0;
   if (kSimulated && !leader) return;
@@ -47,7 +46,7 @@ void set_watchdog(const World& world, double seconds) {
 }
 
 struct Arguments {
-  bool threaded;  // It must be known before MPI starts, and so before rank 0 reads the file.
+  bool threaded;  // A flag, since MPI needs it to start, before rank 0 reads the points.
   std::vector<const char*> files;
 };
 
@@ -97,7 +96,7 @@ int drive(World& world, const Arguments& arguments) {
       prepare_machine();
     } catch (const std::invalid_argument& problem) {
       error = problem.what();
-      say(world, "error " + error);
+      print_line(world, "error " + error);
     }
   }
   if (!first_text(world, error).empty()) return kWrongCall;
@@ -107,17 +106,16 @@ int drive(World& world, const Arguments& arguments) {
     const std::string request = first_text(world, index < requests.size() ? requests[index] : "");
     if (request.empty()) break;
     const Point point = parse_point(request);
-    say(world, "start " + std::to_string(index));
+    print_line(world, "start " + std::to_string(index));
     const std::time_t started = std::time(nullptr);
     set_watchdog(world, point.timeout_s);
-    const Measurement measurement =
-        point.probe.empty() ? measure(world, point) : probes::run_probe(world, point);
+    const Measurement measurement = measure(world, point);
     set_watchdog(world, 0);
     if (world.rank() == 0) {
-      say(world, "record " + format_record(request, measurement, environment, started));
+      print_line(world, "record " + format_record(request, measurement, environment, started));
     }
   }
-  say(world, "done");
+  print_line(world, "done");
   return 0;
 }
 
@@ -127,5 +125,6 @@ int drive(World& world, const Arguments& arguments) {
 int main(int argc, char** argv) {
   using namespace tidesort::bench;
   const Arguments arguments = parse_arguments({argv + 1, argv + argc});
-  return with_world(arguments.threaded, [&](World& world) { return drive(world, arguments); });
+  return tidesort::with_world(arguments.threaded,
+                              [&](tidesort::World& world) { return drive(world, arguments); });
 }

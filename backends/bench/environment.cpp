@@ -13,20 +13,20 @@ namespace {
 
 using Name = std::array<char, 72>;
 
-struct Seat {
+struct Binding {
   Name host;
   cpu_set_t cpus;
 };
 
-// Consecutive ranks.
-struct Seating {
-  Seat first, last;
+// The hosts and CPU bindings of a range of consecutive ranks.
+struct BindingSummary {
+  Binding first, last;
   int fewest_cpus, most_cpus;
   bool shared_cpus;
   int listed;
   std::array<Name, 64> hosts;
 
-  void append(const Seating& higher) {
+  void append(const BindingSummary& higher) {
     fewest_cpus = std::min(fewest_cpus, higher.fewest_cpus);
     most_cpus = std::max(most_cpus, higher.most_cpus);
     cpu_set_t both;
@@ -42,16 +42,18 @@ struct Seating {
   }
 };
 
-// Counts hosts without a table of them: the runs of ranks on one host, up to the first return to
-// rank 0's. That is right for ranks placed in blocks, and for ranks dealt round-robin.
+// Counts hosts without a table of them. It counts the blocks of consecutive ranks on one host,
+// until rank 0's host appears again. That is right for both block and cyclic placement of the
+// ranks.
 int count_nodes(const World& world, const Name& mine, const Name& first_host) {
-  struct Runs {
+  struct Blocks {
     Name first, last;
     int count;
-    int before_return;  // The runs before the first on rank 0's host, its own aside; or 0.
+    // The number of blocks before rank 0's host appears again, or 0 if it does not.
+    int before_return;
   };
-  Runs all{mine, mine, 1, 0};
-  fold_value(world.fold, all, [&](Runs& lower, const Runs& higher) {
+  Blocks all{mine, mine, 1, 0};
+  fold_value(world.fold, all, [&](Blocks& lower, const Blocks& higher) {
     const int joined = lower.last == higher.first ? 1 : 0;
     if (lower.before_return == 0 && joined == 0 && higher.first == first_host) {
       lower.before_return = lower.count;
@@ -73,7 +75,8 @@ std::string cpu_name() {
   return "unknown";
 }
 
-// Highway numbers its targets from the best. Its sort is built for those that the compiler attains.
+// Highway gives better SIMD targets lower bits, so the lowest bit that both the CPU and the
+// compiler support is the target that its sort uses.
 std::string simd_name() {
   const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   return hwy::TargetName(targets & -targets);
@@ -90,14 +93,16 @@ std::string compiler_name() {
 }  // namespace
 
 Environment describe_environment(const World& world) {
-  Seat seat{};
-  world.host.copy(seat.host.data(), seat.host.size() - 1);
-  sched_getaffinity(0, sizeof seat.cpus, &seat.cpus);
-  const int cpus = CPU_COUNT(&seat.cpus);
-  auto all = std::make_unique<Seating>(Seating{seat, seat, cpus, cpus, false, 1, {seat.host}});
-  fold_value(world.fold, *all, [](Seating& lower, const Seating& higher) { lower.append(higher); });
+  Binding binding{};
+  world.host.copy(binding.host.data(), binding.host.size() - 1);
+  sched_getaffinity(0, sizeof binding.cpus, &binding.cpus);
+  const int cpus = CPU_COUNT(&binding.cpus);
+  auto all = std::make_unique<BindingSummary>(
+      BindingSummary{binding, binding, cpus, cpus, false, 1, {binding.host}});
+  fold_value(world.fold, *all,
+             [](BindingSummary& lower, const BindingSummary& higher) { lower.append(higher); });
   Environment environment{};
-  environment.nodes = std::max(all->listed, count_nodes(world, seat.host, all->hosts[0]));
+  environment.nodes = std::max(all->listed, count_nodes(world, binding.host, all->hosts[0]));
   if (world.rank() != 0) return environment;
   for (const Name& name : std::span(all->hosts).first(all->listed)) {
     environment.hosts.emplace_back(name.data());

@@ -27,14 +27,14 @@ struct Draw {
   Word state;
 
   Word bits() { return hash56(state++); }
-  // Between 0 and 1, and neither.
+  // Uniform between 0 and 1, both excluded.
   double unit() { return (static_cast<double>(bits() >> 4) + 0.5) * 0x1p-52; }
 };
 
-// How the other words of a wide key follow from the one that an input draws.
+// An input draws one word per key. This says how a wider key gets its other words.
 enum class Width : std::uint8_t {
-  random,   // The drawn word leads, and the others are random.
-  derived,  // The drawn word leads, and equal ones make equal keys.
+  random,   // The drawn word is the most significant, and the others are random.
+  derived,  // The drawn word is the most significant, and the others are hashes of it.
   padded,   // The drawn word is the least significant, and the others never vary.
 };
 
@@ -42,6 +42,7 @@ struct Input {
   std::string_view name;
   Width width;
   Word (*draw)(Draw&);
+  bool redistributes = false;  // Whether ranks have uneven counts, which differ in and out.
 };
 
 Word gaussian(Draw& draw) {
@@ -50,7 +51,7 @@ Word gaussian(Draw& draw) {
   return kKeySpace / 2 + static_cast<std::int64_t>(normal * 0x1p50);
 }
 
-// A million keys, of which the k-th commonest has a share of about 1/k.
+// A million distinct keys. The frequency of the k-th most common is proportional to about 1/k.
 Word zipf(Draw& draw) { return hash56(static_cast<Word>(std::exp2(20 * draw.unit()))); }
 
 // One item in a hundred is out of place.
@@ -67,12 +68,13 @@ Word staggered(Draw& draw) {
   return slice * width + draw.bits() % width;
 }
 
-// Group numbers, for 32 items a group on average. Group g has a share of about g^-0.9.
+// Halo numbers, with 32 items per halo on average. The size of halo h goes as about h^-0.9.
 Word halos(Draw& draw) {
-  const double groups = 1 + static_cast<double>(draw.total) / 32;
-  return static_cast<Word>(std::pow(1 + (std::pow(groups, 0.1) - 1) * draw.unit(), 10));
+  const double count = 1 + static_cast<double>(draw.total) / 32;
+  return static_cast<Word>(std::pow(1 + (std::pow(count, 0.1) - 1) * draw.unit(), 10));
 }
 
+// To add an input, give it a row here. The C++ tests then sort it too.
 constexpr std::array kInputs{
     Input{"uniform", Width::random, [](Draw& draw) { return draw.bits(); }},
     Input{"gaussian", Width::random, gaussian},
@@ -85,7 +87,7 @@ constexpr std::array kInputs{
     Input{"staggered", Width::random, staggered},
     Input{"narrow", Width::padded, [](Draw& draw) { return kKeySpace / 2 + draw.bits() % 65536; }},
     Input{"halos", Width::random, halos},
-    Input{"ragged", Width::random, [](Draw& draw) { return draw.bits(); }},
+    Input{"ragged", Width::random, [](Draw& draw) { return draw.bits(); }, true},
 };
 
 const Input& input_named(const std::string& name) {
@@ -103,13 +105,21 @@ Word most_items(const Point& point) {
 
 }  // namespace
 
+std::vector<std::string> input_names() {
+  std::vector<std::string> names;
+  names.reserve(kInputs.size());
+  for (const Input& input : kInputs) names.emplace_back(input.name);
+  return names;
+}
+
 void check_input_name(const std::string& name) { input_named(name); }
 
-bool redistributes(const Point& point) { return point.input == "ragged"; }
+bool redistributes(const Point& point) { return input_named(point.input).redistributes; }
 
-// Ranks share their items in threes, of which one brings none and another asks for none, so that
-// no rank needs to know the others' counts.
-Share share_of(const Point& point, int rank) {
+// For an input that redistributes, each three consecutive ranks divide their items among
+// themselves, so no rank needs the other ranks' counts. One of the three has no input, and another
+// no output.
+RankCounts counts_of(const Point& point, int rank) {
   const Word n = point.items_per_rank;
   const int first = rank / 3 * 3;
   const int members = std::min(point.ranks - first, 3);
@@ -117,19 +127,21 @@ Share share_of(const Point& point, int rank) {
   if (!redistributes(point) || members == 1) return {n, n, origin};
   const Word in = scramble(point.seed ^ scramble(first)) % (n + 1);
   const Word out = scramble(point.seed ^ scramble(first + 1)) % (n + 1);
-  const std::array<Share, 3> shares =
-      members == 2 ? std::array<Share, 3>{{{0, n + out}, {2 * n, n - out}, {}}}
-                   : std::array<Share, 3>{{{n + in, 0}, {0, n + out}, {2 * n - in, 2 * n - out}}};
-  return {shares.at(rank - first).brought, shares.at(rank - first).wanted, origin};
+  const std::array<RankCounts, 3> all_counts =
+      members == 2
+          ? std::array<RankCounts, 3>{{{0, n + out}, {2 * n, n - out}, {}}}
+          : std::array<RankCounts, 3>{{{n + in, 0}, {0, n + out}, {2 * n - in, 2 * n - out}}};
+  return {all_counts.at(rank - first).in_count, all_counts.at(rank - first).out_count, origin};
 }
 
-void make_input(const Point& point, int rank, const Share& share, std::byte* items) {
+void make_input(const Point& point, int rank, const RankCounts& counts, std::byte* items) {
   const Input& input = input_named(point.input);
   const std::size_t words = point.key_bytes / sizeof(Word);
   const std::size_t drawn_word = input.width == Width::padded ? 0 : words - 1;
-  Draw draw{static_cast<Word>(rank), static_cast<Word>(point.ranks), share.first,
+  Draw draw{static_cast<Word>(rank), static_cast<Word>(point.ranks), counts.first,
             point.items_per_rank * point.ranks, scramble(scramble(point.seed) + rank)};
-  for (; draw.position < share.first + share.brought; ++draw.position, items += point.item_bytes) {
+  for (; draw.position < counts.first + counts.in_count;
+       ++draw.position, items += point.item_bytes) {
     const Word drawn = input.draw(draw);
     for (std::size_t word = 0; word < words; ++word) {
       Word value = drawn;

@@ -1,30 +1,33 @@
 // The inputs. Each depends on the point and the rank alone, so every backend gets the same.
 //
-// An item is its key; then its origin, a number that rises by rank and position, in as many of
-// eight bytes as fit; then noise.
+// An item starts with its key. Up to eight bytes of origin follow: a number that rises by rank and
+// position, with which the verifier checks stability. The remaining bytes are random.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "bench/point.hpp"
 
 namespace tidesort::bench {
 
-struct Share {
-  std::uint64_t brought;
-  std::uint64_t wanted;
+struct RankCounts {
+  std::uint64_t in_count;
+  std::uint64_t out_count;
   std::uint64_t first = 0;  // The origin of its first item.
 };
+
+std::vector<std::string> input_names();
 
 // Throws std::invalid_argument, listing the inputs.
 void check_input_name(const std::string& name);
 
-// Whether the ranks ask for another distribution than they bring.
+// Whether a rank's output count may differ from its input count.
 bool redistributes(const Point& point);
-Share share_of(const Point& point, int rank);
-void make_input(const Point& point, int rank, const Share& share, std::byte* items);
+RankCounts counts_of(const Point& point, int rank);
+void make_input(const Point& point, int rank, const RankCounts& counts, std::byte* items);
 
 // The width of the origin, or 0 where it is too narrow to tell all items apart.
 std::size_t origin_bytes(const Point& point);

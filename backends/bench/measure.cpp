@@ -8,19 +8,19 @@
 #include <memory>
 #include <new>
 
-#include "bench/clock.hpp"
 #include "bench/faults.hpp"
 #include "bench/inputs.hpp"
 #include "bench/trace.hpp"
 #include "sort/balance.hpp"
 #include "verify/verifier.hpp"
+#include "world/machine.hpp"
 
 namespace tidesort::bench {
 namespace {
 
-// One rank's end of each phase, and its counts; after the fold, the last rank's and the most.
+// The time at which each phase ended, and the counts. The fold takes the maximum over all ranks.
 struct Extremes {
-  std::array<double, Context::kMostMarks> seconds;
+  std::array<double, Context::kMostPhaseEnds> seconds;
   tidesort_stats counts;
 
   void append(const Extremes& other) {
@@ -37,14 +37,14 @@ struct Extremes {
 };
 
 void record_timing(const World& world, const Context& context, Measurement& result) {
-  const std::span<const Mark> marks = context.marks();
+  const std::span<const PhaseEnd> phase_ends = context.phase_ends();
   Extremes all{{}, context.transport.stats};
-  for (std::size_t i = 0; i < marks.size(); ++i) all.seconds[i] = marks[i].seconds;
+  for (std::size_t i = 0; i < phase_ends.size(); ++i) all.seconds[i] = phase_ends[i].seconds;
   fold_value(world.fold, all,
              [](Extremes& lower, const Extremes& higher) { lower.append(higher); });
   Timing timing{};
-  for (std::size_t i = 0; i < marks.size(); ++i) {
-    std::optional<double>& phase = timing.phases.at(static_cast<std::size_t>(marks[i].phase));
+  for (std::size_t i = 0; i < phase_ends.size(); ++i) {
+    std::optional<double>& phase = timing.phases.at(static_cast<std::size_t>(phase_ends[i].phase));
     phase = phase.value_or(0) + (all.seconds[i] - timing.total);
     timing.total = all.seconds[i];
   }
@@ -67,21 +67,21 @@ Histogram count_sizes(const World& world, const std::vector<std::uint64_t>& sent
   return {width, {bins->begin(), bins->end()}};
 }
 
-constexpr int kSlowToSimulate = 1000;  // Ranks.
+constexpr int kSlowToSimulate = 1000;  // From this many ranks on, a simulation prints its progress.
 
-void show_progress(const Mark& mark) {
+void show_progress(const PhaseEnd& phase_end) {
   std::printf("tidesort-progress rank 0 ended %s at %.4f simulated seconds\n",
-              kPhaseNames.at(static_cast<std::size_t>(mark.phase)), mark.seconds);
+              kPhaseNames.at(static_cast<std::size_t>(phase_end.phase)), phase_end.seconds);
   std::fflush(stdout);
 }
 
-class Trial {
+class SortRunner {
  public:
-  Trial(World& world, const Point& point)
+  SortRunner(World& world, const Point& point)
       : world_(world),
         point_(point),
         fault_(parse_fault(point)),
-        share_(share_of(point, world.rank())),
+        counts_(counts_of(point, world.rank())),
         key_{TIDESORT_UNSIGNED, 0, 8, point.key_bytes / 8, 0, nullptr, nullptr} {
     allocate();
   }
@@ -90,19 +90,19 @@ class Trial {
     const bool first = result.timings.empty();
     const int rank = world_.rank();
     if (point_.balance && !first) rebalance();
-    make_input(point_, rank, share_, in_.data());
-    const Job job{{in_.data(), share_.brought, point_.item_bytes},
-                  redistributes(point_) ? out_.data() : in_.data(),
-                  share_.wanted,
-                  Key(&key_)};
-    const tidesort_expectation expected{digest_of(job.in.data, job.in.count, job.in.size),
-                                        share_.wanted, point_.key_bytes, origin_bytes(point_)};
-    if (first) save("input", job.in);
+    make_input(point_, rank, counts_, in_.data());
+    const SortArgs args{{in_.data(), counts_.in_count, point_.item_bytes},
+                        redistributes(point_) ? out_.data() : in_.data(),
+                        counts_.out_count,
+                        Key(&key_)};
+    const tidesort_expectation expected{digest_of(args.in.data, args.in.count, args.in.size),
+                                        counts_.out_count, point_.key_bytes, origin_bytes(point_)};
+    if (first) save("input", args.in);
     Context context(*world_.transport, {point_.levels, point_.threads, 1, {}, my_group()});
     const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;
     context.on_work = work_hook(*world_.transport, slow ? fault_.factor : 1);
     if (kSimulated && rank == 0 && world_.size() >= kSlowToSimulate)
-      context.on_mark = show_progress;
+      context.on_phase_end = show_progress;
     if (!point_.trace.empty()) tracer_.follow(context);
     std::vector<std::uint64_t> sent;
     const Backend& backend = world_.backends.at(point_.backend);
@@ -110,22 +110,22 @@ class Trial {
     world_.barrier();
     stop_if_asked(fault_, rank);
     const std::uint64_t crossed = bytes_between_groups();
-    const Outcome outcome =
-        backend({context, job, in_.data(), point_.message_sizes ? &sent : nullptr});
-    if (outcome.failed()) throw Failure{"failed", outcome.message};
+    const SortResult sorted =
+        backend({context, args, in_.data(), point_.message_sizes ? &sent : nullptr});
+    if (sorted.failed()) throw Failure{"failed", sorted.message};
     work_seconds_ = context.transport.stats.work_seconds;
     record_timing(world_, context, result);
     result.bytes_between_groups = bytes_between_groups() - crossed;
 
     if (first && point_.message_sizes) result.message_sizes = count_sizes(world_, sent);
-    std::size_t count = job.out_count;
-    if (const char* obstacle = spoil(world_, point_, fault_, job.out, count)) {
+    std::size_t count = args.out_count;
+    if (const char* obstacle = corrupt(world_, point_, fault_, args.out, count)) {
       throw Failure{"skipped", "cannot inject " + point_.inject + ": " + obstacle};
     }
-    const Verdict verdict =
-        verify(world_.fold, {rank, job.out, count, job.in.size, &key_, &expected});
-    if (first || verdict.status != TIDESORT_OK) save("output", job.output().slice(0, count));
-    if (verdict.status != TIDESORT_OK) throw Failure{"wrong", verdict.reason};
+    const VerifyResult checked =
+        verify(world_.fold, {rank, args.out, count, args.in.size, &key_, &expected});
+    if (first || checked.status != TIDESORT_OK) save("output", args.output().slice(0, count));
+    if (checked.status != TIDESORT_OK) throw Failure{"wrong", checked.reason};
   }
 
   void write_trace() {
@@ -134,27 +134,28 @@ class Trial {
 
  private:
   void allocate() {
-    std::string trouble;
+    std::string error;
     try {
-      in_.resize(share_.brought * point_.item_bytes);
-      if (redistributes(point_)) out_.resize(share_.wanted * point_.item_bytes);
+      in_.resize(counts_.in_count * point_.item_bytes);
+      if (redistributes(point_)) out_.resize(counts_.out_count * point_.item_bytes);
     } catch (const std::bad_alloc&) {
-      trouble = "rank " + std::to_string(world_.rank()) + " has no memory for its " +
-                std::to_string(share_.brought * point_.item_bytes) + " bytes of input";
+      error = "rank " + std::to_string(world_.rank()) + " has no memory for its " +
+              std::to_string(counts_.in_count * point_.item_bytes) + " bytes of input";
     }
-    fail_together(trouble);
+    fail_together(error);
   }
 
-  // As in a simulation code, whose next step starts from the shares that its last one asked for.
+  // This imitates an application, whose next time step starts from the shares that the last one
+  // chose.
   void rebalance() {
-    const Portion portion = portion_by_speed(*world_.transport, share_.brought, work_seconds_);
-    share_ = {portion.count, portion.count, portion.first};
+    const Share share = share_by_speed(*world_.transport, counts_.in_count, work_seconds_);
+    counts_ = {share.count, share.count, share.first};
     in_ = std::vector<std::byte>();
     allocate();
   }
 
-  void fail_together(const std::string& trouble) const {
-    const std::string first = first_text(world_, trouble);
+  void fail_together(const std::string& error) const {
+    const std::string first = first_text(world_, error);
     if (!first.empty()) throw Failure{"failed", first};
   }
 
@@ -172,21 +173,31 @@ class Trial {
   World& world_;
   const Point& point_;
   Fault fault_;
-  Share share_;
+  RankCounts counts_;
   tidesort_key key_;
   std::vector<std::byte> in_, out_;
   double work_seconds_ = 0;
   Tracer tracer_;
 };
 
+void measure_sort(World& world, const Point& point, Measurement& result) {
+  SortRunner runner(world, point);
+  for (int repeat = 0; repeat < point.repeats; ++repeat) runner.repeat(result);
+  runner.write_trace();
+}
+
+void measure_probe(World& world, const Point& point, Measurement& result) {
+  result.unit = probes::unit_of(point.probe);
+  result.samples = probes::run_probe(
+      world, point.probe, {.batches = point.repeats, .corrupt = point.inject == "payload"});
+}
+
 }  // namespace
 
 Measurement measure(World& world, const Point& point) {
   Measurement result;
   try {
-    Trial trial(world, point);
-    for (int repeat = 0; repeat < point.repeats; ++repeat) trial.repeat(result);
-    trial.write_trace();
+    point.probe.empty() ? measure_sort(world, point, result) : measure_probe(world, point, result);
   } catch (const Failure& failure) {
     result.status = failure.status;
     result.reason = failure.reason;

@@ -1,4 +1,4 @@
-// Two more contestants for `make race`. Prints the seconds of each sort after the cold one.
+// Two more entries for `make race`. Prints the seconds of each sort but the first, a warm-up.
 //
 //   floor     one vqsort of a rank's own keys, on all ranks at once
 //   callback  the shared library through mpsort.h, as a C caller uses it
@@ -28,7 +28,7 @@ bool time_once(const Point& point, std::vector<std::uint64_t>& items, double& se
   const std::size_t count = point.items_per_rank;
   std::size_t words = point.key_bytes / 8;
   const int rank = rank_in(MPI_COMM_WORLD);
-  make_input(point, rank, share_of(point, rank), reinterpret_cast<std::byte*>(items.data()));
+  make_input(point, rank, counts_of(point, rank), reinterpret_cast<std::byte*>(items.data()));
   const tidesort_expectation expected{tidesort_digest_items(items.data(), count, point.item_bytes),
                                       count, point.key_bytes, origin_bytes(point)};
   const hwy::Sorter vqsort;

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "bench/clock.hpp"
+#include "world/machine.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -47,7 +47,7 @@ void add_timings(Json& record, const Measurement& measurement) {
 void add_samples(Json& record, const Point& point, const Measurement& measurement) {
   record["probe"] = point.probe;
   record["unit"] = measurement.unit;
-  for (const Sample& sample : measurement.samples) {
+  for (const probes::Sample& sample : measurement.samples) {
     record["samples"].push_back({{"operation", sample.operation},
                                  {"where", sample.where},
                                  {"senders", sample.senders},
@@ -67,8 +67,8 @@ void add_histogram(Json& record, const Histogram& histogram) {
 
 Json describe(const Environment& environment, std::time_t started) {
   std::array<char, 32> time{};
-  std::tm parts{};
-  std::strftime(time.data(), time.size(), "%FT%TZ", gmtime_r(&started, &parts));
+  std::tm utc{};
+  std::strftime(time.data(), time.size(), "%FT%TZ", gmtime_r(&started, &utc));
   Json json{{"version", TIDESORT_VERSION}, {"compiler", environment.compiler},
             {"mpi", environment.library},  {"highway", environment.highway},
             {"started", time.data()},      {"hosts", environment.hosts}};
@@ -118,7 +118,7 @@ std::string format_record(const std::string& request, const Measurement& measure
   if (!point.inject.empty()) record["inject"] = point.inject;
   if (!measurement.timings.empty()) add_timings(record, measurement);
   if (measurement.message_sizes) add_histogram(record, *measurement.message_sizes);
-  // What the driver found out stands; the caller's fields fill in the rest.
+  // The driver's own fields take precedence over those that the point asks it to copy.
   Json merged = Json::parse(request).value("record", Json::object());
   merged.merge_patch(record);
   return merged.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -5,24 +5,49 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "probes/lab.hpp"
+#include "probes/context.hpp"
+
+// To add a probe, define `void FUNCTION(ProbeContext&)` in a new file in this folder, and give it a
+// row here. The folder's files are compiled together, so their helpers need distinct names.
+//
+// ROW(its name in a point, FUNCTION, the unit of its values, the size of its window)
+// clang-format off
+#define TIDESORT_PROBE_TABLE(ROW)                                  \
+  ROW("latency",    latency,    "us",           WindowSize::fixed) \
+  ROW("bandwidth",  bandwidth,  "MB/s",         WindowSize::fixed) \
+  ROW("atomics",    atomics,    "us",           WindowSize::fixed) \
+  ROW("strided",    strided,    "MB/s",         WindowSize::fixed) \
+  ROW("accumulate", accumulate, "us",           WindowSize::fixed) \
+  ROW("shift",      shift,      "us",           WindowSize::fixed) \
+  ROW("rate",       rate,       "M messages/s", WindowSize::fixed) \
+  ROW("overlap",    overlap,    "%",            WindowSize::fixed) \
+  ROW("alltoall",   alltoall,   "us",           WindowSize::per_rank)
+// clang-format on
 
 namespace tidesort::probes {
+
+#define TIDESORT_DECLARE(name, function, ...) void function(ProbeContext&);
+TIDESORT_PROBE_TABLE(TIDESORT_DECLARE)
+#undef TIDESORT_DECLARE
+
 namespace {
+
+// How much memory each rank exposes to one-sided operations.
+enum class WindowSize : std::uint8_t {
+  fixed,     // 8 MiB.
+  per_rank,  // 1 MiB per rank, from 8 to 256 MiB. The probe skips message sizes that do not fit.
+};
 
 struct Probe {
   std::string_view name;
+  void (*run)(ProbeContext&);
   const char* unit;
-  void (*run)(Lab&);
+  WindowSize window;
 };
 
-constexpr std::array kProbes{
-    Probe{"latency", "us", latency},       Probe{"bandwidth", "MB/s", bandwidth},
-    Probe{"atomics", "us", atomics},       Probe{"strided", "MB/s", strided},
-    Probe{"accumulate", "us", accumulate}, Probe{"shift", "us", shift},
-    Probe{"rate", "M messages/s", rate},   Probe{"overlap", "%", overlap},
-    Probe{"alltoall", "us", alltoall},
-};
+#define TIDESORT_PROBE(...) Probe{__VA_ARGS__},
+constexpr std::array kProbes{TIDESORT_PROBE_TABLE(TIDESORT_PROBE)};
+#undef TIDESORT_PROBE
 
 const Probe& probe_named(const std::string& name) {
   std::string names;
@@ -33,32 +58,26 @@ const Probe& probe_named(const std::string& name) {
   throw std::invalid_argument("probe is '" + name + "'; choose from:" + names);
 }
 
-// An all-to-all has a block each way for every rank, and leaves out the sizes that would not fit.
-std::size_t window_bytes(const bench::Point& point) {
-  const std::size_t mebibytes = point.probe == "alltoall" ? std::clamp(point.ranks, 8, 256) : 8;
+std::size_t window_bytes(const Probe& probe, int ranks) {
+  const std::size_t mebibytes =
+      probe.window == WindowSize::per_rank ? std::clamp(ranks, 8, 256) : 8;
   return mebibytes << 20;
 }
 
 }  // namespace
 
-void check_probe(const bench::Point& point) {
-  probe_named(point.probe);
-  if (point.ranks < 2) throw std::invalid_argument("a probe needs at least 2 ranks");
+void check_probe(const std::string& name, int ranks) {
+  probe_named(name);
+  if (ranks < 2) throw std::invalid_argument("a probe needs at least 2 ranks");
 }
 
-bench::Measurement run_probe(bench::World& world, const bench::Point& point) {
-  const Probe& probe = probe_named(point.probe);
-  Lab lab(world, point, window_bytes(point));
-  bench::Measurement result;
-  result.unit = probe.unit;
-  try {
-    probe.run(lab);
-    result.samples = std::move(lab.samples);
-  } catch (const bench::Failure& failure) {
-    result.status = failure.status;
-    result.reason = failure.reason;
-  }
-  return result;
+std::string unit_of(const std::string& name) { return probe_named(name).unit; }
+
+std::vector<Sample> run_probe(World& world, const std::string& name, const Settings& settings) {
+  const Probe& probe = probe_named(name);
+  ProbeContext context(world, settings, window_bytes(probe, world.size()));
+  probe.run(context);
+  return std::move(context.samples);
 }
 
 }  // namespace tidesort::probes

@@ -9,8 +9,8 @@
 #include <span>
 
 #include "sort/key.hpp"
-#include "sort/tuning.hpp"
 #include "transport/meter.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 
@@ -24,7 +24,7 @@ void vector_sort(Unsigned* words, std::size_t count) {
   }
 }
 
-// One thread's way to sort buckets, with the memory that it needs.
+// Sorts one bucket at a time. It owns its work arrays, so each thread needs its own.
 class BucketSorter {
  public:
   // `longest` is the most words in any bucket.
@@ -33,15 +33,17 @@ class BucketSorter {
   template <class Unsigned>
   void operator()(std::span<Unsigned> words) {
     if (std::is_sorted(words.begin(), words.end())) return;
-    // A vector holds more of the narrower words, so vqsort is the faster on those.
+    // A SIMD register holds more words if they are narrower, so vqsort wins below 64 bits.
     if constexpr (sizeof(Unsigned) == sizeof(Word)) {
-      if (words.size() > tuning::kShortSort && words.size() <= binned_.size()) return spread(words);
+      if (words.size() > tuning::kShortSort && words.size() <= binned_.size()) {
+        return counting_sort(words);
+      }
     }
     vector_sort(words.data(), words.size());
   }
 
  private:
-  void spread(std::span<Word> words);
+  void counting_sort(std::span<Word> words);
   void sort_crowded_bins(std::span<const std::uint16_t> ends);
 
   Table<Word> binned_;

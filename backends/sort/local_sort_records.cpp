@@ -1,6 +1,7 @@
-// Records. An entry packs a key's leading varying bits above the item's index, in one word.
-// Entries are sorted, those that tie are packed again with the next bits, and then each item moves
-// once. The index makes the sort stable.
+// The local sort of items that are more than a bare key. It sorts one 64-bit entry per item, which
+// packs the leading bits in which the keys differ above the item's index. Entries that tie are
+// packed again with the next bits of their keys, and sorted again. Each item then moves once. The
+// index makes the sort stable.
 //
 // All of it fits in the scratch that the sorted items need anyway:
 //
@@ -19,8 +20,8 @@ namespace {
 
 using tuning::kPrefetchItems;
 
-// Far enough from the start to clear the key words, and that no item is written over an entry
-// that is still to be read.
+// Where the entries start in scratch: after the key words, and late enough that gathering never
+// writes an item over an entry that is still to be read.
 std::size_t entries_offset(std::size_t count, std::size_t item_bytes) {
   const std::size_t before = count * (std::max(item_bytes, 2 * sizeof(Word)) - sizeof(Word));
   return (before + sizeof(Word) - 1) / sizeof(Word) * sizeof(Word);
@@ -39,7 +40,7 @@ struct Extent {
 struct Packing {
   Word low;
   int index_bits;
-  int dropped_bits;  // The low bits of the word that have no room.
+  int dropped_bits;  // The low bits of the key word that do not fit in the entry.
 
   Packing(Extent extent, int index_bits)
       : low(extent.low),
@@ -72,49 +73,51 @@ class RecordSort {
     sort_words(context_, std::span(entries_, items_.count),
                [pack, keys = words_](std::size_t index) { return pack(keys[index], index); });
 
-    // No thread's share may end inside a tie.
-    const Shares shares = key_shares();
-    Table<std::size_t> starts(shares.size() + 1, items_.count, context_.meter());
-    for (std::size_t share = 0; share < shares.size(); ++share) {
-      const Word first = entries_[shares.start(share)] & ~index_mask_;
-      starts[share] = std::lower_bound(entries_, entries_ + items_.count, first) - entries_;
+    // Each chunk's start moves back to the start of its tie, so that no tie is split between
+    // threads.
+    const Chunks chunks = key_chunks();
+    Table<std::size_t> starts(chunks.size() + 1, items_.count, context_.meter());
+    for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+      const Word first = entries_[chunks.start(chunk)] & ~index_mask_;
+      starts[chunk] = std::lower_bound(entries_, entries_ + items_.count, first) - entries_;
     }
-    shares.each([&](std::size_t share, auto, auto) {
-      settle_ties({starts[share], starts[share + 1], starts[share + 1], words, true}, pack);
+    chunks.each([&](std::size_t chunk, auto, auto) {
+      resolve_ties({starts[chunk], starts[chunk + 1], starts[chunk + 1], words, true}, pack);
     });
   }
 
-  // Threads go in waves, each of which writes only over entries that earlier waves have read.
+  // Copies the items into sorted order. The threads work in waves, and each wave overwrites only
+  // entries that earlier waves have read.
   void gather() const {
     std::size_t done = 0;
     while (done < items_.count) {
       const std::size_t room = reinterpret_cast<std::byte*>(entries_ + done) - scratch_;
       const std::size_t wave = std::min(room / items_.size, items_.count) - done;
-      const Shares shares(context_.crew, wave, items_.size);
-      if (shares.size() == 1) return gather(done, items_.count);
-      shares.each(
+      const Chunks chunks(context_.pool, wave, items_.size);
+      if (chunks.size() == 1) return gather(done, items_.count);
+      chunks.each(
           [&](auto, std::size_t begin, std::size_t end) { gather(done + begin, done + end); });
       done += wave;
     }
   }
 
  private:
-  [[nodiscard]] Shares key_shares() const {
-    return {context_.crew, items_.count, items_.size, key_.thread_safe()};
+  [[nodiscard]] Chunks key_chunks() const {
+    return {context_.pool, items_.count, items_.size, key_.thread_safe()};
   }
 
   Extent read_all(std::size_t word_index) {
-    const Shares shares = key_shares();
-    Table<Extent> extents(shares.size(), context_.meter());
+    const Chunks chunks = key_chunks();
+    Table<Extent> extents(chunks.size(), context_.meter());
     key_.with_word(word_index, [&](auto word_of) {
-      shares.each([&](std::size_t share, std::size_t begin, std::size_t end) {
+      chunks.each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
         Extent extent;
         const Items items = items_;
         const auto read = word_of;
         for (std::size_t index = begin; index < end; ++index) {
           extent.add(words_[index] = read(items[index]));
         }
-        extents[share] = extent;
+        extents[chunk] = extent;
       });
     });
     Extent all;
@@ -124,18 +127,19 @@ class RecordSort {
     return all;
   }
 
-  // Entries that are equal above the index, and are to be ordered by the key's lowest `words`.
+  // A range of entries that are equal above the index. The lowest `words` words of their keys
+  // decide their order.
   struct Tie {
     std::size_t begin, end;
-    std::size_t limit;  // This thread may look ahead as far as here, into the ties to come.
+    std::size_t prefetch_end;  // The end of this thread's entries, up to which it may prefetch.
     std::size_t words;
-    bool read;  // Whether `words_` holds the top one of those already.
+    bool read;  // Whether `words_` already holds the most significant of those words.
   };
 
   Extent extent_of(const Tie& tie) {
     Extent extent;
     const auto index = [entries = entries_, mask = index_mask_, tie](std::size_t at) {
-      return entries[std::min(at, tie.limit - 1)] & mask;
+      return entries[std::min(at, tie.prefetch_end - 1)] & mask;
     };
     key_.with_word(tie.words - 1, [&](auto word_of) {
       for (std::size_t at = tie.begin; at < tie.end; ++at) {
@@ -151,25 +155,25 @@ class RecordSort {
     return extent;
   }
 
-  // Settles each tie inside a stretch that `pack` has packed and that is sorted. Every call down
-  // settles a word or at least 16 bits of one, which bounds the depth.
+  // Finds and resolves each tie in a sorted range of entries that were packed with `pack`. Each
+  // recursive call consumes a key word, or at least 16 bits of one, which bounds the depth.
   // NOLINTNEXTLINE(misc-no-recursion)
-  void settle_ties(const Tie& stretch, const Packing& pack) {
+  void resolve_ties(const Tie& sorted, const Packing& pack) {
     const bool unfinished = pack.dropped_bits > 0;
-    const std::size_t words = unfinished ? stretch.words : stretch.words - 1;
+    const std::size_t words = unfinished ? sorted.words : sorted.words - 1;
     if (words == 0) return;
     const Word* entries = entries_;
     const Word mask = index_mask_;
-    for (std::size_t at = stretch.begin + 1, end = stretch.end; at < end; ++at) {
+    for (std::size_t at = sorted.begin + 1, end = sorted.end; at < end; ++at) {
       if ((entries[at - 1] ^ entries[at]) > mask) continue;
       const std::size_t first = at - 1;
       while (at < end && (entries[first] ^ entries[at]) <= mask) ++at;
-      settle({first, at, stretch.limit, words, unfinished});
+      resolve({first, at, sorted.prefetch_end, words, unfinished});
     }
   }
 
   // NOLINTNEXTLINE(misc-no-recursion)
-  void settle(Tie tie) {
+  void resolve(Tie tie) {
     for (; tie.words > 0; --tie.words, tie.read = false) {
       const Extent extent = extent_of(tie);
       if (extent.low == extent.high) continue;
@@ -178,7 +182,7 @@ class RecordSort {
         entry = pack(words_[entry & index_mask_], entry & index_mask_);
       }
       vector_sort(entries_ + tie.begin, tie.end - tie.begin);
-      return settle_ties(tie, pack);
+      return resolve_ties(tie, pack);
     }
   }
 
@@ -199,7 +203,7 @@ class RecordSort {
   Items items_;
   const Key& key_;
   std::byte* scratch_;
-  Word* words_;  // By item: the word of its key that was read last.
+  Word* words_;  // For each item, the word of its key that was read last.
   Word* entries_;
   int index_bits_;
   Word index_mask_;

@@ -5,14 +5,14 @@
 #include <cstdint>
 #include <cstring>
 
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {
 
 using tuning::kMergeChains;
 
-// A merge under way.
+// The state of one sequential merge. Several are interleaved to hide the latency of their loads.
 struct Chain {
   const std::byte* first;
   const std::byte* first_end;
@@ -25,7 +25,8 @@ struct Chain {
     return std::min(first_end - first, second_end - second);
   }
 
-  // Masks, since a compiler may turn a choice into a branch that is wrong half the time.
+  // This uses masks, since a compiler may turn a conditional into a branch that is mispredicted
+  // half the time.
   template <class Less, class Size>
   void step(Less less, Size size) {
     const std::uintptr_t take_second = -static_cast<std::uintptr_t>(less(second, first));
@@ -73,7 +74,7 @@ std::size_t taken_from_first(Items first, Items second, std::size_t count, const
       [&](std::size_t index) { return key.compare(first[index], second[count - index - 1]) <= 0; });
 }
 
-// The part of the merge that writes items [begin, end) of the output.
+// The chain that writes items [begin, end) of the output.
 Chain chain_for(Items first, Items second, std::byte* out, const Key& key, std::size_t begin,
                 std::size_t end) {
   const std::size_t from = taken_from_first(first, second, begin, key);
@@ -102,29 +103,31 @@ void merge_in_order(Items first, Items second, std::byte* out, const Key& key) {
 
 }  // namespace
 
-void merge_apart(Crew& crew, Items first, Items second, std::byte* out, const Key& key) {
+void merge_apart(ThreadPool& pool, Items first, Items second, std::byte* out, const Key& key) {
   const std::size_t count = first.count + second.count;
   if (count < tuning::kShortMerge) return merge_in_order(first, second, out, key);
-  const Shares shares(crew, count, first.size, key.thread_safe());
-  shares.each([&](auto, std::size_t begin, std::size_t end) {
+  const Chunks chunks(pool, count, first.size, key.thread_safe());
+  chunks.each([&](auto, std::size_t begin, std::size_t end) {
     std::array<Chain, kMergeChains> chains{};
-    const auto edge = [&](std::size_t part) { return begin + (end - begin) * part / kMergeChains; };
-    for (std::size_t part = 0; part < kMergeChains; ++part) {
-      chains[part] = chain_for(first, second, out, key, edge(part), edge(part + 1));
+    const auto edge = [&](std::size_t chain) {
+      return begin + (end - begin) * chain / kMergeChains;
+    };
+    for (std::size_t chain = 0; chain < kMergeChains; ++chain) {
+      chains[chain] = chain_for(first, second, out, key, edge(chain), edge(chain + 1));
     }
     with_kernel(key, first.size, [&](auto less, auto size) { interleave(chains, less, size); });
   });
 }
 
-// The gap before the run inside `out` is as long as the other run. Filling just that gap overlaps
-// nothing, so it can go in any order; and it opens the next gap.
-void merge_in_place(Crew& crew, Items first, Items second, std::byte* out, const Key& key) {
+// The free gap before the run that lies in `out` is as long as the other run. Filling just that gap
+// overwrites no input, so it can be done in parallel. The items that it consumes free the next gap.
+void merge_in_place(ThreadPool& pool, Items first, Items second, std::byte* out, const Key& key) {
   const bool first_inside = first.data == out + second.bytes();
   for (;;) {
     const std::size_t gap = first_inside ? second.count : first.count;
     if (gap < tuning::kShortMerge) return merge_in_order(first, second, out, key);
     const std::size_t taken = taken_from_first(first, second, gap, key);
-    merge_apart(crew, first.slice(0, taken), second.slice(0, gap - taken), out, key);
+    merge_apart(pool, first.slice(0, taken), second.slice(0, gap - taken), out, key);
     first = first.slice(taken, first.count);
     second = second.slice(gap - taken, second.count);
     out += gap * first.size;

@@ -5,16 +5,16 @@
 #include <functional>
 
 #include "sort/scramble.hpp"
-#include "sort/tuning.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {
 
 struct Candidate {
-  std::size_t index;   // In this round's messages.
+  std::size_t index;   // Its position in this round's messages.
   std::size_t window;  // The splitter whose window it is drawn from.
-  // Its place among this rank's items. Below the window, a lower rank has it; past the window, a
-  // higher one.
+  // Its index among this rank's items. If the index is below the window, a lower rank holds the
+  // candidate. If it is past the window, a higher rank does.
   std::int64_t place;
 };
 
@@ -23,7 +23,8 @@ std::uint64_t candidates_per_window(std::size_t open) {
                     tuning::kMostCandidates);
 }
 
-// Keys and room to reduce them; then, over both, counts and room to scan them.
+// The buffer first holds the candidates' keys and the work space to reduce them. It is then reused
+// for their counts and the work space to scan those.
 std::size_t buffer_words(std::size_t candidates, std::size_t key_words) {
   return candidates * std::max<std::size_t>(2 * key_words, 4);
 }
@@ -43,9 +44,9 @@ Splitters::Splitters(Context& context, const Key& key)
       next_high_(context.meter()),
       buffer_(context.meter()) {}
 
-void Splitters::reserve(std::size_t most_groups) {
-  for (Table<Cut>* cuts : {&low_, &high_, &next_low_, &next_high_}) cuts->reserve(most_groups + 1);
-  const std::size_t open = most_groups - 1;
+void Splitters::reserve(std::size_t most_parts) {
+  for (Table<Cut>* cuts : {&low_, &high_, &next_low_, &next_high_}) cuts->reserve(most_parts + 1);
+  const std::size_t open = most_parts - 1;
   const std::size_t candidates = std::clamp(
       tuning::kCandidateBudget, open * tuning::kFewestCandidates, open * tuning::kMostCandidates);
   buffer_.reserve(buffer_words(candidates, key_.words()));
@@ -58,29 +59,30 @@ std::span<const Cut> Splitters::find(const Level& level, Items sorted) {
   Tree tree(context_.transport, level.ranks);
   std::uint64_t& rounds = context_.transport.stats.splitter_rounds;
   while (const std::size_t open = tighten(targets)) {
-    play_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);
+    run_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);
   }
   return low_;
 }
 
-// A window's items, laid end to end in rank order, are cut into equal strata, and each stratum
-// gives one candidate. So a small window is drawn whole.
+// Stratified sampling: a window's items, concatenated in rank order, are divided into equal strata,
+// and each stratum gives one candidate. So in a small window, every item is a candidate.
 template <class Visit>
-void Splitters::each_candidate(const Draw& draw, Visit visit) const {
+void Splitters::each_candidate(const Round& round, Visit visit) const {
   std::size_t index = 0;
   for (std::size_t window = 0; window < low_.size(); ++window) {
     const Cut& low = low_[window];
     const Cut& high = high_[window];
     const std::uint64_t width = high.total - low.total;
-    const std::uint64_t strata = std::min(width, draw.per_window);
+    const std::uint64_t strata = std::min(width, round.per_window);
     // If the input is in order already, or its keys are equal, this item is the splitter.
-    const std::uint64_t guess = draw.targets[window] - low.total;
+    const std::uint64_t guess = round.targets[window] - low.total;
     std::uint64_t begin = 0;
     for (std::uint64_t stratum = 1; stratum <= strata; ++stratum, ++index) {
       const std::uint64_t end = width / strata * stratum + std::min(stratum, width % strata);
-      const std::uint64_t pick = begin <= guess && guess < end
-                                     ? guess
-                                     : begin + scramble((draw.round << 40) + index) % (end - begin);
+      const std::uint64_t pick =
+          begin <= guess && guess < end
+              ? guess
+              : begin + scramble((round.number << 40) + index) % (end - begin);
       const auto place = static_cast<std::int64_t>(low.mine + pick - (high.lower - low.lower));
       visit(Candidate{index, window, place});
       begin = end;
@@ -88,12 +90,12 @@ void Splitters::each_candidate(const Draw& draw, Visit visit) const {
   }
 }
 
-void Splitters::play_round(Tree& tree, const Draw& draw, Items sorted) {
+void Splitters::run_round(Tree& tree, const Round& round, Items sorted) {
   const std::size_t words = key_.words();
   std::size_t count = 0;
   double comparisons = 0;
   for (std::size_t window = 0; window < low_.size(); ++window) {
-    const auto drawn = std::min(high_[window].total - low_[window].total, draw.per_window);
+    const auto drawn = std::min(high_[window].total - low_[window].total, round.per_window);
     count += drawn;
     comparisons +=
         static_cast<double>(drawn * std::bit_width(high_[window].mine - low_[window].mine));
@@ -106,14 +108,14 @@ void Splitters::play_round(Tree& tree, const Draw& draw, Items sorted) {
   };
 
   const std::span keys = buffer.last(count * words);
-  each_candidate(draw, [&](const Candidate& candidate) {
+  each_candidate(round, [&](const Candidate& candidate) {
     if (is_mine(candidate)) key_.all_words(sorted[candidate.place], &keys[candidate.index * words]);
   });
   tree.allreduce(keys, buffer, std::bit_or<>{});
 
   const std::span counts = buffer.first(count);
   context_.work(Work::comparison, comparisons, [&] {
-    each_candidate(draw, [&](const Candidate& candidate) {
+    each_candidate(round, [&](const Candidate& candidate) {
       const auto precedes = [&](std::size_t item) {
         const int order = key_.compare(sorted[item], &keys[candidate.index * words]);
         return order < 0 || (order == 0 && static_cast<std::int64_t>(item) < candidate.place);
@@ -124,17 +126,18 @@ void Splitters::play_round(Tree& tree, const Draw& draw, Items sorted) {
   });
   const Scan<std::uint64_t> sums = tree.scan(counts, buffer.subspan(count), std::plus<>{});
 
-  each_candidate(draw, [&](const Candidate& candidate) {
+  each_candidate(round, [&](const Candidate& candidate) {
     const std::size_t index = candidate.index;
     const Cut before{counts[index], sums.before[index], sums.total[index]};
     const bool from_lower = is_below(low_[candidate.window], candidate.place);
-    offer(draw.targets, before);
-    offer(draw.targets, {before.mine + (is_mine(candidate) ? 1 : 0),
-                         before.lower + (from_lower ? 1 : 0), before.total + 1});
+    offer(round.targets, before);
+    offer(round.targets, {before.mine + (is_mine(candidate) ? 1 : 0),
+                          before.lower + (from_lower ? 1 : 0), before.total + 1});
   });
 }
 
-// Any cut may help any splitter. It goes to the two beside it, and `tighten` passes it on.
+// A cut may narrow the window of any splitter. This gives it to the nearest splitter on each side,
+// and `tighten` propagates it to the others.
 void Splitters::offer(std::span<const std::uint64_t> targets, const Cut& cut) {
   const std::size_t above =
       std::lower_bound(targets.begin(), targets.end(), cut.total) - targets.begin();
@@ -142,7 +145,8 @@ void Splitters::offer(std::span<const std::uint64_t> targets, const Cut& cut) {
   if (above > 0 && cut.total < next_high_[above - 1].total) next_high_[above - 1] = cut;
 }
 
-// Returns the number of windows that are still open. A closed one has no width.
+// Applies this round's cuts, and returns the number of windows that are still open. A window is
+// closed, with zero width, once its splitter is found.
 std::size_t Splitters::tighten(std::span<const std::uint64_t> targets) {
   for (std::size_t window = 1; window < targets.size(); ++window) {
     const Cut& previous = next_low_[window - 1];

@@ -16,7 +16,7 @@ constexpr unsigned long kOneTicket = 1UL << 32;
 
 unsigned long stamp_of(std::uint32_t ticket) { return ticket + 1UL; }
 
-// The first ticket whose letter is still unread.
+// The first ticket whose message is still unread.
 std::uint32_t oldest(unsigned long counter) {
   return static_cast<std::uint32_t>(counter >> 32) - static_cast<std::uint32_t>(counter);
 }
@@ -33,15 +33,15 @@ struct Mailbox::Ring {
   struct Slot {
     unsigned long stamp;
     Envelope envelope;
-    std::array<std::byte, Mailbox::kLetterBytes> body;
+    std::array<std::byte, Mailbox::kMessageBytes> body;
   };
 
-  unsigned long counter;  // High half: tickets drawn. Low half: those not yet read.
+  unsigned long counter;  // The high half counts the tickets drawn, the low half those unread.
   std::array<Slot, kSlots> slots;
 };
 
 Mailbox::Mailbox(Meter& meter)
-    : letters(&meter), meter_(meter), ring_(static_cast<Ring*>(shmem_calloc(1, sizeof(Ring)))) {
+    : inbox(&meter), meter_(meter), ring_(static_cast<Ring*>(shmem_calloc(1, sizeof(Ring)))) {
   if (ring_ == nullptr) throw std::runtime_error("the symmetric heap has no room for a mailbox");
   meter_.add(sizeof(Ring));
   shmem_barrier_all();
@@ -66,7 +66,8 @@ void Mailbox::post(int peer, Channel channel, std::span<const std::byte> body) {
   if (!body.empty()) shmem_putmem(slot.body.data(), body.data(), body.size(), peer);
   shmem_fence();
   shmem_ulong_atomic_set(&slot.stamp, stamp_of(ticket), peer);
-  // A put may linger until the sender next enters the library, which can be a local sort away.
+  // A put may not complete until the sender next calls the library, which can be after a whole
+  // local sort.
   shmem_quiet();
 }
 
@@ -88,8 +89,8 @@ void Mailbox::take_next() {
   std::atomic_thread_fence(std::memory_order_acquire);
   const Ring::Slot& slot = ring_->slots[next_ticket_++ % kSlots];
   const std::byte* body = slot.body.data();
-  letters.push_back({slot.envelope.sender, slot.envelope.channel,
-                     Table<std::byte>(body, body + slot.envelope.bytes, &meter_)});
+  inbox.push_back({slot.envelope.sender, slot.envelope.channel,
+                   Table<std::byte>(body, body + slot.envelope.bytes, &meter_)});
   // The fetching form completes before it returns, so the slot is free at once.
   shmem_ulong_atomic_fetch_add(&ring_->counter, ~0UL, shmem_my_pe());
 }

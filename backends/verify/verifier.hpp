@@ -9,8 +9,8 @@
 
 namespace tidesort {
 
-// One rank's output, and what it is held to.
-struct Evidence {
+// One rank's output, and what is expected of it.
+struct RankOutput {
   int rank;
   const std::byte* items;
   std::size_t count;
@@ -19,7 +19,7 @@ struct Evidence {
   const tidesort_expectation* expected;
 };
 
-struct Verdict {
+struct VerifyResult {
   tidesort_status status;
   std::string reason;
 };
@@ -28,7 +28,7 @@ struct Verdict {
 // several items do not cancel out.
 tidesort_digest digest_of(const std::byte* items, std::size_t count, std::size_t item_bytes);
 
-// Collective, in one fold. The verdict is the same on every rank.
-Verdict verify(const Fold& fold, const Evidence& evidence);
+// Collective, in one fold. The result is the same on every rank.
+VerifyResult verify(const Fold& fold, const RankOutput& output);
 
 }  // namespace tidesort

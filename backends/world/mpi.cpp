@@ -5,13 +5,13 @@
 #include <cstdio>
 
 #include "baseline/baseline.hpp"
-#include "bench/world.hpp"
-#include "probes/network_mpi.hpp"
 #include "sort/sort.hpp"
 #include "transport/mpi.hpp"
 #include "verify/mpi_fold.hpp"
+#include "world/network_mpi.hpp"
+#include "world/world.hpp"
 
-namespace tidesort::bench {
+namespace tidesort {
 namespace {
 
 std::string library_version() {
@@ -24,8 +24,14 @@ std::string library_version() {
   return version;
 }
 
-// The sort gets the world's communicator as it is: under SimGrid, a duplicate costs every rank a
-// table of all ranks.
+[[maybe_unused]] Backend backend_of(baseline::Sort* baseline_sort) {
+  return [baseline_sort](const Call& call) {
+    return baseline_sort(call.context, MPI_COMM_WORLD, call.args, call.in, call.sent);
+  };
+}
+
+// The sort uses MPI_COMM_WORLD itself: under SimGrid, a duplicate costs every rank a table of all
+// ranks.
 World make_world() {
   World world{std::make_unique<MpiTransport>(MPI_COMM_WORLD),
               {},
@@ -33,15 +39,12 @@ World make_world() {
               processor_name(),
               mpi_fold(MPI_COMM_WORLD),
               [] { check_mpi(MPI_Barrier(MPI_COMM_WORLD)); },
-              [](std::size_t bytes) { return std::make_unique<probes::MpiNetwork>(bytes); }};
-  world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.job); };
+              [](std::size_t bytes) { return std::make_unique<MpiNetwork>(bytes); }};
+  world.backends["mpi"] = [](const Call& call) { return sort(call.context, call.args); };
 #ifdef TIDESORT_BASELINES
-  world.backends["paper"] = [](const Call& call) {
-    return paper_sort(call.context, MPI_COMM_WORLD, call.job, call.in, call.sent);
-  };
-  world.backends["merge"] = [](const Call& call) {
-    return merge_sort(call.context, MPI_COMM_WORLD, call.job, call.in);
-  };
+#define TIDESORT_ADD(name, space, ...) world.backends[name] = backend_of(baseline::space::sort);
+  TIDESORT_BASELINE_TABLE(TIDESORT_ADD)
+#undef TIDESORT_ADD
 #endif
   return world;
 }
@@ -63,4 +66,4 @@ int with_world(bool threaded, const std::function<int(World&)>& body) {
   return status;
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

@@ -1,5 +1,5 @@
 // Time on a machine that SimGrid simulates. The platform gives the costs as properties of its
-// hosts; docs/simulation.md explains the model.
+// hosts.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -9,7 +9,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "bench/clock.hpp"
+#include "world/machine.hpp"
 
 // SimGrid 3.33 moved the network model's callbacks to the zone.
 #if __has_include(<simgrid/kernel/resource/NetworkModelIntf.hpp>)
@@ -17,7 +17,7 @@
 #define TIDESORT_CALLBACK_ON_MODEL
 #endif
 
-namespace tidesort::bench {
+namespace tidesort {
 namespace {
 
 namespace s4u = simgrid::s4u;
@@ -33,13 +33,13 @@ double number(const std::string& name) { return std::stod(property(name)); }
 // Hosts are named node0, node1 and so on.
 int node_of(const s4u::Host* host) { return std::stoi(host->get_name().substr(4)); }
 
-// All simulated ranks share this process, and run one at a time.
+// All simulated ranks share this process and run one at a time, so this is their joint total.
 std::uint64_t crossed_bytes = 0;
 
-// Something that handles one message at a time each way.
+// NICs or links, each of which handles one message at a time in each direction.
 class Queues {
  public:
-  // Returns when the message has passed both its sender's and its receiver's.
+  // Returns the time at which the message has passed both the sender's and the receiver's queue.
   double pass(int from, int to, double now, double seconds) {
     const auto queue = [&](double& free_at) { return free_at = std::max(free_at, now) + seconds; };
     return std::max(queue(sending_[from]), queue(receiving_[to]));
@@ -49,11 +49,11 @@ class Queues {
   std::unordered_map<int, double> sending_, receiving_;
 };
 
-// The ranks of a node share one network card, and the nodes of a group one link to the others.
-// SimGrid has no queues, so the wait in them is added to a message's latency.
-class Waiting {
+// The ranks of a node share one NIC, and the nodes of a group share one link to the other groups.
+// SimGrid has no queues, so the time spent waiting in them is added to a message's latency.
+class QueueingDelay {
  public:
-  Waiting()
+  QueueingDelay()
       : message_seconds_(number("message_s")),
         group_nodes_(std::stoi(property("group_nodes"))),
         group_byte_seconds_(number("group_byte_s")),
@@ -69,7 +69,7 @@ class Waiting {
     const int from = node_of(from_host);
     const int to = node_of(to_host);
     const double now = s4u::Engine::get_clock();
-    double until = cards_.pass(from, to, now, message_seconds_);
+    double until = nics_.pass(from, to, now, message_seconds_);
     for (const auto& [node, byte_seconds] : slow_byte_seconds_) {
       if (node != from && node != to) continue;
       const int way = 2 * node + (node == from ? 0 : 1);
@@ -91,7 +91,7 @@ class Waiting {
   int group_nodes_;
   double group_byte_seconds_, group_latency_;
   std::map<int, double> slow_byte_seconds_;
-  Queues cards_, slow_links_, group_links_;
+  Queues nics_, slow_links_, group_links_;
 };
 
 }  // namespace
@@ -101,12 +101,12 @@ int my_group() { return node_of(s4u::this_actor::get_host()) / std::stoi(propert
 std::uint64_t bytes_between_groups() { return crossed_bytes; }
 
 void prepare_machine() {
-  const Waiting waiting;
+  const QueueingDelay delay;
   s4u::NetZone* zone = s4u::Engine::get_instance()->get_netzone_root();
 #ifdef TIDESORT_CALLBACK_ON_MODEL
-  zone->get_network_model()->set_lat_factor_cb(waiting);
+  zone->get_network_model()->set_lat_factor_cb(delay);
 #else
-  zone->set_latency_factor_cb(waiting);
+  zone->set_latency_factor_cb(delay);
 #endif
 }
 
@@ -119,4 +119,4 @@ Context::WorkHook work_hook(const Transport& /*transport*/, double slowdown) {
   };
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

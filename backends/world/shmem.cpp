@@ -4,13 +4,13 @@
 #include <array>
 #include <cstdio>
 
-#include "bench/world.hpp"
-#include "probes/network_shmem.hpp"
 #include "sort/sort.hpp"
 #include "transport/shmem.hpp"
 #include "verify/shmem_fold.hpp"
+#include "world/network_shmem.hpp"
+#include "world/world.hpp"
 
-namespace tidesort::bench {
+namespace tidesort {
 namespace {
 
 std::string library_version() {
@@ -29,12 +29,12 @@ std::string library_version() {
 
 World make_world() {
   return {std::make_unique<ShmemTransport>(),
-          {{"shmem", [](const Call& call) { return sort(call.context, call.job); }}},
+          {{"shmem", [](const Call& call) { return sort(call.context, call.args); }}},
           library_version(),
           host_name(),
           shmem_fold,
           shmem_barrier_all,
-          [](std::size_t bytes) { return std::make_unique<probes::ShmemNetwork>(bytes); }};
+          [](std::size_t bytes) { return std::make_unique<ShmemNetwork>(bytes); }};
 }
 
 }  // namespace
@@ -42,7 +42,8 @@ World make_world() {
 int with_world(bool /*threaded*/, const std::function<int(World&)>& body) {
   shmem_init();
   int status = 1;
-  std::unique_ptr<World> world;  // Outlives a failure: ending it is collective.
+  // Its destructor is collective, so it must not run during unwinding.
+  std::unique_ptr<World> world;
   try {
     world = std::make_unique<World>(make_world());
     status = body(*world);
@@ -55,4 +56,4 @@ int with_world(bool /*threaded*/, const std::function<int(World&)>& body) {
   return status;
 }
 
-}  // namespace tidesort::bench
+}  // namespace tidesort

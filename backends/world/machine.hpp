@@ -1,0 +1,28 @@
+// What differs between a real machine and a simulated one.
+#pragma once
+
+#include "sort/context.hpp"
+
+namespace tidesort {
+
+#ifdef TIDESORT_SIMULATE
+constexpr bool kSimulated = true;
+#else
+constexpr bool kSimulated = false;
+#endif
+
+// Rank 0 calls this once, before anything is timed.
+void prepare_machine();
+
+// This rank's group of nodes: from SimGrid's platform, or on a real machine from the environment
+// variable TIDESORT_GROUP.
+int my_group();
+
+// The bytes sent between groups of nodes so far. Only a simulated network counts them.
+std::uint64_t bytes_between_groups();
+
+// A hook that makes this rank's local work take `slowdown` times as long. In a simulation, it is
+// also what charges simulated time for that work.
+Context::WorkHook work_hook(const Transport& transport, double slowdown);
+
+}  // namespace tidesort
