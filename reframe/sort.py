@@ -28,9 +28,8 @@ from reframe.utility.osext import change_dir
 
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch import images, launchers, reframe_patches, schedulers, scripts, spack
-from tidesort.harness.launch.allocations import queues
+from tidesort.harness.launch.nodes import queues
 from tidesort.harness.launch.reframe_process import Batch
-from tidesort.harness.launch.software import skip_without_shmem
 from tidesort.harness.plan.jobs import HANDLE, OUTPUT, SCRIPT, Job
 from tidesort.harness.planning import load_site, manifest_for, planner_for, whole_plan
 from tidesort.schema.sweeps import load_sweep
@@ -177,8 +176,8 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
     @run_before("run")
     def write_the_script(self):
         job, folder = JOBS[self.number], self.folder()
-        prefix = None if SITE.image.file else self.build.prefix_of(job.transport)
-        skip = skip_without_shmem(job, prefix) if prefix else images.skip_line(job, SITE)
+        prefix = images.PREFIX if SITE.image.file else self.build.prefix_of(job.transport)
+        skip = scripts.skip_line(job, SITE, prefix)
         if skip and not self.is_dry_run():
             (folder / OUTPUT).write_text(skip, encoding="utf-8")
             self.skip(skip.partition(" ")[2])
@@ -192,7 +191,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
             self.num_tasks = job.placement.nodes * job.placement.ranks_per_node
         self.prerun_cmds = scripts.before_launch(job, SITE, folder, launcher)
         self.postrun_cmds = scripts.after_launch(SITE)
-        if prefix:
+        if not SITE.image.file:
             self.job.launcher = FixedLauncher(launcher)
             self.executable = shlex.quote(str(prefix / job.program))
             self.executable_opts = scripts.arguments(job, SITE)

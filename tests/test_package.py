@@ -48,6 +48,7 @@ def test_the_wheel_holds_all_that_the_package_reads(wheel):
     tracked = call("git", "ls-files", *folders, cwd=ROOT).stdout.splitlines()
     wanted = {f if f.startswith("tidesort/") else f"tidesort/bundled/{f}" for f in tracked}
     assert wanted <= held
+    assert not any("race" in Path(name).parts or "experiments" in name for name in held)
     assert all(name.startswith(("tidesort/", "tidesort-")) for name in held)
 
 

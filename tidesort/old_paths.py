@@ -6,37 +6,34 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# Each released module, and the modules that hold its names now. A package has none.
+# Each released module, and the modules that hold its names now.
 MOVED = {
     "analysis.tables": "report.tables.timings",
     "builds": "library.builds",
-    "document": "",
     "document.blocks": "report.blocks",
-    "plots": "",
     "plots.bluetides": "report.plots.bluetides",
     "plots.steps": "report.plots.steps",
-    "publish": "",
     "publish.notebook": "paper.notebook",
     "records": "schema.records",
     "results": "schema.results",
-    "sections": "",
-    "sections.model": "paper.sections.model report.sections.predictions",
+    "sections.model": "paper.sections.model report.plots.predicted",
     "sections.network": "report.sections.network",
     "sections.performance": "report.sections.performance",
     "sections.reproduction": "paper.sections.reproduction report.sections.performance",
     "sections.traces": "report.sections.traces",
-    "verdicts": "",
     "verdicts.acceptance": "analysis.verdicts.acceptance",
     "verdicts.comparison": "analysis.verdicts.comparison",
     "verdicts.references": "analysis.verdicts.references",
     "verdicts.runs": "schema.runs",
 }
 _PREFIX = "tidesort."
+# The packages of those modules are empty, but for `analysis`, which still exists.
+_HOMES = {old.partition(".")[0]: "" for old in MOVED if not old.startswith("analysis.")} | MOVED
 
 
 class _Finder(MetaPathFinder, Loader):
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        if not name.startswith(_PREFIX) or (homes := MOVED.get(name[len(_PREFIX) :])) is None:
+        if not name.startswith(_PREFIX) or (homes := _HOMES.get(name[len(_PREFIX) :])) is None:
             return None
         return ModuleSpec(name, self, loader_state=homes.split(), is_package=not homes)
 

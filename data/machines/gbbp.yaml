@@ -6,7 +6,7 @@ name: gbbp
 nodes: {value: 64, source: "Assumed: up to eight centres"}
 cores: {value: 1, source: "Assumed: the paper's link figures are for one process"}
 topology: {value: flat, source: Assumed}
-bandwidth: {value: 0.54GB/s, source: "Published, Table 6: 5.4e8 bytes a second within a centre"}
+bandwidth: {value: 0.54GB/s, source: "Published, Table 6: 5.4e8 bytes per second within a centre"}
 latency: {value: 40us, source: "Published, Table 6: half of a 8.0e-5 s round trip"}
 message_cost: {value: 1us, source: Assumed}
 comparison: {value: 40.5ns, source: "Assumed: a core of the time, as in bluewaters"}
@@ -15,5 +15,5 @@ merge: {value: 4.8ns, source: "Assumed: likewise"}
 copy_rate: {value: 1.6GB/s, source: "Assumed: likewise"}
 groups:
   nodes: {value: 8, source: Assumed}
-  bandwidth: {value: 50MB/s, source: "Published, Table 6: 5.0e7 bytes a second; here, for each centre's link"}
+  bandwidth: {value: 50MB/s, source: "Published, Table 6: 5.0e7 bytes per second; here, for each centre's link"}
   latency: {value: 135ms, source: "Published, Table 6: half of a 0.27 s round trip"}

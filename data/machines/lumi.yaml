@@ -14,7 +14,7 @@ topology:
     switch hops, whose adaptive routing is taken as free of contention
 bandwidth:
   value: 25 GB/s
-  source: "Published, same page: one Slingshot-11 card of 200 Gb/s a node"
+  source: "Published, same page: one Slingshot-11 NIC of 200 Gb/s per node"
 latency:
   value: 1.8 us
   source: "Assumed, as usual for Slingshot"

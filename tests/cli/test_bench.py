@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.commands import saved, script, tidesort
 
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.records import PHASES, Record
 
 

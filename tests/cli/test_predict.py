@@ -5,7 +5,7 @@ import json
 from support.commands import tidesort
 from support.records import record
 
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.results import read_records
 
 

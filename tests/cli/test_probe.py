@@ -5,8 +5,8 @@ from support.commands import run, saved, tidesort
 from support.simulations import PLAIN, simgrid, simulate
 
 from tidesort.model.predictions import predict
+from tidesort.schema.catalogue import PROBES
 from tidesort.schema.machines import load_machine
-from tidesort.schema.probes import PROBES
 from tidesort.schema.results import read_records
 
 

@@ -29,6 +29,7 @@ def test_odd_names_and_paths_stay_text(tmp_path):
     assert len({record.launch for record in records}) == 2
     assert records[0].machine == records[0].environment["settings"]["UCX_NOTE"] == ODD_NAME
     assert (out / "timings.csv").exists()
+    assert "2 points verified (launches: 4 verified)" in done.stderr
     assert not list(tmp_path.rglob("pwned"))
     again = run(sweep, out)
     assert (again.returncode, read_records(out)) == (2, records)
@@ -63,6 +64,7 @@ def test_a_wrong_result_stops_a_sweep_that_asks_for_that(tmp_path):
     assert done.returncode == 1
     assert [record.ranks for record in read_records(tmp_path / "out")] == [1]
     assert "stopped at a wrong result" in done.stderr
+    assert "stopped at a wrong result" in tidesort("accept", tmp_path / "out").stdout
 
 
 @pytest.mark.parametrize(
@@ -156,3 +158,19 @@ def test_a_users_own_reframe_configuration_is_used(tmp_path):
     (record,) = read_records(tmp_path / "out")
     assert record.environment["launcher"] == "mpiexec -n 1"
     assert record.environment["settings"]["UCX_NOTE"] == "mine"
+
+
+def test_text_from_a_site_file_survives_a_locale_that_cannot_spell_it(tmp_path):
+    name = "Universit\u00e4t \u6771\u4eac"
+    site = saved(tmp_path / "site.yaml", name=name, environment={"UCX_NOTE": name})
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    sweep, out = saved(tmp_path / "s.yaml", ranks=1, items=10), tmp_path / name
+    done = run(sweep, out, "--site", site, env=ascii_only)
+    assert done.returncode == 0, done.stderr
+    (record,) = read_records(out)
+    assert record.machine == record.environment["settings"]["UCX_NOTE"] == name
+
+
+def test_a_path_that_is_not_utf_8_is_refused(tmp_path):
+    done = run("local", tmp_path / os.fsdecode(b"caf\xe9"))
+    assert (done.returncode, "is not UTF-8" in done.stderr) == (2, True)

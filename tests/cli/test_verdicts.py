@@ -91,3 +91,28 @@ def test_a_run_that_was_cut_short_is_not_accepted(tidesort, tmp_path):
     code, output = tidesort("accept", "cut")
     assert code == 1
     assert "only 2 of 3 launches ran" in output
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_one_launch_of_three_is_incomplete_in_every_command(tidesort, tmp_path, copies):
+    save(tmp_path / "cut", [record()] * copies, [record().point], sweep={"launches": 3})
+    assert "Incomplete: 1 point missing (launches: 1 verified)" in tidesort("report", "cut")[1]
+    assert "only 1 of 3 launches ran" in (tmp_path / "cut/report.html").read_text()
+    assert len((tmp_path / "cut/timings.csv").read_text().splitlines()) == 2
+    for command in (["accept", "cut"], ["compare", "cut", "cut"]):
+        code, output = tidesort(*command, "--junit", "a.xml")
+        assert (code, "only 1 of 3 launches ran" in output) == (1, True)
+        failure = ElementTree.parse(tmp_path / "a.xml").find(".//failure")
+        assert failure.get("message") == "only 1 of 3 launches ran"
+
+
+def test_a_screen_of_probes_tests_its_hosts(tidesort, tmp_path):
+    sample = {"operation": "send", "where": "inside a node", "senders": 1, "buffer": "reused"}
+    probe = {"probe": "latency", "total_s": [], "samples": [sample | {"bytes": 8, "value": 1}]}
+    records = [record(**probe, environment={"hosts": [host]}) for host in "abcd"]
+    save(tmp_path / "all", records, [records[0].point], hosts=list("abcd"))
+    code, output = tidesort("accept", "all")
+    assert (code, "never tested" in output, "speed is not judged" in output) == (0, False, True)
+    save(tmp_path / "three", records[:3], [records[0].point], hosts=list("abcd"))
+    code, output = tidesort("accept", "three")
+    assert (code, "1 host never tested" in output) == (1, True)

@@ -104,6 +104,7 @@ def test_a_slow_node_is_named_and_absent_ones_are_left_for_resume(tmp_path, clus
 
     done = run(None, out, "--resume", env=cluster.environment)
     assert done.returncode == 0, done.stderr
+    assert "2 points verified (launches: 9 verified)" in done.stderr
     added = sorted(record.environment["hosts"] for record in read_records(out)[len(before) :])
     assert added == [["node4", "node5", "node6"], ["node5"], ["node6"]]
     for record in read_records(out):

@@ -1,25 +1,16 @@
 """The binding on real ranks. Each launch runs whole modules of cases, since starting is slow."""
 
-import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from support.commands import mpirun
 
 from tidesort.library.builds import build
 
 HERE = Path(__file__).parent
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "MPIEXEC_TIMEOUT": "900",
-}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -28,9 +19,7 @@ def built():
 
 
 def launch(ranks, *arguments, **variables):
-    command = ["mpirun", "-n", str(ranks), sys.executable, *map(str, arguments)]
-    environment = os.environ | OPEN_MPI | variables
-    return subprocess.run(command, env=environment, capture_output=True, text=True)
+    return mpirun(ranks, sys.executable, *arguments, **variables)
 
 
 def run_cases(ranks, *groups, **variables):

@@ -14,8 +14,9 @@ from tidesort.library.errors import InputError
 from tidesort.model import validation
 from tidesort.model.calibration import calibrate
 from tidesort.model.predictions import GROWTH, SPREAD, predict
-from tidesort.report.sections.predictions import predicted
-from tidesort.schema.backends import BACKENDS
+from tidesort.model.tuning import TUNING
+from tidesort.report.plots.predicted import predicted
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.machines import load_machine
 from tidesort.schema.records import Point, Record
 from tidesort.schema.results import read_records
@@ -79,7 +80,7 @@ def test_times_across_groups_agree_with_the_simulation():
 
 @given(
     st.sampled_from(list(MACHINES)),
-    st.sampled_from(BACKENDS),
+    st.sampled_from(list(BACKENDS)),
     st.integers(1, 2**31 - 1),
     st.integers(0, 10**10),
     st.sampled_from(["auto", 1, 2, 8]),
@@ -137,3 +138,9 @@ def test_calibration_says_which_values_it_fitted_and_refuses_a_mixture():
         calibrate([*PUBLISHED, *stored("simulated")], BLUE_WATERS)
     with pytest.raises(InputError, match="nothing to fit"):
         calibrate([], BLUE_WATERS)
+
+
+def test_the_model_reads_every_constant_of_the_sort():
+    header = (resources.BACKENDS / "tuning.hpp").read_text()
+    assert len(TUNING) == header.count("\nconstexpr ")
+    assert TUNING["LongestMessage"] == 2**30

@@ -10,14 +10,13 @@ from tidesort.analysis.messages import histograms
 from tidesort.analysis.strong import strong_series
 from tidesort.paper.claims import all_claims, messages
 from tidesort.paper.study import Study
+from tidesort.report.formats.files import spreadsheet
 from tidesort.report.formats.latex import latex
 from tidesort.report.formats.markdown import markdown
-from tidesort.report.formats.spreadsheet import spreadsheet
 from tidesort.report.plots.simulated import simulated_scaling
 from tidesort.report.plots.steps import comparable_series, figure1, figure2
 from tidesort.report.plots.weak import weak_scaling
-from tidesort.report.tables.simulation import calibration_table
-from tidesort.report.tables.timings import table1, table1_beside
+from tidesort.report.tables.timings import calibration_table, table1, table1_beside
 from tidesort.schema.runs import Run
 
 # Table 1 as Feng et al. printed it.

@@ -15,9 +15,9 @@ from tidesort.cli import report
 from tidesort.library.errors import InputError
 from tidesort.model.predictions import TABLE_1, predict
 from tidesort.report.blocks import Table
+from tidesort.report.formats.files import spreadsheet
 from tidesort.report.formats.latex import latex
 from tidesort.report.formats.markdown import markdown
-from tidesort.report.formats.spreadsheet import spreadsheet
 from tidesort.report.plots.backends import time_by_backend
 from tidesort.report.plots.phases import time_by_phase
 from tidesort.report.plots.weak import weak_scaling

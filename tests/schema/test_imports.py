@@ -11,7 +11,7 @@ from support.records import record, write
 from tidesort.analysis.frame import timings
 from tidesort.library import resources
 from tidesort.library.errors import InputError
-from tidesort.report.formats.spreadsheet import save_frame
+from tidesort.report.formats.files import save_frame
 from tidesort.schema.imports.files import read_timings
 from tidesort.schema.results import read_records
 from tidesort.schema.runs import read_run

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from tidesort.harness.plan.planner import Planner
 from tidesort.harness.planning import load_site
 from tidesort.library.errors import InputError
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.counts import MAX_COUNT, format_count, parse_count
+from tidesort.schema.records import INPUTS
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import load_sweep
 
@@ -123,3 +125,8 @@ def test_yaml_does_not_retype_a_sites_text(write):
 def test_a_wrong_site_is_refused_with_its_cause(write, content, message):
     with pytest.raises(InputError, match=message):
         load_site(write(content))
+
+
+def test_all_stands_for_every_backend_and_input(write):
+    points = points_of(write("backends: All\ninputs: all\nranks: 1\nitems: 1"))
+    assert [(p.backend, p.input) for p in points] == [(b, i) for b in BACKENDS for i in INPUTS]

@@ -1,6 +1,7 @@
 """Driving the `tidesort` command as a user does."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -99,3 +100,20 @@ class HeldRun:
         assert (self.out / "records.jsonl").read_text().startswith(self.first)
         assert statuses(self.out) == {"verified": self.points}
         assert len({record.point for record in read_records(self.out)}) == self.points
+
+
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "MPIEXEC_TIMEOUT": "900",
+}
+
+
+def mpirun(ranks, *program, **variables):
+    command = ["mpirun", "-n", str(ranks), *map(str, program)]
+    environment = os.environ | OPEN_MPI | variables
+    return subprocess.run(command, env=environment, capture_output=True, text=True)

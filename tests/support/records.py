@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.records import PHASES, Record
 from tidesort.schema.results import write_records
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.records import PHASES, Origin, Point, Record
 from tidesort.schema.runs import Run
 
@@ -26,11 +26,7 @@ SORTER = ["backend", "sorter"]
 # One point. Seeds are pooled, since they draw the same kind of input.
 POINT = [*SOURCE, *CASE, "ranks", *SORTER]
 
-_DEFAULTS = {
-    name: field.default
-    for name, field in Point.model_fields.items()
-    if name not in (*POINT, "seed")
-}
+_SETTINGS = {*Point.model_fields, "inject"} - {*POINT, "seed"}
 _COLUMNS = [
     *("run", *SOURCE, "status", "timed", "sorter", *Point.model_fields),
     *("nodes", "oversubscribed", "launch", "started", "repeats"),
@@ -106,14 +102,9 @@ def rows(points: pd.DataFrame) -> Iterator[Any]:
 def _row(run: str, record: Record) -> dict[str, Any]:
     row = {name: getattr(record, name) for name in _COPIED}
     row |= {name: record.counts.get(name) for name in COUNTS}
-    row |= {
-        "run": run,
-        "timed": record.is_timing,
-        "sorter": _sorter(record),
-        "started": record.environment.get("started"),
-        "repeats": len(record.total_s),
-        "total_s": _median(record.total_s),
-    }
+    row |= {"run": run, "timed": record.is_timing, "sorter": _sorter(record)}
+    row |= {"repeats": len(record.total_s), "total_s": _median(record.total_s)}
+    row["started"] = record.environment.get("started")
     only_sort = record.total_s == [record.first_s]
     for phase in PHASES:
         time = row[f"{phase}_s"] = _median(record.phases_s.get(phase, []))
@@ -122,13 +113,9 @@ def _row(run: str, record: Record) -> dict[str, Any]:
 
 
 def _sorter(record: Record) -> str:
-    words = [str(record.environment.get("program", record.backend))]
-    for name, default in _DEFAULTS.items():
-        if getattr(record, name) != default:
-            words.append(f"{name}={getattr(record, name)}")
-    if record.inject:
-        words.append(f"inject={record.inject}")
-    return " ".join(words)
+    changed = record.model_dump(include=_SETTINGS, exclude_defaults=True)
+    program = record.environment.get("program", record.backend)
+    return " ".join([str(program), *(f"{name}={value}" for name, value in changed.items())])
 
 
 def _median(times: list[float]) -> float:

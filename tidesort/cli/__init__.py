@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from io import TextIOWrapper
 from typing import cast
@@ -29,7 +30,7 @@ def main() -> None:
     run_app(app)
 
 
-def run_app(app: typer.Typer) -> None:
+def run_app(app: Callable[[], object]) -> None:
     """Turns an error into its message and its exit status."""
     try:
         app()

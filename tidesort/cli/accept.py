@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.proposal import MARGIN, proposed_rules
@@ -16,15 +16,13 @@ from tidesort.schema.runs import read_run
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The results folder to judge.")],
-    limits: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Limits to meet, in YAML.")
-    ] = None,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The results folder to judge.")],
+    limits: Annotated[Path | None, Option(metavar="FILE", help="Limits to meet, in YAML.")] = None,
     write_limits: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write new limits from this run.")
+        Path | None, Option(metavar="FILE", help="Write new limits from this run.")
     ] = None,
     margin: Annotated[
-        str, typer.Option(metavar="SHARE", help="How much slower the written limits allow.")
+        str, Option(metavar="SHARE", help="How much slower the written limits allow.")
     ] = f"{MARGIN:.0%}",
     junit: options.JUnit = None,
     markdown: options.Markdown = None,
@@ -40,4 +38,4 @@ def command(
             raise TidesortError(f"{write_limits} is not written, since this run is not a good one.")
         write(write_limits, limits_text(proposed_rules(acceptance.measures, slack), slack))
         print(f"Wrote {write_limits}")
-    raise typer.Exit(acceptance.exit_status)
+    raise Exit(acceptance.exit_status)

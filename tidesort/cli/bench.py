@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tidesort.cli import options
-from tidesort.cli.output import say
+from tidesort.cli.output import say, writing_to
 from tidesort.harness import direct
 from tidesort.harness.launch import images
 from tidesort.harness.plan import injection
@@ -16,43 +16,39 @@ from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import describe
 from tidesort.report.sections.point import timed_blocks
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.folders import writing
 from tidesort.schema.records import INPUTS, Record
 from tidesort.schema.results import RECORDS
 
 
 def command(
-    backend: Annotated[str, typer.Option(help=f"One of {', '.join(BACKENDS)}.")] = "mpi",
-    ranks: Annotated[str, typer.Option(metavar="P", help="How many ranks.")] = "2",
-    items: Annotated[str, typer.Option(metavar="N", help="Items per rank, as 100K or 1e7.")] = "1M",
-    input_: Annotated[
-        str, typer.Option("--input", help=f"One of {', '.join(INPUTS)}.")
-    ] = "uniform",
-    item_bytes: Annotated[int | None, typer.Option(show_default="the key's")] = None,
-    key_bytes: Annotated[int, typer.Option(help="8 to 256, in steps of 8.")] = 8,
+    backend: Annotated[str, Option(help=f"One of {', '.join(BACKENDS)}.")] = "mpi",
+    ranks: Annotated[str, Option(metavar="P", help="How many ranks.")] = "2",
+    items: Annotated[str, Option(metavar="N", help="Items per rank, as 100K or 1e7.")] = "1M",
+    input_: Annotated[str, Option("--input", help=f"One of {', '.join(INPUTS)}.")] = "uniform",
+    item_bytes: Annotated[int | None, Option(show_default="the key's")] = None,
+    key_bytes: Annotated[int, Option(help="8 to 256, in steps of 8.")] = 8,
     repeats: Annotated[
         str | None,
-        typer.Option(
-            help="Sorts in all; the first is the cold one.", show_default="5; simulated, 1"
-        ),
+        Option(help="Sorts in all; the first is the cold one.", show_default="5; simulated, 1"),
     ] = None,
-    seed: Annotated[str, typer.Option(help="The input depends on this and the rank.")] = "1",
-    levels: Annotated[str, typer.Option(help="auto, or 1 to 8.")] = "auto",
-    threads: Annotated[str, typer.Option(help="Threads per rank, for the local work.")] = "1",
-    ranks_per_node: Annotated[str | None, typer.Option(show_default="fill each node")] = None,
-    binding: Annotated[str | None, typer.Option(help="cores or none.")] = None,
+    seed: Annotated[str, Option(help="The input depends on this and the rank.")] = "1",
+    levels: Annotated[str, Option(help="auto, or 1 to 8.")] = "auto",
+    threads: Annotated[str, Option(help="Threads per rank, for the local work.")] = "1",
+    ranks_per_node: Annotated[str | None, Option(show_default="fill each node")] = None,
+    binding: Annotated[str | None, Option(help="cores or none.")] = None,
     site: options.SiteName = None,
     simulate: options.Simulate = None,
     builder: options.Builder = None,
     image: options.Image = None,
     image_launcher: options.ImageLauncher = None,
     timeout: options.Timeout = None,
-    save_data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep raw items.")] = None,
-    message_sizes: Annotated[bool, typer.Option("--message-sizes", help="For paper.")] = False,
-    balance: Annotated[bool, typer.Option("--balance", help="Size shares by speed.")] = False,
+    save_data: Annotated[Path | None, Option(metavar="DIR", help="Keep raw items.")] = None,
+    message_sizes: Annotated[bool, Option("--message-sizes", help="For paper.")] = False,
+    balance: Annotated[bool, Option("--balance", help="Size shares by speed.")] = False,
     trace: options.Trace = False,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For --trace.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="For --trace.")] = None,
     inject: options.Inject = None,
     as_json: options.Json = False,
 ) -> None:
@@ -119,8 +115,6 @@ def _show_trace(record: Record, file: Path) -> None:
 
 
 def _prepared(flag: str, folder: Path) -> str:
-    try:
+    with writing_to(folder, f"Change {flag}"):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{flag}: cannot make {folder}: {error.strerror}") from error
     return str(folder.absolute())

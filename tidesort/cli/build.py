@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tidesort.cli import options
 from tidesort.cli.output import say
@@ -15,8 +15,8 @@ from tidesort.schema.sites import Software
 def command(
     site: options.SiteName = None,
     builder: options.Builder = None,
-    software: Annotated[Path | None, typer.Option(hidden=True)] = None,
-    link: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    software: Annotated[Path | None, Option(hidden=True)] = None,
+    link: Annotated[Path | None, Option(hidden=True)] = None,
 ) -> None:
     """Build the backends, unless they are cached, and print the build's prefix."""
     # The hidden flags serve the checks' build fixture.

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from tidesort.cli.output import say, write
 from tidesort.model.calibration import calibrate
@@ -15,15 +15,15 @@ from tidesort.schema.wording import plural
 
 def command(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Probes and runs of one machine.")
+        list[Path], Argument(metavar="DIR...", help="Probes and runs of one machine.")
     ],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new file; by default, standard output.")
+        Path | None, Option(metavar="FILE", help="A new file; by default, standard output.")
     ] = None,
-    nodes: Annotated[int | None, typer.Option(min=1, help="The whole machine's nodes.")] = None,
-    cores: Annotated[int | None, typer.Option(min=1, help="The cores of one node.")] = None,
+    nodes: Annotated[int | None, Option(min=1, help="The whole machine's nodes.")] = None,
+    cores: Annotated[int | None, Option(min=1, help="The cores of one node.")] = None,
     like: Annotated[
-        str, typer.Option(metavar="MACHINE", help="Supplies what the runs cannot show.")
+        str, Option(metavar="MACHINE", help="Supplies what the runs cannot show.")
     ] = "lumi",
 ) -> None:
     """Fit a machine file to probes and small runs."""

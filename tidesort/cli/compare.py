@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from tidesort.analysis.verdicts.comparison import TOLERANCE, compare
 from tidesort.cli import options
@@ -13,10 +13,10 @@ from tidesort.schema.runs import read_run
 
 
 def command(
-    base: Annotated[Path, typer.Argument(help="The baseline's results folder.")],
-    new: Annotated[Path, typer.Argument(help="The results folder to judge.")],
+    base: Annotated[Path, Argument(help="The baseline's results folder.")],
+    new: Annotated[Path, Argument(help="The results folder to judge.")],
     tolerance: Annotated[
-        str, typer.Option(metavar="SHARE", help="The change that does not count.")
+        str, Option(metavar="SHARE", help="The change that does not count.")
     ] = f"{TOLERANCE:.0%}",
     junit: options.JUnit = None,
     markdown: options.Markdown = None,
@@ -27,4 +27,4 @@ def command(
     """
     comparison = compare(read_run(base), read_run(new), options.share("--tolerance", tolerance))
     publish(comparison_document(comparison), junit, markdown)
-    raise typer.Exit(comparison.exit_status)
+    raise Exit(comparison.exit_status)

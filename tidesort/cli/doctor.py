@@ -4,7 +4,7 @@ from tidesort.analysis import diagnosis
 from tidesort.cli import options, sweeping
 from tidesort.cli.output import say
 from tidesort.harness.controller import INTERRUPTED
-from tidesort.harness.launch.allocations import allocation
+from tidesort.harness.launch.nodes import allocation
 from tidesort.harness.plan.jobs import LOG, OUTPUT
 from tidesort.harness.plan.planner import usable_nodes
 from tidesort.harness.planning import manifest_for, planner_for
@@ -35,7 +35,7 @@ def command(
     with folders.writing(out) as folder:
         folder.require_empty()
         mpi, shmem = sweeping.run_sweep(planner, manifest_for(planner), folder, quiet=True).results
-    if mpi.reason.endswith(INTERRUPTED):
+    if mpi.reason == INTERRUPTED:
         raise TidesortError("interrupted before the site was checked")
     files = (file for name in (OUTPUT, LOG) for file in out.glob(f"jobs/*-mpi-*/{name}"))
     log = "".join(file.read_text("utf-8", "replace") for file in files)

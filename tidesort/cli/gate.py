@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from tidesort.cli import options, sweeping
 from tidesort.harness.planning import manifest_for, planner_for
@@ -24,9 +24,9 @@ MOST_SHAPES = 32
 def command(
     shapes: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SHAPE]...", help="Item bytes/key bytes, like 40/16."),
+        Argument(metavar="[SHAPE]...", help="Item bytes/key bytes, like 40/16."),
     ] = None,
-    seed: Annotated[str, typer.Option(help="Another seed gives other inputs.")] = "1",
+    seed: Annotated[str, Option(help="Another seed gives other inputs.")] = "1",
     backends: options.Backends = None,
     site: options.SiteName = None,
     account: options.Account = None,

@@ -5,7 +5,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, get_args
 
-import typer
+from typer import Argument, Option
 
 from tidesort.library.errors import InputError
 from tidesort.schema.folders import writing
@@ -18,16 +18,13 @@ Origins = Enum("Origins", {name: name for name in get_args(Origin)})  # type: ig
 
 
 def command(
-    logs: Annotated[
-        list[Path], typer.Argument(metavar="LOG...", help="Logs, CSVs, or folders of them.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The results folder to add to.")],
+    logs: Annotated[list[Path], Argument(metavar="LOG...", help="Logs, CSVs, or folders of them.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The results folder to add to.")],
     machine: Annotated[
-        str | None, typer.Option(help="Where they ran. Default: a CSV's column, or 'imported'.")
+        str | None, Option(help="Where they ran. Default: a CSV's column, or 'imported'.")
     ] = None,
     origin: Annotated[
-        Origins | None,
-        typer.Option(case_sensitive=False, help="Default: a CSV's column, or measured."),
+        Origins | None, Option(case_sensitive=False, help="Default: a CSV's column, or measured.")
     ] = None,
 ) -> None:
     """Turn MP-sort's logs, and CSVs of timings, into records. Importing twice adds nothing."""
@@ -49,9 +46,8 @@ def command(
     if found:
         with writing(out) as folder:
             added = len(folder.append(list(found.values())))
-        print(
-            f"Added {plural(added, 'record')} to {out / RECORDS}; {read - added:,} known already."
-        )
+        known = f"{read - added:,} known already"
+        print(f"Added {plural(added, 'record')} to {out / RECORDS}; {known}.")
     if refused:
         raise InputError(f"{refused:,} of {plural(len(files), 'file')} could not be imported.")
 

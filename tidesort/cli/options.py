@@ -5,17 +5,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-import typer
+from typer import Argument, Option
 
 from tidesort.harness.launch import launchers
 from tidesort.harness.planning import SIMULATED, load_site
 from tidesort.library.errors import InputError
 from tidesort.schema import machines, sites, sweeps, yamlfile
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.counts import parse_count
 from tidesort.schema.faults import FAULTS, Fault
 from tidesort.schema.limits import parse_share
 from tidesort.schema.records import Point
+from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep
 
 Value = TypeVar("Value")
@@ -38,46 +39,36 @@ def _one_of(folder: Path) -> str:
 MACHINES = _one_of(machines.BUILTIN)
 SweepName = Annotated[
     str | None,
-    typer.Argument(metavar="[SWEEP]", help=_one_of(sweeps.BUILTIN), show_default="local"),
+    Argument(metavar="[SWEEP]", help=_one_of(sweeps.BUILTIN), show_default="local"),
 ]
+_SITES = f"{_one_of(sites.BUILTIN)} sim-MACHINE simulates a machine."
 SiteName = Annotated[
-    str | None,
-    typer.Option(
-        "--site",
-        metavar="SITE",
-        help=f"{_one_of(sites.BUILTIN)} sim-MACHINE simulates a machine.",
-        show_default="local",
-    ),
+    str | None, Option("--site", metavar="SITE", help=_SITES, show_default="local")
 ]
-Simulate = Annotated[
-    str | None,
-    typer.Option(metavar="MACHINE", help=f"Run under SimGrid. {MACHINES}"),
-]
-Builder = Annotated[
-    str | None, typer.Option(help="cmake or spack.", show_default="the site's, or cmake")
-]
+Simulate = Annotated[str | None, Option(metavar="MACHINE", help=f"Run under SimGrid. {MACHINES}")]
+Builder = Annotated[str | None, Option(help="cmake or spack.", show_default="the site's, or cmake")]
 Image = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Run this Apptainer image, and build nothing.")
+    Path | None, Option(metavar="FILE", help="Run this Apptainer image, and build nothing.")
 ]
 ImageLauncher = Annotated[
     str | None,
-    typer.Option(
+    Option(
         help="Whose launcher starts an image's ranks: host or image.",
         show_default="on a plain computer image, else host",
     ),
 ]
-Account = Annotated[str | None, typer.Option(help="The account to charge, in place of the site's.")]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder.")]
-Budget = Annotated[float | None, typer.Option(help="The most node-hours to use.")]
-Launches = Annotated[int | None, typer.Option(help="Separate launches of each point.")]
-Backends = Annotated[list[str] | None, typer.Option("--backend", help="Keep only this backend.")]
-MaxRanks = Annotated[str | None, typer.Option(metavar="P", help="Keep only points up to P ranks.")]
-Timeout = Annotated[str | None, typer.Option(help="The time after which a point fails, as 90s.")]
-Inject = Annotated[str | None, typer.Option(metavar="FAULT", help=f"Plant {FAULTS}.")]
-Trace = Annotated[bool, typer.Option("--trace", help="Keep what each rank did when.")]
-Json = Annotated[bool, typer.Option("--json", help="Print records alone on standard output.")]
-JUnit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")]
-Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown.")]
+Account = Annotated[str | None, Option(help="The account to charge, in place of the site's.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The results folder.")]
+Budget = Annotated[float | None, Option(help="The most node-hours to use.")]
+Launches = Annotated[int | None, Option(help="Separate launches of each point.")]
+Backends = Annotated[list[str] | None, Option("--backend", help="Keep only this backend.")]
+MaxRanks = Annotated[str | None, Option(metavar="P", help="Keep only points up to P ranks.")]
+Timeout = Annotated[str | None, Option(help="The time after which a point fails, as 90s.")]
+Inject = Annotated[str | None, Option(metavar="FAULT", help=f"Plant {FAULTS}.")]
+Trace = Annotated[bool, Option("--trace", help="Keep what each rank did when.")]
+Json = Annotated[bool, Option("--json", help="Print records alone on standard output.")]
+JUnit = Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")]
+Markdown = Annotated[Path | None, Option(metavar="FILE", help="Also write Markdown.")]
 
 
 def _parsed(flag: str, parse: Callable[[str], Value], text: str) -> Value:
@@ -124,18 +115,16 @@ def site_name(site: str | None, simulate: str | None) -> str | None:
     return SIMULATED + simulate if simulate else site
 
 
-def chosen_site(name: str | None, account: str | None = None) -> sites.Site:
-    return with_account(load_site(name or "local"), account)
-
-
-def with_account(site: sites.Site, account: str | None) -> sites.Site:
+def chosen_site(name: str | None, account: str | None = None, stored: Site | None = None) -> Site:
+    """The site that is named, or else that of the run to resume, or else this computer."""
+    site = stored if stored and not name else load_site(name or "local")
     fields = site.model_dump() | {"account": account or site.account}
-    return yamlfile.validate(fields, sites.Site, "--account")
+    return yamlfile.validate(fields, Site, "--account")
 
 
 def with_builder(
-    site: sites.Site, builder: str | None, image: Path | None = None, launcher: str | None = None
-) -> sites.Site:
+    site: Site, builder: str | None, image: Path | None = None, launcher: str | None = None
+) -> Site:
     """The site, with the flags in place of its own builder or image. The image is checked."""
     if builder and image:
         raise InputError("an image needs no build: give --image or --builder, not both")
@@ -145,7 +134,7 @@ def with_builder(
     fields = site.model_dump()
     fields["builder"] = builder or site.builder
     fields["image"] |= {"file": file, "launcher": launcher or site.image.launcher}
-    site = yamlfile.validate(fields, sites.Site, "flags")
+    site = yamlfile.validate(fields, Site, "flags")
     if file:
         launchers.kind(site, "mpi")
     return site

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tidesort.cli import options
 from tidesort.harness.planning import manifest_for, planner_for, whole_plan
@@ -18,13 +18,13 @@ def command(
     site: options.SiteName = None,
     machine: Annotated[
         str | None,
-        typer.Option("--machine", metavar="MACHINE", help=f"To estimate on. {options.MACHINES}"),
+        Option("--machine", metavar="MACHINE", help=f"To estimate on. {options.MACHINES}"),
     ] = None,
     budget: options.Budget = None,
     launches: options.Launches = None,
     backends: options.Backends = None,
     max_ranks: options.MaxRanks = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the plan as JSON.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the plan as JSON.")] = False,
 ) -> None:
     """List a sweep's jobs and their cost, and launch nothing."""
     what = options.with_flags(load_sweep(sweep or "local"), budget=budget, launches=launches)

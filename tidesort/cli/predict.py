@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tidesort.cli import options
 from tidesort.cli.output import report_on, say, writing_to
@@ -12,25 +12,25 @@ from tidesort.library.errors import InputError
 from tidesort.model.predictions import TABLE_1, caveat_of, predict
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.sections.point import predicted_blocks, with_interval
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.machines import load_machine
 from tidesort.schema.results import RECORDS, read_records, write_records
 from tidesort.schema.sites import Site
 
 
 def command(
-    machine: Annotated[str, typer.Option("--machine", metavar="MACHINE", help=options.MACHINES)],
+    machine: Annotated[str, Option("--machine", metavar="MACHINE", help=options.MACHINES)],
     backend: Annotated[
-        str | None, typer.Option(help=f"One of {', '.join(BACKENDS)}.", show_default="mpi; or all")
+        str | None, Option(help=f"One of {', '.join(BACKENDS)}.", show_default="mpi; or all")
     ] = None,
-    ranks: Annotated[str | None, typer.Option(metavar="P", show_default="Table 1's")] = None,
-    items: Annotated[str | None, typer.Option(metavar="N", show_default="Table 1's")] = None,
-    item_bytes: Annotated[int | None, typer.Option(show_default="the key's")] = None,
+    ranks: Annotated[str | None, Option(metavar="P", show_default="Table 1's")] = None,
+    items: Annotated[str | None, Option(metavar="N", show_default="Table 1's")] = None,
+    item_bytes: Annotated[int | None, Option(show_default="the key's")] = None,
     key_bytes: int = 8,
-    levels: Annotated[str, typer.Option(help="auto, or 1 to 8.")] = "auto",
-    threads: Annotated[str, typer.Option(help="Threads per rank.")] = "1",
+    levels: Annotated[str, Option(help="auto, or 1 to 8.")] = "auto",
+    threads: Annotated[str, Option(help="Threads per rank.")] = "1",
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the records, and draw them.")
+        Path | None, Option(metavar="DIR", help="Keep the records, and draw them.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:

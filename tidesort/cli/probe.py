@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from tidesort.cli import options
 from tidesort.cli.output import say, writing_to
@@ -14,25 +14,25 @@ from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.blocks import Chart, Table
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import describe
+from tidesort.schema.catalogue import PROBES
 from tidesort.schema.folders import writing
-from tidesort.schema.probes import PROBES
 from tidesort.schema.records import Record
 from tidesort.schema.results import SWEEP
 from tidesort.schema.runs import BAD, Run
 
 
 def command(
-    name: Annotated[str, typer.Argument(help=f"One of {', '.join(PROBES)}.")],
-    ranks: Annotated[str, typer.Option(metavar="P", help="How many ranks; at least 2.")] = "2",
-    backend: Annotated[str | None, typer.Option(help="mpi or shmem.", show_default="both")] = None,
-    repeats: Annotated[str, typer.Option(help="Batches; the median counts.")] = "7",
-    ranks_per_node: Annotated[str | None, typer.Option(show_default="fill each node")] = None,
+    name: Annotated[str, Argument(help=f"One of {', '.join(PROBES)}.")],
+    ranks: Annotated[str, Option(metavar="P", help="How many ranks; at least 2.")] = "2",
+    backend: Annotated[str | None, Option(help="mpi or shmem.", show_default="both")] = None,
+    repeats: Annotated[str, Option(help="Batches; the median counts.")] = "7",
+    ranks_per_node: Annotated[str | None, Option(show_default="fill each node")] = None,
     site: options.SiteName = None,
     simulate: options.Simulate = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Add the records, and draw them.")
+        Path | None, Option(metavar="DIR", help="Add the records, and draw them.")
     ] = None,
-    inject: Annotated[str | None, typer.Option(help="payload corrupts the data.")] = None,
+    inject: Annotated[str | None, Option(help="payload corrupts the data.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure the network with one probe, in MPI and OpenSHMEM side by side."""

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from tidesort.analysis.frame import SOURCE, in_order, split_by, summary, timings
 from tidesort.cli.output import writing_to
@@ -23,13 +23,13 @@ MOST_ROWS = 120
 
 def command(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Results folders, oldest first.")
+        list[Path], Argument(metavar="DIR...", help="Results folders, oldest first.")
     ],
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write; by default the last DIR.")
+        Path | None, Option(metavar="DIR", help="Where to write; by default the last DIR.")
     ] = None,
     limits: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Limits to judge the last DIR by.")
+        Path | None, Option(metavar="FILE", help="Limits to judge the last DIR by.")
     ] = None,
 ) -> None:
     """Print the results as a table, and write timings.csv, figures and report.html."""
@@ -40,9 +40,8 @@ def command(
             raise InputError(f"{run.folder} holds no records. Fill it with tidesort run --out.")
     frame = timings(runs)
     for _, points in split_by(in_order(summary(frame)), SOURCE):
-        print(
-            terminal(points_table(points).head(MOST_ROWS, "timings.csv has them all")), end="\n\n"
-        )
+        table = points_table(points).head(MOST_ROWS, "timings.csv has them all")
+        print(terminal(table), end="\n\n")
     sections = report_sections(runs, frame, rules)
     out = out or runs[-1].folder
     subject = runs[-1].name if len(runs) == 1 else f"{runs[0].name} to {runs[-1].name}"

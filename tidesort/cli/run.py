@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tidesort.cli import options, sweeping
 from tidesort.cli.output import report_on, say
@@ -29,8 +29,8 @@ def command(
     image: options.Image = None,
     image_launcher: options.ImageLauncher = None,
     out: options.Out = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only write the scripts.")] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Run what the folder lacks.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only write the scripts.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Run what the folder lacks.")] = False,
     budget: options.Budget = None,
     account: options.Account = None,
     launches: options.Launches = None,
@@ -40,7 +40,7 @@ def command(
     trace: options.Trace = False,
     inject: options.Inject = None,
     as_json: options.Json = False,
-    report: Annotated[bool, typer.Option(help="End with tidesort report.")] = True,
+    report: Annotated[bool, Option(help="End with tidesort report.")] = True,
 ) -> None:
     """Run a sweep through ReFrame, verify every point, and keep the records."""
     site = options.site_name(site, simulate)
@@ -54,8 +54,7 @@ def command(
     what = options.with_flags(
         what, budget=budget, launches=launches, timeout=timeout, trace=trace or None
     )
-    where = stored.site if stored and not site else options.chosen_site(site)
-    where = options.with_account(where, account)
+    where = options.chosen_site(site, account, stored.site if stored else None)
     where = options.with_builder(where, builder, image, image_launcher)
     fault = options.fault(inject) or (stored.inject if stored else None)
     planner = planner_for(what, where, fault)

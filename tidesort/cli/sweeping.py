@@ -13,7 +13,7 @@ from tidesort.harness.launch.schedulers import stop_on_signals
 from tidesort.harness.plan.planner import Planner
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.junit import junit
-from tidesort.report.runs import JUNIT, cases, describe, problems
+from tidesort.report.runs import JUNIT, case_of, describe, problems
 from tidesort.schema.folders import ResultsFolder
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Record
@@ -53,7 +53,8 @@ def run_sweep(
             controller.execute()
     finally:
         run = controller.finish()
-        (folder.path / JUNIT).write_text(junit(manifest.sweep.name, cases(run)), encoding="utf-8")
+        xml = junit(manifest.sweep.name, [case_of(result) for result in run.results])
+        (folder.path / JUNIT).write_text(xml, encoding="utf-8")
     if manifest.site.scheduler != "local" or manifest.sweep.budget:
         say(f"Used {controller.node_hours:,.3g} node-hours (measured).")
     return run

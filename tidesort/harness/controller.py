@@ -8,11 +8,11 @@ from math import inf
 from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch import nodes, schedulers
-from tidesort.harness.launch.allocations import queues
+from tidesort.harness.launch.nodes import queues
 from tidesort.harness.launch.reframe_process import Batch, ReframeProcess
 from tidesort.harness.plan import injection
 from tidesort.harness.plan.backlog import Backlog
-from tidesort.harness.plan.jobs import HANDLE, Job, unlaunched
+from tidesort.harness.plan.jobs import HANDLE, Job, skipped
 from tidesort.harness.plan.planner import Planner
 from tidesort.library.errors import TidesortError
 from tidesort.schema.folders import ResultsFolder
@@ -209,20 +209,12 @@ class Controller:
             for record in self.folder.append(records):
                 if not earlier:
                     self.on_record(record)
-                    self._halt_if_wrong(record)
-
-    def _halt_if_wrong(self, record: Record) -> None:
-        if record.status == "wrong" and self.manifest.sweep.stop_at_wrong:
-            self._halted = True
+                    self._halted |= record.status == "wrong" and self.manifest.sweep.stop_at_wrong
 
     def _skip(self, reasons: dict[Point, str]) -> None:
         said = {(record.point, record.reason) for record in self.folder.records}
         site = self.manifest.site
-        new = [
-            unlaunched(p, site, "skipped", why)
-            for p, why in reasons.items()
-            if (p, why) not in said
-        ]
+        new = [skipped(p, site, why) for p, why in reasons.items() if (p, why) not in said]
         for record in self.folder.append(new):
             self.on_record(record)
 

@@ -11,13 +11,13 @@ from tempfile import TemporaryDirectory
 
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch import images, scripts, spack
-from tidesort.harness.launch.allocations import allocation, queues
+from tidesort.harness.launch.nodes import queues
 from tidesort.harness.launch.schedulers import stop_on_signals
-from tidesort.harness.launch.software import build_with_cmake, skip_without_shmem
-from tidesort.harness.plan.jobs import OUTPUT, Job, Trial
+from tidesort.harness.launch.software import build_with_cmake
+from tidesort.harness.plan.jobs import OUTPUT, Trial
 from tidesort.harness.plan.planner import Planner
 from tidesort.library.errors import InputError, TidesortError
-from tidesort.schema.backends import Transport
+from tidesort.schema.catalogue import Transport
 from tidesort.schema.records import Record
 from tidesort.schema.sites import Site
 
@@ -39,25 +39,20 @@ def launch_one(planner: Planner, trial: Trial, on_progress: Callable[[str], None
     if refusal := planner.refusal(trial):
         raise InputError(f"{trial.point.label()} {refusal}")
     stop_on_signals()
+    job, prefix = planner.single(trial), built(site, trial.point.transport)
     # Rank 0 reads this folder, and in an allocation it may be on a node that lacks our /tmp.
-    with TemporaryDirectory(prefix=".tidesort-", dir="." if allocation(site) else None) as folder:
-        (record,) = _launch(planner.single(trial), site, Path(folder).absolute(), on_progress)
-    return record
-
-
-def _launch(job: Job, site: Site, folder: Path, on_progress: Callable[[str], None]) -> list[Record]:
-    prefix = built(site, job.transport)
-    job.write(folder)
-    output = JobOutput(job, folder)
-    if skip := images.skip_line(job, site) if site.image.file else skip_without_shmem(job, prefix):
-        (folder / OUTPUT).write_text(skip, encoding="utf-8")
-    else:
-        _run(scripts.whole(job, site, folder, prefix), output, on_progress)
-    records = output.new_records()
-    if output.interrupted:
-        point = output.unfinished[0].point
-        raise TidesortError(f"{point.label()}: the launch did not finish{output.log_excerpt()}")
-    return records
+    with TemporaryDirectory(prefix=".tidesort-", dir="." if planner.allocation else None) as name:
+        job.write(folder := Path(name).absolute())
+        output = JobOutput(job, folder)
+        if skip := scripts.skip_line(job, site, prefix):
+            (folder / OUTPUT).write_text(skip, encoding="utf-8")
+        else:
+            _run(scripts.whole(job, site, folder, prefix), output, on_progress)
+        records = output.new_records()
+        if output.interrupted:
+            cause = output.log_excerpt()
+            raise TidesortError(f"{trial.point.label()}: the launch did not finish{cause}")
+    return records[0]
 
 
 def _run(script: str, output: JobOutput, on_progress: Callable[[str], None]) -> None:

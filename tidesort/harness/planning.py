@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tidesort.harness.launch import nodes, smpi
-from tidesort.harness.launch.allocations import allocation
+from tidesort.harness.launch.nodes import allocation
 from tidesort.harness.plan import injection
 from tidesort.harness.plan.planner import Plan, Planner
 from tidesort.schema.faults import Fault

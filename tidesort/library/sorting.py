@@ -6,19 +6,11 @@ import operator
 import numpy as np
 from mpi4py import MPI
 
-from tidesort.library import loading
+from tidesort.library import arrays, loading
 from tidesort.library.agreement import greatest, require_same, together
-from tidesort.library.arrays import (
-    Array,
-    Items,
-    Output,
-    describe,
-    item_bytes,
-    items_of,
-    without_gaps,
-)
+from tidesort.library.arrays import Array, Items, Output
 from tidesort.library.keys import OrderBy, key_at, keys_of, offset_within
-from tidesort.library.structures import MAX_LEVELS, MAX_THREADS, OK, Key, Options, error
+from tidesort.library.structures import MAX_LEVELS, MAX_THREADS, Key, Options, error
 
 _ABSTAIN = -(1 << 62)
 
@@ -37,11 +29,13 @@ def sort_items(
             levels=0 if levels is None else _within("levels", levels, MAX_LEVELS),
             threads=_within("threads", threads, MAX_THREADS),
         )
-        items = items_of(source, "source")
+        items = arrays.items_of(source, "source")
         keys = keys_of(items, orderby)
         output = Output(source, items, "source") if out is None else Output(out, items, "out")
     by = f"the field {orderby!r}, " if isinstance(orderby, str) else ""
-    require_same(comm, f"items of {describe(items)} ordered by {by}keys of {describe(keys)}")
+    require_same(
+        comm, f"items of {arrays.describe(items)} ordered by {by}keys of {arrays.describe(keys)}"
+    )
     offset = _shared_offset(comm, items, keys, whole=isinstance(orderby, str))
     with together(comm):
         before = _packed(items, keys) if offset is None else np.ascontiguousarray(items)
@@ -70,7 +64,7 @@ def _shared_offset(comm: MPI.Intracomm, items: Array, keys: Array, whole: bool) 
     """
     votes = (_ABSTAIN, _ABSTAIN)
     if len(items):
-        movable = whole or without_gaps(items.dtype).itemsize == items.itemsize
+        movable = whole or arrays.without_gaps(items.dtype).itemsize == items.itemsize
         offset = offset_within(items, keys) if movable else None
         votes = (-1, 1) if offset is None else (offset, -offset)
     most, negated_least = greatest(comm, *votes)
@@ -90,16 +84,8 @@ def _call(comm: MPI.Intracomm, options: Options, items: Array, out: Array, key: 
     if status := api.tidesort_create_fortran(comm.py2f(), options, ctypes.byref(context)):
         raise error(status, b"cannot start a sort on this communicator")
     try:
-        status = api.tidesort_sort_into(
-            context,
-            items.ctypes.data,
-            len(items),
-            out.ctypes.data,
-            len(out),
-            item_bytes(items),
-            key,
-        )
-        if status != OK:
+        both = (items.ctypes.data, len(items), out.ctypes.data, len(out))
+        if status := api.tidesort_sort_into(context, *both, arrays.item_bytes(items), key):
             raise error(status, api.tidesort_message(context))
     finally:
         api.tidesort_destroy(context)

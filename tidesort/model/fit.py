@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -77,17 +78,8 @@ def fit(start: Costs, seen: Sequence[Observation]) -> tuple[Costs, set[str]]:
 
     # Messages or bytes limit an exchange, never both, so a start on either side is tried.
     slower = np.log(30) * np.array([name == "byte" for name in FITTED])
-    tries = (
-        least_squares(
-            residuals,
-            first,
-            bounds=(-np.inf, highest),
-            loss="soft_l1",
-            f_scale=_TYPICAL_ERROR,
-            ftol=1e-4,
-        )
-        for first in (origin, origin + slower)
-    )
+    solve = partial(least_squares, residuals, loss="soft_l1", f_scale=_TYPICAL_ERROR, ftol=1e-4)
+    tries = (solve(first, bounds=(-np.inf, highest)) for first in (origin, origin + slower))
     best = min(tries, key=lambda result: result.cost)
     slopes = np.abs(approx_fprime(best.x, residuals, 1e-4)[: -len(FITTED)]).max(axis=0)
     informed = [name for name, slope in zip(FITTED, slopes, strict=True) if slope > _INFORMED]

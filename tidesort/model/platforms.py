@@ -29,25 +29,18 @@ def platform(machine: Machine, nodes: int) -> str:
         nodes = prod(sides)
         # The machine's latency is that of an average route.
         hops = max(1, sum(side / 4 for side in sides))
-        shape = {
-            "topology": "TORUS",
-            "topo_parameters": ",".join(map(str, sides)),
-            "lat": f"{latency / hops!r}s",
-        }
+        shape = {"topology": "TORUS", "topo_parameters": ",".join(map(str, sides))}
+        shape["lat"] = f"{latency / hops!r}s"
     root = Element("platform", version="4.1")
-    cluster = SubElement(
-        root,
-        "cluster",
-        shape,
-        id="machine",
-        prefix="node",
-        suffix="",
-        radical=f"0-{nodes - 1}",
-        speed="1Gf",  # Unused: local work is charged by the properties below.
-        bw=f"{bandwidth!r}Bps",
-        loopback_bw=f"{machine.copy_rate.value!r}Bps",
-        loopback_lat=f"{latency / 2!r}s",
-    )
+    shape |= {
+        "prefix": "node",
+        "suffix": "",
+        "radical": f"0-{nodes - 1}",
+        "bw": f"{bandwidth!r}Bps",
+    }
+    shape |= {"loopback_bw": f"{machine.copy_rate.value!r}Bps", "loopback_lat": f"{latency / 2!r}s"}
+    # The speed is unused: local work is charged by the properties below.
+    cluster = SubElement(root, "cluster", shape, id="machine", speed="1Gf")
     groups = machine.groups
     costs = {
         "message_s": machine.message_cost.value,

@@ -7,7 +7,7 @@ from math import inf
 
 from tidesort.model.backends import forecast
 from tidesort.model.network import Costs
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.machines import Machine
 from tidesort.schema.records import Phase, Point, Record
 from tidesort.schema.wording import plural
@@ -69,22 +69,20 @@ def predict(machine: Machine, point: Point) -> Record:
         "splitter_rounds": result.rounds,
     }
     identity = machine.model_dump_json() + point.model_dump_json()
-    return Record.model_validate(
-        point.model_dump()
-        | {
-            "origin": "modelled",
-            "status": "unchecked",
-            "machine": machine.name,
-            "launch": hashlib.sha256(identity.encode()).hexdigest()[:16],
-            "nodes": costs.nodes(point.ranks),
-            "first_s": result.total,
-            "total_s": [result.total],
-            "phases_s": {phase: [seconds] for phase, seconds in result.phases.items()},
-            "counts": {name: round(value) for name, value in counts.items()},
-            "interval_s": intervals,
-            "note": _caveat(machine, point),
-        }
-        | (_across_groups(point, costs, result.total) if machine.groups else {})
+    return Record(
+        **dict(point),
+        **_across_groups(point, costs, result.total) if machine.groups else {},
+        origin="modelled",
+        status="unchecked",
+        machine=machine.name,
+        launch=hashlib.sha256(identity.encode()).hexdigest()[:16],
+        nodes=costs.nodes(point.ranks),
+        first_s=result.total,
+        total_s=[result.total],
+        phases_s={phase: [seconds] for phase, seconds in result.phases.items()},
+        counts={name: round(value) for name, value in counts.items()},
+        interval_s=intervals,
+        note=_caveat(machine, point),
     )
 
 

@@ -11,7 +11,7 @@ from tidesort.report.formats.typst import typeset
 from tidesort.report.sections import network, performance
 from tidesort.report.sections.environment import environment
 from tidesort.report.sections.traces import traces
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.runs import Run
 
 _SETTINGS = ("cpu", "simd", "compiler", "mpi", "started")

@@ -8,14 +8,13 @@ import pandas as pd
 from tidesort.analysis.frame import newest, summary
 from tidesort.analysis.published import blue_waters
 from tidesort.report.blocks import Section, charts
-from tidesort.report.formats.files import save
+from tidesort.report.formats.files import save, save_frame
 from tidesort.report.formats.html import html
-from tidesort.report.formats.spreadsheet import save_frame
+from tidesort.report.plots.predicted import predicted
 from tidesort.report.sections import network, performance
 from tidesort.report.sections.environment import environment
 from tidesort.report.sections.failures import failures
 from tidesort.report.sections.history import over_time
-from tidesort.report.sections.predictions import predicted
 from tidesort.report.sections.traces import traces
 from tidesort.report.sections.verdict import verdict
 from tidesort.schema.limits import Limits

@@ -8,18 +8,14 @@ from statistics import median
 
 from tidesort.report.blocks import Case, CaseStatus
 from tidesort.schema.records import Point, Record
-from tidesort.schema.runs import BAD, Run, State
+from tidesort.schema.runs import BAD, PointResult, Run, State
 from tidesort.schema.wording import some
 
 JUNIT = "junit.xml"
 _PROBE_FLAGS = ("backend", "ranks", "ranks_per_node", "site", "repeats", "inject")
 _MOST_LISTED = 20
-_STATUSES: dict[State, CaseStatus] = {
-    "wrong": "failure",
-    "failed": "error",
-    "missing": "error",
-    "skipped": "skipped",
-}
+_STATUSES: dict[State, CaseStatus] = {"wrong": "failure", "failed": "error", "missing": "error"}
+_STATUSES["skipped"] = "skipped"
 
 
 def describe(record: Record) -> str:
@@ -76,18 +72,8 @@ def problems(run: Run, out: Path, site: str | None) -> Iterator[str]:
         yield f"{len(broken) - _MOST_LISTED} more are in {out / JUNIT}"
 
 
-def cases(run: Run) -> list[Case]:
-    return [
-        Case(
-            result.point.label(),
-            _STATUSES.get(result.state, "passed"),
-            result.reason,
-            detail=f"Log: {record.log}\nReplay: {replay(record)}"
-            if record and record.log
-            else None,
-            classname=f"tidesort.{result.point.backend}",
-            seconds=sum(record.total_s) if record else 0,
-        )
-        for result in run.results
-        for record in [result.record]
-    ]
+def case_of(result: PointResult) -> Case:
+    point, record = result.point, result.record
+    detail = f"Log: {record.log}\nReplay: {replay(record)}" if record and record.log else None
+    status, seconds = _STATUSES.get(result.state, "passed"), sum(record.total_s) if record else 0
+    return Case(point.label(), status, result.reason, detail, f"tidesort.{point.backend}", seconds)

@@ -7,21 +7,12 @@ import yaml
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from tidesort.library.errors import InputError
-from tidesort.schema.backends import Backend
+from tidesort.schema.catalogue import Backend
 from tidesort.schema.counts import Count
 from tidesort.schema.records import Binding, Input, Origin
 from tidesort.schema.yamlfile import MAX_BYTES, FileModel, load
 
 HOST_TOLERANCE = 0.1
-# Each limit is `min_` or `max_` and the name of a measure.
-BOUNDS = (
-    "max_time_s",
-    "min_items_per_s",
-    "min_bytes_per_s",
-    "min_weak_efficiency",
-    "min_strong_efficiency",
-    "max_spread",
-)
 
 
 def parse_share(value: object) -> float:
@@ -81,12 +72,14 @@ class Rule(FileModel):
     max_spread: Share | None = None
 
     def bounds(self) -> dict[str, float]:
-        return {name: value for name in BOUNDS if (value := getattr(self, name)) is not None}
+        """Each name is `min_` or `max_`, and then the name of a measure."""
+        return self.model_dump(exclude={"where"}, exclude_none=True)
 
     @model_validator(mode="after")
     def _limits_something(self) -> "Rule":
         if not self.bounds():
-            raise ValueError(f"the rule sets no limit. Add one of {', '.join(BOUNDS)}")
+            _, *names = Rule.model_fields
+            raise ValueError(f"the rule sets no limit. Add one of {', '.join(names)}")
         return self
 
 

@@ -4,34 +4,21 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tidesort.schema.backends import BACKENDS, Backend, Transport
+from tidesort.schema.catalogue import BACKENDS, Backend, Probe, Transport
 from tidesort.schema.faults import Fault
-from tidesort.schema.probes import Probe
-
-FORMAT = 1
 
 Phase = Literal["local_sort", "splitters", "layout", "exchange", "finish"]
 Origin = Literal["measured", "simulated", "modelled", "published"]
 Status = Literal["verified", "wrong", "failed", "skipped", "unchecked"]
 Input = Literal[
-    "uniform",
-    "gaussian",
-    "zipf",
-    "equal",
-    "few-keys",
-    "sorted",
-    "reversed",
-    "almost-sorted",
-    "staggered",
-    "narrow",
-    "halos",
-    "ragged",
-]
+    "uniform", "gaussian", "zipf", "equal", "few-keys", "sorted", "reversed", "almost-sorted",
+    "staggered", "narrow", "halos", "ragged",
+]  # fmt: skip
 Binding = Literal["cores", "none"]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
-PHASES: tuple[Phase, ...] = get_args(Phase)
 INPUTS: tuple[Input, ...] = get_args(Input)
+PHASES: tuple[Phase, ...] = get_args(Phase)
 
 
 class Point(BaseModel):

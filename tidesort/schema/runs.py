@@ -89,8 +89,7 @@ class Run:
         if good and not lack:
             return state, ""
         if point in self.unfinished or "skipped" not in latest:
-            cause = self.unfinished.get(point) or ("" if good else "the sweep expects it")
-            return "missing", ": ".join(filter(None, [lack, cause]))
+            return "missing", self.unfinished.get(point, lack)
         reason = latest["skipped"].reason or ""
         return (state, f"{lack}: {reason}") if good else ("skipped", reason)
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from tidesort.library import resources
 from tidesort.library.errors import InputError
 from tidesort.schema import host, hostlists, yamlfile
-from tidesort.schema.backends import Transport
+from tidesort.schema.catalogue import Transport
 from tidesort.schema.counts import Count
 from tidesort.schema.machines import Machine
 from tidesort.schema.records import Binding

@@ -10,9 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 from tidesort.library import resources
 from tidesort.library.structures import MAX_LEVELS, MAX_THREADS
 from tidesort.schema import yamlfile
-from tidesort.schema.backends import BACKENDS, Backend
+from tidesort.schema.catalogue import BACKENDS, PROBES, Backend, Probe
 from tidesort.schema.counts import Count, parse_count
-from tidesort.schema.probes import PROBES, Probe
 from tidesort.schema.records import INPUTS, Binding, Input
 from tidesort.schema.sites import Line
 from tidesort.schema.units import Duration, Words

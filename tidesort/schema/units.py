@@ -10,16 +10,19 @@ _BYTES |= {"M": 2**20, "G": 2**30, "T": 2**40}  # As Slurm reads them.
 _SECONDS = {"S": 1, "SEC": 1, "M": 60, "MIN": 60, "H": 3600, "D": 86400}
 _SECONDS |= {"SECOND": 1, "MINUTE": 60, "HOUR": 3600, "DAY": 86400}
 _SECONDS |= {f"{word}S": size for word, size in _SECONDS.items() if len(word) > 1}
-_AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?([A-Z]+)")
 _NUMBER = r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
 _CLOCK = re.compile(r"(?:(\d{1,3})-)?(\d{1,4}):([0-5]\d):([0-5]\d)")
 
 
+def _match(pattern: str, text: str, advice: str) -> re.Match[str]:
+    if not (match := re.fullmatch(pattern, text.strip())):
+        raise ValueError(f"{text[:40]!r} {advice}")
+    return match
+
+
 def _amount(value: object, units: dict[str, int], advice: str) -> float:
-    match = _AMOUNT.fullmatch(str(value).strip().upper())
-    if not match or match[2] not in units:
-        raise ValueError(f"{str(value)[:40]!r} {advice}")
-    return float(match[1]) * units[match[2]]
+    match = _match(rf"(?ia)(\d{{1,15}}(?:\.\d{{1,9}})?) ?({'|'.join(units)})", str(value), advice)
+    return float(match[1]) * units[match[2].upper()]
 
 
 def parse_size(value: object) -> int:
@@ -41,21 +44,17 @@ def _as_stored(value: float) -> float:
 
 def parse_rate(value: object) -> float:
     """Bytes per second. Letter case tells bytes from bits, so it must be one of these."""
-    match = re.fullmatch(rf"{_NUMBER} ?([kKMGT]?)(B|b|bit)(?:/s|ps)", str(value).strip())
-    if not match:
-        raise ValueError(
-            f"{str(value)[:40]!r} is not a rate with a unit. Write it like 6 GB/s or 200 Gbit/s"
-        )
+    advice = "is not a rate with a unit. Write it like 6 GB/s or 200 Gbit/s"
+    match = _match(rf"{_NUMBER} ?([kKMGT]?)(B|b|bit)(?:/s|ps)", str(value), advice)
     scale: int = 1000 ** " KMGT".index(match[2].upper() or " ")
     return _as_stored(float(match[1]) * scale / (1 if match[3] == "B" else 8))
 
 
 def parse_short_time(value: object) -> float:
-    match = re.fullmatch(
-        rf"{_NUMBER} ?([mun]?)s", str(value).strip().casefold().replace("\u03bc", "u")
+    text = str(value).casefold().replace("\u03bc", "u")
+    match = _match(
+        rf"{_NUMBER} ?([mun]?)s", text, "is not a time with a unit. Write it like 1.8 us"
     )
-    if not match:
-        raise ValueError(f"{str(value)[:40]!r} is not a time with a unit. Write it like 1.8 us")
     scale: int = 1000 ** " mun".index(match[2] or " ")
     return _as_stored(float(match[1]) / scale)
 
@@ -72,22 +71,17 @@ def _words(value: object) -> object:
 Words = BeforeValidator(_words)
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 Lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-# These are stored with a unit, so that a stored site or sweep reads back.
+
+
+# These are stored with a unit, so that a stored site, sweep or machine reads back.
+_Real = Annotated[float, Field(gt=0)]
 Size = Annotated[
     int, Field(gt=0), BeforeValidator(parse_size), PlainSerializer(lambda n: f"{n / 1e6:.6f}MB")
 ]
-Duration = Annotated[
-    float, Field(gt=0), BeforeValidator(parse_duration), PlainSerializer(lambda s: f"{s:.6f}s")
-]
+Duration = Annotated[_Real, BeforeValidator(parse_duration), PlainSerializer(lambda s: f"{s:.6f}s")]
 Rate = Annotated[
-    float,
-    Field(gt=0),
-    BeforeValidator(parse_rate),
-    PlainSerializer(lambda r: f"{r / 1e9:.12g} GB/s"),
+    _Real, BeforeValidator(parse_rate), PlainSerializer(lambda r: f"{r / 1e9:.12g} GB/s")
 ]
 ShortTime = Annotated[
-    float,
-    Field(gt=0),
-    BeforeValidator(parse_short_time),
-    PlainSerializer(lambda s: f"{s * 1e9:.12g} ns"),
+    _Real, BeforeValidator(parse_short_time), PlainSerializer(lambda s: f"{s * 1e9:.12g} ns")
 ]

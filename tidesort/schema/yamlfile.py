@@ -67,6 +67,17 @@ def find(name: str, folder: Path, what: str) -> Path:
     return Path(name)
 
 
+def read_at_most(path: Path, size: int, refusal: str) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(size + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if len(content) > size:
+        raise InputError(f"{path} is over {refusal}")
+    return content
+
+
 def load_named(name: str, folder: Path, model: type[Model]) -> Model:
     """A built-in file or a path. Without a `name` field, it is named after the file."""
     path = find(name, folder, model.__name__.lower())
@@ -77,13 +88,7 @@ def load_named(name: str, folder: Path, model: type[Model]) -> Model:
 
 def load(path: Path, model: type[Model]) -> Model:
     """The file as a `model`. Raises `InputError` with the file, the field and the fix."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES // 1024} KiB. Is it the right file?")
+    content = read_at_most(path, MAX_BYTES, f"{MAX_BYTES // 1024} KiB. Is it the right file?")
     try:
         data = yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -111,9 +116,8 @@ def validate(data: dict[str, Any], model: type[Model], source: str) -> Model:
                 text = "needs 'name: value' fields, indented below it"
             if problem["type"] not in ("value_error", "missing"):
                 text += f", not {repr(problem['input'])[:60]}"
-            lines.append(
-                ": ".join(filter(None, [source, field.lstrip(".").removesuffix(".value"), text]))
-            )
+            field = field.lstrip(".").removesuffix(".value")
+            lines.append(": ".join(filter(None, [source, field, text])))
         raise InputError("\n".join(lines)) from error
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tidesort.library.errors import TidesortError
+from tidesort.cli import run_app
 from tidesort.report.blocks import Table
 from tidesort.report.formats.markdown import markdown
 from tidesort.schema.records import PHASES, Record
@@ -84,7 +84,4 @@ def _table(caption: str, header: list[str], rows: Iterable[list[str]]) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        typer.run(main)
-    except TidesortError as error:
-        sys.exit(f"\ntidesort: {error}")
+    run_app(lambda: typer.run(main))

@@ -1,6 +1,7 @@
 """An entry is one contestant on one piece of work. Each is launched by itself, and verified."""
 
 import os
+import shlex
 import subprocess
 import sys
 from collections import defaultdict
@@ -10,13 +11,14 @@ from statistics import median
 from tidesort.cli.output import say
 from tidesort.harness import direct
 from tidesort.harness.launch import launchers
+from tidesort.harness.plan.jobs import Job
 from tidesort.harness.plan.planner import Planner
-from tidesort.harness.planning import load_site
 from tidesort.library.builds import build
 from tidesort.library.errors import TidesortError
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.imports.timers import TIMERS
 from tidesort.schema.records import Point, Record
+from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep
 
 _MODULES = {"MP-sort": "mpsort", "python": "tidesort.mpsort"}
@@ -53,8 +55,7 @@ def launch(entry: Entry, result: Result) -> None:
     """Adds one launch's times to `result`."""
     backend = entry.who if entry.who in BACKENDS else "mpi"
     point = Point.model_validate({**vars(entry), "backend": backend, "items_per_rank": entry.items})
-    site = load_site("local")
-    planner = Planner(Sweep(ranks=[entry.ranks], items=[entry.items]), site)
+    planner = Planner(Sweep(ranks=[entry.ranks], items=[entry.items]), Site())
     job = planner.single(planner.trial(point, entry.repeats))
     if job.placement.oversubscribed:
         raise TidesortError("the race needs two cores")
@@ -71,15 +72,17 @@ def launch(entry: Entry, result: Result) -> None:
     else:
         program = [str(build() / "bin/tidesort-peers"), entry.who]
     sizes = map(str, (entry.items, entry.item_bytes, entry.key_bytes, entry.repeats))
-    done = subprocess.run(
-        [*launchers.command(job, site), *program, *sizes],
-        env=launchers.variables(job) | os.environ,
-        capture_output=True,
-        encoding="utf-8",
-    )
+    add_printed(launch_like(job, *program, *sizes), result)
+
+
+def launch_like(job: Job, *program: object) -> str:
+    """Runs another program on the ranks that the job would have, and returns what it prints."""
+    command = [*launchers.command(job, Site()), *map(str, program)]
+    environment = launchers.variables(job) | os.environ
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
     if done.returncode:
-        raise TidesortError(f"{entry} failed:\n{done.stderr}")
-    add_printed(done.stdout, result)
+        raise TidesortError(f"{shlex.join(command)} failed:\n{done.stderr}")
+    return done.stdout
 
 
 def add_printed(output: str, result: Result) -> None:

@@ -25,7 +25,10 @@ def race(image: Path, rounds: int = typer.Option(8, min=1), items: str = "10M") 
     for number in range(rounds):
         # Every other round runs backwards, so that a drift of the machine favours none.
         for name in reversed(entries) if number % 2 else entries:
-            times[name].append(_launch(["--items", items, *entries[name]]))
+            record = bench("--ranks", 2, "--items", items, *entries[name])
+            if not record.is_timing:
+                sys.exit("This machine has fewer than two cores, so its times mean nothing.")
+            times[name].append(median(record.total_s))
     caption = f"Measured: backend mpi, 2 ranks x {items} 8-byte keys, {rounds} launches of each"
     ratios = {name: median(times[name]) / median(times[NATIVE]) for name in entries}
     cells = [
@@ -36,13 +39,6 @@ def race(image: Path, rounds: int = typer.Option(8, min=1), items: str = "10M") 
     print(terminal(Table("image", caption, header, cells)))
     if max(ratios.values()) > MOST:
         sys.exit(f"The image takes over {MOST} times the native time.")
-
-
-def _launch(flags: list[str]) -> float:
-    record = bench("--ranks", 2, *flags)
-    if not record.is_timing:
-        sys.exit("This machine has fewer than two cores, so its times mean nothing.")
-    return median(record.total_s)
 
 
 if __name__ == "__main__":

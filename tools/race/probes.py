@@ -1,22 +1,21 @@
 """Our MPI probes beside two outside tools, in one run. Usage: python -m tools.race.probes"""
 
-import os
 import re
-import subprocess
 import sys
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
 
 from tidesort.cli.output import say
 from tidesort.harness import direct
-from tidesort.harness.launch import launchers
 from tidesort.harness.plan.planner import Planner
 from tidesort.report.blocks import Table
 from tidesort.report.formats.markdown import markdown
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep
+from tools.race.entries import launch_like
 
 ROUNDS = 40
 TOOLS = ("ours", "NetPIPE", "mpi4py")
@@ -24,17 +23,9 @@ SIZES = (8, 512, 32 * 1024, 512 * 1024, 2 * 1024 * 1024)
 
 
 def main() -> None:
-    site = Site()
-    planner = Planner(Sweep(ranks=[2], probes=["latency"], repeats=7), site)
+    planner = Planner(Sweep(ranks=[2], probes=["latency"], repeats=7), Site())
     trial = planner.trial(planner.points()[0])
-    job = planner.single(trial)
-
-    def launch(*program: object) -> str:
-        command = [*launchers.command(job, site), *map(str, program)]
-        environment = launchers.variables(job) | os.environ
-        return subprocess.check_output(
-            command, env=environment, encoding="utf-8", stderr=subprocess.STDOUT
-        )
+    launch = partial(launch_like, planner.single(trial))
 
     micros: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
     for _ in range(ROUNDS):

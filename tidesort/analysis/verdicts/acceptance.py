@@ -67,11 +67,8 @@ def accept(run: Run, limits: Limits | None = None) -> Acceptance:
     """Without limits, it checks only that the run is complete and right, and no host slow."""
     limits = limits or Limits()
     measures = measure(series_of(run))
-    findings = [
-        finding
-        for number, (rule, covered) in enumerate(_covered(limits.limits, measures), 1)
-        for finding in _apply(number, rule, covered)
-    ]
+    rules = enumerate(_covered(limits.limits, measures), 1)
+    findings = [each for number, (rule, covered) in rules for each in _apply(number, rule, covered)]
     return Acceptance(
         measures=measures,
         checks=[finding for finding in findings if isinstance(finding, Check)],

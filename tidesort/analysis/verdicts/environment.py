@@ -23,14 +23,9 @@ class Change:
 
 def changes(base: Iterable[Record], new: Iterable[Record]) -> list[Change]:
     before, after = _values(base), _values(new)
+    both = ((name, before[name], after[name]) for name in sorted(before.keys() | after.keys()))
     return [
-        Change(
-            name,
-            tuple(sorted(before[name] - after[name])),
-            tuple(sorted(after[name] - before[name])),
-        )
-        for name in sorted(before.keys() | after.keys())
-        if before[name] != after[name]
+        Change(name, tuple(sorted(a - b)), tuple(sorted(b - a))) for name, a, b in both if a != b
     ]
 
 

@@ -47,16 +47,9 @@ def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
     compared = [(series.point, peers) for series in measured for peers in _peers(series)]
     tests = sum(len(peers) for _, peers in compared)
     least_score = -NormalDist().inv_cdf(FALSE_NAMES / max(tests, 1))
-    outliers = [
-        outlier
-        for point, peers in compared
-        for outlier in _outliers(point, peers, least_score, tolerance)
-    ]
-    tested = run.launches_by_host(
-        record
-        for record in run.records
-        if record.origin == "measured" and (record.is_timing or record.is_probed)
-    )
+    outliers = [each for pair in compared for each in _outliers(*pair, least_score, tolerance)]
+    real = (record for record in run.records if record.origin == "measured")
+    tested = run.launches_by_host(each for each in real if each.is_timing or each.is_probed)
     return Screen(
         outliers=sorted(outliers, key=lambda each: (len(each.hosts), -each.ratio)),
         untested=sorted({host for host in run.hosts if not tested[host]}),

@@ -23,6 +23,7 @@ class Measures:
 
 def measure(series: Sequence[Series]) -> list[Measures]:
     times = [median(each.totals_s) for each in series]
+    costs = [time * each.point.ranks for each, time in zip(series, times, strict=True)]
     weak = _anchors(series, [each.point.items_per_rank for each in series])
     # A fixed total seldom divides evenly among the ranks, so three digits of it have to agree.
     strong = _anchors(series, [f"{_items(each):.2e}" for each in series])
@@ -31,18 +32,11 @@ def measure(series: Sequence[Series]) -> list[Measures]:
         totals = each.totals_s
         rate = _items(each) / time
         few, same = weak[index], strong[index]
+        spread = stdev(totals) / fmean(totals) if len(totals) > 1 else None
+        by_load = None if few is None else times[few] / time
+        by_total = None if same is None else costs[same] / costs[index]
         found.append(
-            Measures(
-                series=each,
-                time_s=time,
-                items_per_s=rate,
-                bytes_per_s=rate * each.point.item_bytes,
-                spread=stdev(totals) / fmean(totals) if len(totals) > 1 else None,
-                weak_efficiency=None if few is None else times[few] / time,
-                strong_efficiency=None
-                if same is None
-                else times[same] * series[same].point.ranks / (time * each.point.ranks),
-            )
+            Measures(each, time, rate, rate * each.point.item_bytes, spread, by_load, by_total)
         )
     return found
 

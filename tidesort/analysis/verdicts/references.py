@@ -4,14 +4,9 @@ from collections import defaultdict
 from math import exp, sqrt
 from statistics import fmean, stdev
 
+from tidesort.analysis.verdicts import noise
 from tidesort.analysis.verdicts.comparison import TOLERANCE
-from tidesort.analysis.verdicts.noise import (
-    FALSE_ALARMS,
-    FEWEST_LAUNCHES,
-    LogTimes,
-    quantile,
-    trimmed_mean,
-)
+from tidesort.analysis.verdicts.noise import FEWEST_LAUNCHES, LogTimes, trimmed_mean
 from tidesort.analysis.verdicts.series import Series, series_of
 from tidesort.schema.records import PHASES, Origin, Point
 from tidesort.schema.runs import Run
@@ -38,11 +33,15 @@ def references(
     # Three launches say little about a point's own noise, so it is taken as at least the sweep's.
     squares = defaultdict(list)
     for own in noises.values():
-        for name, noise in own.items():
-            squares[name].append(noise**2)
+        for name, own_noise in own.items():
+            squares[name].append(own_noise**2)
     typical = {name: sqrt(fmean(values)) for name, values in squares.items()}
     freedom = sum(LogTimes.of(each.totals_s).kept - 1 for each in known)
-    bound = quantile(FALSE_ALARMS / sum(map(len, squares.values())), freedom) if known else 0.0
+    bound = (
+        noise.quantile(noise.FALSE_ALARMS / sum(map(len, squares.values())), freedom)
+        if known
+        else 0.0
+    )
 
     found = {}
     for each in series:
@@ -55,8 +54,8 @@ def references(
             # The slack is a share of the total, so a tiny phase raises no false alarm.
             slack: float | None = tolerance if each.exact else None
             if not each.exact and name in noises.get(each.point, {}):
-                noise = max(noises[each.point][name], typical[name])
-                slack = tolerance + bound * noise * sqrt(1 + 1 / len(each.launches))
+                own_noise = max(noises[each.point][name], typical[name])
+                slack = tolerance + bound * own_noise * sqrt(1 + 1 / len(each.launches))
             thresholds[name] = (value, None, None if slack is None else slack * total / value, "s")
         found[each.point] = thresholds
     return found

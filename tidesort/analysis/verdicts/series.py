@@ -22,6 +22,12 @@ class Launch:
     hosts: tuple[str, ...]
     nodes: int
 
+    @classmethod
+    def of(cls, record: Record) -> "Launch":
+        phases = {phase: median(times) for phase, times in record.phases_s.items() if times}
+        total, hosts = max(median(record.total_s), SHORTEST_S), record.hosts
+        return cls(total, phases, hosts, record.nodes or len(hosts))
+
 
 @dataclass(frozen=True)
 class Series:
@@ -68,7 +74,7 @@ def series_of(run: Run) -> list[Series]:
     for point, records in run.by_point.items():
         for record in records:
             if record.is_timing:
-                launches[point, record.origin, record.machine].append(_launch(record))
+                launches[point, record.origin, record.machine].append(Launch.of(record))
     return [Series(*key, found) for key, found in launches.items()]
 
 
@@ -93,12 +99,3 @@ def _cause(record: Record) -> str:
     where = f" (on {some(record.hosts, 4)})" if record.hosts else ""
     log = f" (see {record.log})" if record.log else ""
     return (record.reason or "no reason recorded") + where + log
-
-
-def _launch(record: Record) -> Launch:
-    return Launch(
-        total_s=max(median(record.total_s), SHORTEST_S),
-        phases_s={phase: median(times) for phase, times in record.phases_s.items() if times},
-        hosts=record.hosts,
-        nodes=record.nodes or len(record.hosts),
-    )

@@ -87,10 +87,8 @@ def advice(site: Site, records: Iterable[Record]) -> str:
     """The likely cause, if the host's launcher started the ranks in separate worlds."""
     if not site.image.file or site.launches_inside:
         return ""
-    if not any(
-        r.status == "failed" and not r.environment.get("mpi") and _failed_at_start(r)
-        for r in records
-    ):
+    early = (r.reason or "" for r in records if r.status == "failed" and "mpi" not in r.environment)
+    if not any("world" in reason or "before the first point" in reason for reason in early):
         return ""
     held = contents(site)
     interface = "pmix" if held.mpi == "openmpi" else "pmi2"
@@ -99,18 +97,6 @@ def advice(site: Site, records: Iterable[Record]) -> str:
         f"that MPI, or srun with launcher_options: --mpi={interface}. The launcher's own folders, "
         "and any host MPI that stands in, must be in the site's image.bind and image.libraries."
     )
-
-
-def _failed_at_start(record: Record) -> bool:
-    return any(sign in (record.reason or "") for sign in ("world", "before the first point"))
-
-
-def skip_line(job: Job, site: Site) -> str | None:
-    """What stands in for a job's output where the image lacks its program."""
-    held = contents(site)
-    if job.transport in held.transports:
-        return None
-    return f"tidesort-skip no OpenSHMEM: the image holds {held}. Use the Open MPI image\n"
 
 
 def facts(site: Site) -> list[str]:

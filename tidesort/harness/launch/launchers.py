@@ -3,14 +3,13 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Callable
 from functools import cache
 
 from tidesort.harness.launch import images, smpi, spack
 from tidesort.harness.launch.software import shell_lines
 from tidesort.harness.plan import memory
 from tidesort.harness.plan.jobs import Job
-from tidesort.schema.backends import Transport
+from tidesort.schema.catalogue import Transport
 from tidesort.schema.sites import Launcher, Site
 
 
@@ -84,13 +83,7 @@ def _pals(job: Job, site: Site) -> list[str]:
     return ["mpiexec", *counts, "--cpu-bind", "depth" if at.binding == "cores" else "none"]
 
 
-_COMMANDS: dict[Launcher, Callable[[Job, Site], list[str]]] = {
-    "openmpi": _openmpi,
-    "hydra": _hydra,
-    "srun": _srun,
-    "aprun": _aprun,
-    "pals": _pals,
-}
+_COMMANDS = {"openmpi": _openmpi, "hydra": _hydra, "srun": _srun, "aprun": _aprun, "pals": _pals}
 
 
 def command(job: Job, site: Site) -> list[str]:

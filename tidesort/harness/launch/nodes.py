@@ -1,11 +1,12 @@
-"""The nodes that a screen tests: their names, which are down, and pinning a launch to some."""
+"""A site's nodes: those of our allocation, those to screen, and those that are down."""
 
+import os
 import re
 import socket
 import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
-from tidesort.harness.launch.allocations import allocation, queues
 from tidesort.harness.plan.jobs import Job
 from tidesort.library.errors import InputError
 from tidesort.schema import hostlists
@@ -102,3 +103,16 @@ def _ask(*command: str) -> str:
         f"cannot ask Slurm for its nodes: {cause}. Run this on the site's login node; "
         "to plan elsewhere, give a nodelist in the site file"
     )
+
+
+def allocation(site: Site) -> list[str]:
+    """Its nodes; none on a login node."""
+    if site.scheduler == "slurm" and (nodes := os.environ.get("SLURM_JOB_NODELIST")):
+        return hostlists.expand(nodes)
+    if site.scheduler in ("pbs", "torque") and (file := os.environ.get("PBS_NODEFILE")):
+        return list(dict.fromkeys(Path(file).read_text("utf-8").split()))
+    return []
+
+
+def queues(site: Site) -> bool:
+    return site.queues(allocation(site))

@@ -13,7 +13,7 @@ from typing import IO, Any
 from pydantic import BaseModel
 
 from tidesort.harness.launch import schedulers
-from tidesort.harness.launch.allocations import queues
+from tidesort.harness.launch.nodes import queues
 from tidesort.library import resources
 from tidesort.schema.sites import Site
 
@@ -112,11 +112,8 @@ class ReframeProcess:
             cases = json.loads((self.folder / _REPORT).read_bytes())["runs"][0]["testcases"]
         except (OSError, ValueError, LookupError):
             return {}
-        return {
-            case["descr"]: " ".join(case["fail_reason"].split())
-            for case in cases
-            if case.get("fail_reason")
-        }
+        failed = (case for case in cases if case.get("fail_reason"))
+        return {case["descr"]: " ".join(case["fail_reason"].split()) for case in failed}
 
     def why_no_job(self) -> str:
         """Why no job started: the build's own message, or else ReFrame's errors."""

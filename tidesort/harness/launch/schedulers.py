@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from tidesort.harness.launch.allocations import queues
+from tidesort.harness.launch.nodes import queues
 from tidesort.harness.plan.jobs import HANDLE, Job
 from tidesort.schema.sites import Site
 

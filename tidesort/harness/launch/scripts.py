@@ -78,9 +78,23 @@ def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
         outer, inner = in_image(job, site, launcher)
         options = images.exec_options(job, site, folder)
         words = [shlex.join([*outer, "apptainer", "exec"]), *options]
-        launch = " ".join([*words, shlex.quote(site.image.file), inner])
+        words += [shlex.quote(site.image.file), inner]
     else:
-        launch = " ".join(
-            [shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)]
+        words = [shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)]
+    return "\n".join(
+        [*before_launch(job, site, folder, launcher), " ".join(words), *after_launch(site)]
+    )
+
+
+def skip_line(job: Job, site: Site, prefix: Path) -> str | None:
+    """What stands in for a job's output where the build or the image lacks its program."""
+    if site.image.file:
+        present = job.transport in (held := images.contents(site)).transports
+        cause = f"the image holds {held}. Use the Open MPI image"
+    else:
+        present = (prefix / job.program).exists()
+        cause = (
+            "the build found no oshcc. Install Open MPI with OpenSHMEM, "
+            "or set shmem_compiler in the site file"
         )
-    return "\n".join([*before_launch(job, site, folder, launcher), launch, *after_launch(site)])
+    return None if present else f"tidesort-skip no OpenSHMEM: {cause}\n"

@@ -3,7 +3,6 @@
 import shlex
 from pathlib import Path
 
-from tidesort.harness.plan.jobs import Job
 from tidesort.library.builds import Variant, build
 from tidesort.schema.sites import Software
 
@@ -20,13 +19,3 @@ def shell_lines(software: Software) -> list[str]:
 def build_with_cmake(software: Software) -> Path:
     tools = (software.compiler, software.mpi_compiler, software.shmem_compiler)
     return build(Variant(*tools, software.cmake_options, tuple(shell_lines(software))))
-
-
-def skip_without_shmem(job: Job, prefix: Path) -> str | None:
-    """What stands in for a job's output where the build lacks its program."""
-    if (prefix / job.program).exists():
-        return None
-    return (
-        "tidesort-skip no OpenSHMEM: the build found no oshcc. Install Open MPI with OpenSHMEM, "
-        "or set shmem_compiler in the site file\n"
-    )

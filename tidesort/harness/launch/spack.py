@@ -30,13 +30,12 @@ def environment(site: Site) -> Path:
 
     Spack hashes the sources' path, so a copy in each run's stage folder would install anew.
     """
-    return _folder(site.spack.model_dump_json(), tuple(shell_lines(site)))
+    return _folder(site.spack, tuple(shell_lines(site)))
 
 
 @cache
-def _folder(settings: str, setup: tuple[str, ...]) -> Path:
-    files = _files(Spack.model_validate_json(settings))
-    digest = hashlib.sha256(repr((files, setup)).encode())
+def _folder(settings: Spack, setup: tuple[str, ...]) -> Path:
+    digest = hashlib.sha256(repr((_files(settings), setup)).encode())
     return builds.cache_folder() / f"spack-{digest.hexdigest()[:16]}"
 
 

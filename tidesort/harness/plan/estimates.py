@@ -1,23 +1,11 @@
 """How long a job will take, for time limits and budgets."""
 
-from typing import Protocol
-
-from tidesort.model.backends import forecast
+from tidesort.model.backends import forecast, model_of
 from tidesort.model.network import Costs
 from tidesort.schema.machines import BUILTIN, Machine
 from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point
 from tidesort.schema.yamlfile import builtin_names
-
-
-class Estimator(Protocol):
-    basis: str  # One sentence for `plan`, which says where the figures come from.
-
-    def sort_s(self, point: Point, placement: Placement) -> float:
-        """One repetition, including the time to make its input and to verify its output."""
-
-    def start_s(self, placement: Placement) -> float:
-        """Starting and ending the ranks."""
 
 
 class ModelEstimator:
@@ -32,9 +20,26 @@ class ModelEstimator:
             self.basis += ". For your own, run tidesort calibrate, and name its file in the site"
 
     def sort_s(self, point: Point, placement: Placement) -> float:
+        """One repetition, including the time to make its input and to verify its output."""
         costs = Costs.for_job(self._machine, placement.ranks, placement.ranks_per_node)
         checking = point.items_per_rank * max(1, point.item_bytes / 16) * self.CHECK_ITEM_S
         return forecast(point, costs).total + checking
 
     def start_s(self, placement: Placement) -> float:
+        """Starting and ending the ranks."""
         return 2 if placement.nodes == 1 else 10 + placement.ranks / 2000
+
+
+_MESSAGE_S = 100e-6
+
+
+class WallEstimator:
+    basis = "modelled: the wall time of simulating, at 0.1 ms per message and the sorts' real work"
+
+    def sort_s(self, point: Point, placement: Placement) -> float:
+        items = point.ranks * point.items_per_rank * max(1, point.item_bytes / 16)
+        effort = model_of(point).simulation(point, items)
+        return effort.messages * _MESSAGE_S + effort.local_s
+
+    def start_s(self, placement: Placement) -> float:
+        return 2 + placement.ranks * 20 * _MESSAGE_S

@@ -7,10 +7,10 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
-from tidesort.schema.backends import Transport
+from tidesort.schema.catalogue import Transport
 from tidesort.schema.faults import Fault
 from tidesort.schema.plans import Placement
-from tidesort.schema.records import Point, Record, Status
+from tidesort.schema.records import Point, Record
 from tidesort.schema.sites import Site
 
 # The files in a job's folder.
@@ -120,13 +120,13 @@ class Job(BaseModel):
         return Record.model_validate(nodes | printed | trial.point.model_dump() | known)
 
 
-def unlaunched(point: Point, site: Site, status: Status, reason: str) -> Record:
+def skipped(point: Point, site: Site, reason: str) -> Record:
     """The record of a point that no job ran."""
     return Record(
         **point.model_dump(),
         origin="simulated" if site.simulate else "measured",
         kind="probe" if point.probe else "sort",
-        status=status,
+        status="skipped",
         reason=reason,
         machine=site.name,
         launch=uuid4().hex[:16],

@@ -1,6 +1,7 @@
 """The memory that the driver needs for a point (see docs/records.md)."""
 
-from tidesort.schema.probes import PROBES
+from tidesort.model.backends import model_of
+from tidesort.schema.catalogue import PROBES
 from tidesort.schema.records import Point
 
 USABLE_MEMORY = 0.9  # The rest is the operating system's.
@@ -34,3 +35,16 @@ def _scratch_bytes(point: Point) -> int:
     if point.probe:
         return _PROBE_BUFFERS + min(point.ranks, 256) * _MIB * PROBES[point.probe].buffer_per_peer
     return _most_items(point) * (16 if 8 < point.item_bytes < 16 else point.item_bytes)
+
+
+# Rounded up from measured runs of SimGrid 3.32.
+_RANK_BYTES = 120 * 1024  # A rank's stack, its tables, and SimGrid's own state.
+_HUGE_PAGE = 2 * 2**20
+
+
+def simulation_bytes(point: Point) -> int:
+    """What simulating all the ranks takes of this computer's"""
+    peer = model_of(point).simulation(point, 0).bytes_per_pair
+    arrays = array_bytes(point)
+    slack = _HUGE_PAGE if arrays >= 2 * _HUGE_PAGE else 0
+    return point.ranks * (_RANK_BYTES + arrays + slack + peer * point.ranks)

@@ -7,12 +7,13 @@ from itertools import cycle, islice
 from math import ceil, inf
 from zlib import crc32
 
-from tidesort.harness.plan import injection, memory, simulations
+from tidesort.harness.plan import injection, memory
 from tidesort.harness.plan.backlog import Backlog, PendingLaunch
-from tidesort.harness.plan.estimates import Estimator, ModelEstimator
+from tidesort.harness.plan.estimates import ModelEstimator, WallEstimator
 from tidesort.harness.plan.jobs import Job, Trial, place
 from tidesort.harness.plan.memory import USABLE_MEMORY
 from tidesort.harness.plan.points import launches_by_point
+from tidesort.schema import host
 from tidesort.schema.faults import Fault
 from tidesort.schema.machines import load_machine
 from tidesort.schema.plans import Placement, PlanListing, PlannedJob, PlannedPoint, SetAside
@@ -46,8 +47,22 @@ def usable_nodes(site: Site, allocation: Sequence[str]) -> int:
 
 def node_bytes(point: Point, placement: Placement) -> int:
     if placement.simulated:
-        return simulations.memory_bytes(point)
+        return memory.simulation_bytes(point)
     return memory.rank_bytes(point) * placement.ranks_per_node
+
+
+def _simulation_refusal(point: Point) -> str | None:
+    if point.transport == "shmem":
+        return "cannot be simulated: SimGrid has MPI, and no OpenSHMEM"
+    if point.threads > 1:
+        return "cannot be simulated: a simulated rank has one thread"
+    needed, usable = memory.simulation_bytes(point), host.memory() * USABLE_MEMORY
+    if needed > usable:
+        return (
+            f"needs {format_size(needed)} of this computer's memory to simulate; "
+            f"{format_size(usable)} is usable. Use fewer items or ranks"
+        )
+    return None
 
 
 @dataclass
@@ -59,9 +74,9 @@ class Planner:
     fault_free: set[Point] = field(default_factory=set)  # The fault could not change these.
 
     @cached_property
-    def estimator(self) -> Estimator:
+    def estimator(self) -> ModelEstimator | WallEstimator:
         if self.site.simulate:
-            return simulations.WallEstimator()
+            return WallEstimator()
         return ModelEstimator(load_machine(self.site.machine))
 
     @cached_property
@@ -118,7 +133,7 @@ class Planner:
         if placement.oversubscribed and not may_oversubscribe:
             return f"needs {cores:,} cores on a node that has {site.cores_per_node:,}"
         if placement.simulated:
-            return simulations.refusal(trial.point)
+            return _simulation_refusal(trial.point)
         needed, usable = node_bytes(trial.point, placement), site.memory_per_node * USABLE_MEMORY
         if needed > usable:
             return (

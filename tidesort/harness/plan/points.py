@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from tidesort.library.errors import InputError
-from tidesort.schema.backends import BACKENDS
-from tidesort.schema.probes import PROBES
+from tidesort.schema.catalogue import BACKENDS, PROBES
 from tidesort.schema.records import Point
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import SubSweep, Sweep, parse_shape

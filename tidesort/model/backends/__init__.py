@@ -1,13 +1,59 @@
-"""One module for each algorithm. `tidesort.schema.backends` says which one a backend has."""
+"""One module for each algorithm. `tidesort.schema.catalogue` says which one a backend has."""
 
-from functools import cache
+from collections import defaultdict
+from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Protocol, cast
+from math import ceil, log2
+from typing import NamedTuple, Protocol, cast
 
-from tidesort.model.forecasts import Forecast, SimulationEffort
 from tidesort.model.network import Costs
-from tidesort.schema.backends import BACKENDS
-from tidesort.schema.records import PHASES, Point
+from tidesort.schema.catalogue import BACKENDS
+from tidesort.schema.records import PHASES, Phase, Point
+
+# The bytes of the two reductions in which the ranks agree on their arguments and their memory.
+_AGREEMENT_BYTES = (900, 260)
+
+
+class SimulationEffort(NamedTuple):
+    """What simulating a sort costs this computer, rounded up from runs of SimGrid 3.32."""
+
+    messages: float
+    local_s: float
+    bytes_per_pair: int = 0  # Memory for each pair of ranks.
+
+
+@dataclass
+class Forecast:
+    point: Point
+    costs: Costs
+    phases: dict[Phase, float] = field(default_factory=lambda: defaultdict(float))
+    messages: float = 0
+    bytes_sent: float = 0
+    levels: int = 1
+    rounds: int = 0
+
+    @property
+    def total(self) -> float:
+        return sum(self.phases.values())
+
+    def send(self, messages: float, size: float) -> None:
+        self.messages += messages
+        self.bytes_sent += size
+
+    def tree(self, phase: Phase, ranks: float, size: float) -> None:
+        """Up and down the sort's own tree, in which a rank serves two children in turn."""
+        neighbours = min(3, ceil(ranks) // 2)
+        self.send(neighbours, neighbours * size)
+        between = self.costs.group_latency * ceil(log2(self.costs.groups(ranks)))
+        self.phases[phase] += 3 * self.costs.descent(ranks, size) - between
+
+    def agree(self) -> None:
+        for size in _AGREEMENT_BYTES:
+            self.tree("local_sort", self.point.ranks, size)
+
+
+def sort_units(items: float) -> float:
+    return items * log2(items + 1)
 
 
 class BackendModel(Protocol):
@@ -18,13 +64,8 @@ class BackendModel(Protocol):
         """`items` counts those of all ranks, in units of up to 16 bytes."""
 
 
-@cache
-def _module(name: str) -> BackendModel:
-    return cast(BackendModel, import_module(f"{__name__}.{name}"))
-
-
 def model_of(point: Point) -> BackendModel:
-    return _module(BACKENDS[point.backend].model)
+    return cast(BackendModel, import_module(f"{__name__}.{BACKENDS[point.backend].model}"))
 
 
 def forecast(point: Point, costs: Costs) -> Forecast:

@@ -2,7 +2,7 @@
 
 from math import ceil, log2
 
-from tidesort.model.forecasts import Forecast, SimulationEffort, sort_units
+from tidesort.model.backends import Forecast, SimulationEffort, sort_units
 from tidesort.model.tuning import TUNING
 from tidesort.schema.records import Point
 

@@ -35,15 +35,13 @@ def _size(items: int, ranks: int) -> str:
 
 def _rounds(counted: Sequence[Record], claimed: int) -> Claim:
     rounds = [r.counts["splitter_rounds"] for r in counted if "splitter_rounds" in r.counts]
-    return Claim(
-        "rounds",
-        "3.1",
-        "Rounds to find the splitters",
-        f"{claimed}, one for each bit of a key",
-        f"{listing(map(str, sorted(set(rounds))))} in our paper backend" if rounds else NO_RUNS,
-        judge(agrees(number, claimed) for number in rounds),
-        origin="measured",
+    subject = "Rounds to find the splitters"
+    said = f"{claimed}, one for each bit of a key"
+    computed = (
+        f"{listing(map(str, sorted(set(rounds))))} in our paper backend" if rounds else NO_RUNS
     )
+    verdict = judge(agrees(number, claimed) for number in rounds)
+    return Claim("rounds", "3.1", subject, said, computed, verdict, "measured")
 
 
 def _mean(section: str, items: int, ranks: int, claimed: float, item_bytes: int = 0) -> Claim:
@@ -54,14 +52,12 @@ def _mean(section: str, items: int, ranks: int, claimed: float, item_bytes: int 
         detail = (", many messages empty", f", {math.exp(-mean):.0%} empty by the Poisson law")
     elif item_bytes:
         detail = (f", {claimed * item_bytes / 1e3:g} KB", f", {mean * item_bytes / 1e3:g} KB")
+    subject = f"The mean message at {_size(items, ranks)}"
+    said = f"{claimed:,} items{detail[0]}"
+    computed = f"{mean:g} items{detail[1]}"
+    verdict = judge([agrees(mean, claimed)])
     return Claim(
-        f"mean-{count(items)}-{ranks}",
-        section,
-        f"The mean message at {_size(items, ranks)}",
-        f"{claimed:,} items{detail[0]}",
-        f"{mean:g} items{detail[1]}",
-        judge([agrees(mean, claimed)]),
-        origin="arithmetic",
+        f"mean-{count(items)}-{ranks}", section, subject, said, computed, verdict, "arithmetic"
     )
 
 
@@ -76,30 +72,23 @@ def _volume(items: int, item_bytes: int, claimed_mb: int) -> Claim:
 
 def _spread(items: int, ranks: int, claimed: float) -> Claim:
     spread = math.sqrt(ranks / items)
-    return Claim(
-        "spread",
-        "3.2",
-        f"The spread of message sizes at {_size(items, ranks)}",
-        f"{claimed:.0%} of the mean",
-        f"{spread:.1%}, or {math.sqrt(items / ranks):.1f} items",
-        judge([agrees(spread, claimed)]),
-        origin="arithmetic",
-    )
+    subject = f"The spread of message sizes at {_size(items, ranks)}"
+    said = f"{claimed:.0%} of the mean"
+    computed = f"{spread:.1%}, or {math.sqrt(items / ranks):.1f} items"
+    verdict = judge([agrees(spread, claimed)])
+    return Claim("spread", "3.2", subject, said, computed, verdict, "arithmetic")
 
 
 def _imbalance(runs: pd.DataFrame) -> Claim:
     many, *_, few = rows(runs[runs["items_per_rank"] == runs["items_per_rank"].max()][::-1])
     at_many, at_few = (math.sqrt(row.ranks / row.items_per_rank) for row in (many, few))
-    return Claim(
-        "imbalance",
-        "3.2",
-        "The imbalance of messages, with fewer ranks",
-        "grows",
+    subject = "The imbalance of messages, with fewer ranks"
+    computed = (
         f"falls from {at_many:.1%} of the mean at {many.ranks:,} ranks to {at_few:.1%} at "
-        f"{few.ranks:,}; counted in items, it does grow",
-        judge([at_few > at_many]),
-        origin="arithmetic",
+        f"{few.ranks:,}; counted in items, it does grow"
     )
+    verdict = judge([at_few > at_many])
+    return Claim("imbalance", "3.2", subject, "grows", computed, verdict, "arithmetic")
 
 
 def _poisson(counted: Sequence[Record]) -> Claim:

@@ -44,14 +44,10 @@ def _exchange(runs: pd.DataFrame) -> pd.DataFrame:
 def _exchange_share(runs: pd.DataFrame, claimed: float = 0.9) -> Claim:
     large = runs[runs["ranks"] >= AT_SCALE]
     shares = large["exchange_s"] / large["total_s"]
-    return Claim(
-        "exchange-share",
-        "1, 4",
-        "The exchange's share of the time at scale",
-        f"over {claimed:.0%} (the abstract says up to {claimed:.0%})",
-        f"{_span(shares, '{:.1%}')} from {AT_SCALE:,} ranks on",
-        judge(shares > claimed),
-    )
+    subject = "The exchange's share of the time at scale"
+    said = f"over {claimed:.0%} (the abstract says up to {claimed:.0%})"
+    computed = f"{_span(shares, '{:.1%}')} from {AT_SCALE:,} ranks on"
+    return Claim("exchange-share", "1, 4", subject, said, computed, judge(shares > claimed))
 
 
 def _local_share(runs: pd.DataFrame, name: str, section: str, bound: float, also: int = 0) -> Claim:
@@ -69,72 +65,58 @@ def _local_share(runs: pd.DataFrame, name: str, section: str, bound: float, also
 def _linear(runs: pd.DataFrame, column: str) -> Claim:
     exponents, growth = {}, {}
     for row, load in split_by(runs, ["items_per_rank"]):
-        exponents[row.items_per_rank] = np.polyfit(np.log(load["ranks"]), np.log(load[column]), 1)[
-            0
-        ]
+        exponents[row.items_per_rank], _ = np.polyfit(
+            np.log(load["ranks"]), np.log(load[column]), 1
+        )
         growth[row.items_per_rank] = load[column].iloc[-1] / load[column].iloc[0]
     fitted = pd.Series(exponents)
-    return Claim(
-        f"linear-{column.removesuffix('_s')}",
-        "3.1",
-        f"The growth of {STEPS[column]} with ranks",
-        "linear" if column == "splitters_s" else "nearly linear",
+    subject = f"The growth of {STEPS[column]} with ranks"
+    said = "linear" if column == "splitters_s" else "nearly linear"
+    computed = (
         f"exponent {_span(fitted, '{:.2f}')}: {_span(pd.Series(growth), '{:.1f}x')} the time "
-        f"over {runs['ranks'].max() / runs['ranks'].min():.0f}x the ranks",
-        judge((fitted - 1).abs() <= LINEAR),
+        f"over {runs['ranks'].max() / runs['ranks'].min():.0f}x the ranks"
     )
+    verdict = judge((fitted - 1).abs() <= LINEAR)
+    return Claim(f"linear-{column.removesuffix('_s')}", "3.1", subject, said, computed, verdict)
 
 
 def _threshold(runs: pd.DataFrame) -> Claim:
     times = _exchange(runs[runs["ranks"] < BANDWIDTH_BOUND_BELOW])
     least, middle, most = (int(times.columns[place]) for place in (0, -2, -1))
     before, after = times[middle] / times[least], times[most] / times[middle]
-    return Claim(
-        "threshold",
-        "3.2",
-        f"The exchange against load, below {BANDWIDTH_BOUND_BELOW:,} ranks",
-        f"crosses a threshold between {count(middle)} and {count(most)}",
+    subject = f"The exchange against load, below {BANDWIDTH_BOUND_BELOW:,} ranks"
+    said = f"crosses a threshold between {count(middle)} and {count(most)}"
+    computed = (
         f"{_span(before, '{:.2f}x')} from {count(least)} to {count(middle)}, "
-        f"then {_span(after, '{:.1f}x')} to {count(most)}",
-        judge((before <= FLAT) & (after > FLAT)),
+        f"then {_span(after, '{:.1f}x')} to {count(most)}"
     )
+    verdict = judge((before <= FLAT) & (after > FLAT))
+    return Claim("threshold", "3.2", subject, said, computed, verdict)
 
 
 def _flat(runs: pd.DataFrame) -> Claim:
     times = _exchange(runs[runs["ranks"] > BANDWIDTH_BOUND_BELOW])
     least, most = int(times.columns[0]), int(times.columns[-1])
     growth = times[most] / times[least]
-    return Claim(
-        "flat",
-        "3.2",
-        f"The exchange against load, above {BANDWIDTH_BOUND_BELOW:,} ranks",
-        "flat",
-        f"{_span(growth, '{:.2f}x')} the time for {most / least:.0f}x the load",
-        judge(growth <= FLAT),
-    )
+    subject = f"The exchange against load, above {BANDWIDTH_BOUND_BELOW:,} ranks"
+    computed = f"{_span(growth, '{:.2f}x')} the time for {most / least:.0f}x the load"
+    return Claim("flat", "3.2", subject, "flat", computed, judge(growth <= FLAT))
 
 
 def _dip(runs: pd.DataFrame) -> Claim:
     times = _exchange(runs)
     ranks, least, middle = times.index[-1], int(times.columns[0]), int(times.columns[1])
     ratio = (times[least] / times[middle]).iloc[-1]
-    return Claim(
-        "dip",
-        "3.2",
-        f"The exchange at {count(least)} and {ranks:,} ranks",
-        "slightly faster than at larger loads",
-        f"{ratio:.2f}x the time at {count(middle)}",
-        judge([ratio < 1]),
-    )
+    subject = f"The exchange at {count(least)} and {ranks:,} ranks"
+    said = "slightly faster than at larger loads"
+    computed = f"{ratio:.2f}x the time at {count(middle)}"
+    return Claim("dip", "3.2", subject, said, computed, judge([ratio < 1]))
 
 
 def _strong(runs: pd.DataFrame) -> Claim:
     sharing = len(strong_series(runs))
-    return Claim(
-        "strong",
-        "3.2",
-        "What the paper's Figure 2 shows",
-        "strong scaling",
-        f"{sharing} of {len(runs)} runs share a total of items; it varies the load at fixed ranks",
-        judge([sharing]),
+    subject = "What the paper's Figure 2 shows"
+    computed = (
+        f"{sharing} of {len(runs)} runs share a total of items; it varies the load at fixed ranks"
     )
+    return Claim("strong", "3.2", subject, "strong scaling", computed, judge([sharing]))

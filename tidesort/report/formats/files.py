@@ -1,11 +1,15 @@
 """Blocks as files: charts as PNG and PDF, tables as Markdown, CSV and LaTeX."""
 
+import csv
+import io
+import re
 from pathlib import Path
+
+import pandas as pd
 
 from tidesort.report.blocks import Block, Chart, Table
 from tidesort.report.formats.latex import latex
 from tidesort.report.formats.markdown import markdown
-from tidesort.report.formats.spreadsheet import spreadsheet
 
 
 def save(block: Block, folder: Path) -> list[Path]:
@@ -22,3 +26,23 @@ def save(block: Block, folder: Path) -> list[Path]:
     for file, content in files.items():
         file.write_bytes(content)
     return list(files)
+
+
+def spreadsheet(table: Table) -> str:
+    text = io.StringIO()
+    rows = ([_inert(cell) for cell in row] for row in (table.header, *table.rows))
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def save_frame(frame: pd.DataFrame, file: Path) -> None:
+    """A data frame as CSV, with its text safe to open in a spreadsheet."""
+    words = frame.select_dtypes(exclude=["number", "bool"]).columns
+    safe = {name: frame[name].map(lambda v: _inert(str(v)), na_action="ignore") for name in words}
+    frame.assign(**safe).to_csv(file, index=False, lineterminator="\n")
+
+
+def _inert(cell: str) -> str:
+    """Spreadsheets run a cell that starts like a formula; an apostrophe keeps it text."""
+    formula = re.match(r"[\t\r]|\s*[=+@-]", cell) and not re.fullmatch(r"[+-][\d.,]*%?", cell)
+    return f"'{cell}" if formula else cell

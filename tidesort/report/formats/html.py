@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 
 from tidesort.report.blocks import Section
 
@@ -13,15 +13,8 @@ MOST_OPEN_ROWS = 30
 
 
 def html(subject: str, sections: Sequence[Section]) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["base64"] = lambda data: b64encode(data).decode()
-    return environment.get_template("page.html.jinja").render(
-        subject=subject, sections=sections, most_open_rows=MOST_OPEN_ROWS
-    )
+    page = environment.from_string(Path(__file__).with_name("page.html.jinja").read_text("utf-8"))
+    return page.render(subject=subject, sections=sections, most_open_rows=MOST_OPEN_ROWS)

@@ -2,21 +2,14 @@
 
 from tidesort.report.blocks import Table
 
-_LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "\n": " ",
-}
+_NAMED = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater"}
+_ESCAPES = {c: f"\\text{name}{{}}" for c, name in _NAMED.items()} | {c: f"\\{c}" for c in "&%$#_{}"}
+_ESCAPES |= {"|": r"\textbar{}", "[": "{[}", "\n": " "}
 
 
 def latex(table: Table) -> str:
     """A `table` environment, which needs the booktabs package."""
-    escapes = str.maketrans(_LATEX)
+    escapes = str.maketrans(_ESCAPES)
     header, *rows = (
         " & ".join(cell.translate(escapes) for cell in row) + r" \\"
         for row in (table.header, *table.rows)

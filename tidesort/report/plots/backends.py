@@ -1,5 +1,7 @@
 """Time by backend."""
 
+from typing import Any
+
 import pandas as pd
 
 from tidesort.analysis.frame import CASE, SORTER, split_by
@@ -34,15 +36,12 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         width = 0.84 / len(sorters)
         for index, (row, own) in enumerate(sorters):
             times = own["total_s"] * scale
-            bars = panel.bar(
-                own["ranks"].map(ranks.index) - 0.42 + (index + 0.5) * width,
-                times,
-                width,
-                color=BACKEND_COLOURS[row.backend],
-                edgecolor="white",
-                hatch=hatches[row.sorter],
-                label=row.sorter,
-            )
+            places = own["ranks"].map(ranks.index) - 0.42 + (index + 0.5) * width
+            look: dict[str, Any] = {
+                "color": BACKEND_COLOURS[row.backend],
+                "hatch": hatches[row.sorter],
+            }
+            bars = panel.bar(places, times, width, edgecolor="white", label=row.sorter, **look)
             panel.bar_label(bars, list(map(significant, times)), rotation=90, padding=2, size=6.5)
         panel.set_xticks(range(len(ranks)), [f"{number:,}" for number in ranks])
         panel.margins(y=0.25)

@@ -4,19 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from tidesort.analysis.frame import SORTER, SOURCE, WORKLOAD, split_by
+from tidesort.analysis.frame import WORKLOAD
 from tidesort.analysis.published import OTHER_IO_S, projected_merge_s
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
-from tidesort.report.plots.canvas import (
-    fullest,
-    legend,
-    line_key,
-    line_styles,
-    log_x,
-    log_y,
-    panels,
-)
+from tidesort.report.plots.canvas import Lines, fullest, legend, log_x, log_y, panels
 from tidesort.report.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, GREY, house_style
 from tidesort.schema.wording import count, plural
 
@@ -38,7 +30,7 @@ def figure3(table: pd.DataFrame) -> Chart:
 
 
 def halo_points(points: pd.DataFrame) -> pd.DataFrame:
-    """The points that sort what BlueTides did: group numbers as 128-bit keys."""
+    """The points that sort what BlueTides did: halo numbers as 128-bit keys."""
     return points[(points["input"] == "halos") & (points["key_bytes"] == 16)]
 
 
@@ -50,11 +42,10 @@ def bluetides_rerun(points: pd.DataFrame) -> Chart:
     fixed = "ranks" if by_ranks else "items_per_rank"
     points = points.assign(items=points["ranks"] * points["items_per_rank"])
     cases, note = fullest(points.sort_values(fixed, kind="stable"), [*WORKLOAD, fixed], 6)
-    styles = line_styles(points)
+    lines = Lines(points)
     figure, axes = panels(len(cases), sharey=True)
     for panel, (first, case) in zip(axes, cases, strict=True):
-        for row, line in split_by(case, [*SOURCE, *SORTER]):
-            panel.plot(line["items"], line["total_s"], **styles[line_key(row)])
+        lines.draw(panel, case, "items", "total_s")
         log_x(panel, case["items"], count)
         span = f"{labels.load(first)}, {case['ranks'].min():,} to {case['ranks'].max():,} ranks"
         size = plural(first.ranks, "rank") if by_ranks else span
@@ -62,7 +53,7 @@ def bluetides_rerun(points: pd.DataFrame) -> Chart:
     for panel in axes:
         log_y(panel, "Time (s)")
     legend(figure)
-    caption = f"The BlueTides comparison, run again on group numbers as wide keys.{note}"
+    caption = f"The BlueTides comparison, run again on halo numbers as wide keys.{note}"
     return Chart("bluetides", caption, figure)
 
 

@@ -93,26 +93,33 @@ def plain(value: float) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:g}"
 
 
-def line_styles(points: pd.DataFrame) -> dict[tuple[str, ...], dict[str, Any]]:
-    """Arguments of `plot` for each source and sorter, keyed by `line_key`. The colour is the
-    backend's, or black if published, and the dashes are the origin's. Lines that share a colour
-    differ in marker."""
-    styles: dict[tuple[str, ...], dict[str, Any]] = {}
-    for first, _ in split_by(points, [*SOURCE, *SORTER]):
-        colour = INK if first.origin == "published" else BACKEND_COLOURS[first.backend]
-        alike = sum(style["color"] == colour for style in styles.values())
-        spare = _SPARE_MARKERS[(alike - 1) % len(_SPARE_MARKERS)]
-        styles[line_key(first)] = {
-            "color": colour,
-            "marker": spare if alike else BACKEND_MARKERS[first.backend],
-            "linestyle": ORIGIN_DASHES[first.origin],
-            "label": f"{first.sorter} ({labels.source(first)})",
-        }
-    return styles
+class Lines:
+    """Draws a line for each source and sorter, in the same style in every panel of a figure.
 
+    The colour is the backend's, or black if published, and the dashes are the origin's. Lines that
+    share a colour differ in marker.
+    """
 
-def line_key(row: Any) -> tuple[str, ...]:
-    return tuple(getattr(row, name) for name in (*SOURCE, *SORTER))
+    def __init__(self, points: pd.DataFrame) -> None:
+        self._styles: dict[tuple[str, str], dict[str, Any]] = {}
+        for first, _ in split_by(points, [*SOURCE, *SORTER]):
+            colour = INK if first.origin == "published" else BACKEND_COLOURS[first.backend]
+            alike = sum(each["color"] == colour for each in self._styles.values())
+            spare = _SPARE_MARKERS[(alike - 1) % len(_SPARE_MARKERS)]
+            self._styles[labels.source(first), first.sorter] = {
+                "color": colour,
+                "marker": spare if alike else BACKEND_MARKERS[first.backend],
+                "linestyle": ORIGIN_DASHES[first.origin],
+                "label": f"{first.sorter} ({labels.source(first)})",
+            }
+
+    def draw(self, panel: Axes, points: pd.DataFrame, x: str, y: str, spread: bool = False) -> None:
+        """With `spread`, a stroke spans each point's launches."""
+        for row, line in split_by(points, [*SOURCE, *SORTER]):
+            own = self._styles[labels.source(row), row.sorter]
+            panel.plot(line[x], line[y], **own)
+            if spread:
+                panel.vlines(line[x], line["fastest_s"], line["slowest_s"], color=own["color"])
 
 
 def legend(figure: Figure, title: str | None = None, handles: Sequence[Any] = ()) -> None:

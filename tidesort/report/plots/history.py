@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from tidesort.analysis.frame import CASE, SORTER, SOURCE, split_by
+from tidesort.analysis.frame import CASE
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
-from tidesort.report.plots.canvas import fullest, legend, line_key, line_styles, log_y, panels
+from tidesort.report.plots.canvas import Lines, fullest, legend, log_y, panels
 from tidesort.report.plots.style import house_style
 from tidesort.schema.wording import plural
 
@@ -19,15 +19,12 @@ LONGEST_NAME = 16
 def time_by_run(points: pd.DataFrame, runs: Sequence[str]) -> Chart:
     """A panel for each size, and a line for each backend across `runs`, in their order."""
     cases, note = fullest(points, [*CASE, "ranks"])
-    styles = line_styles(points)
+    lines = Lines(points)
     ticks = range(len(runs) - 1, -1, -len(runs) // MOST_TICKS)
     names = [run if len(run) <= LONGEST_NAME else f"…{run[1 - LONGEST_NAME :]}" for run in runs]
     figure, axes = panels(len(cases))
     for panel, (first, case) in zip(axes, cases, strict=True):
-        for row, line in split_by(case, [*SOURCE, *SORTER]):
-            style, places = styles[line_key(row)], line["run"].map(runs.index)
-            panel.plot(places, line["total_s"], **style)
-            panel.vlines(places, line["fastest_s"], line["slowest_s"], color=style["color"])
+        lines.draw(panel, case.assign(x=case["run"].map(runs.index)), "x", "total_s", spread=True)
         panel.set_xticks(ticks, [names[tick] for tick in ticks], rotation=30, ha="right")
         panel.set_xlim(-0.4, len(runs) - 0.6)
         log_y(panel, "Time (s)")

@@ -9,7 +9,7 @@ from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import fullest, legend, log_x, log_y, panels, plain
 from tidesort.report.plots.style import BACKEND_COLOURS, GREY, INK, ORIGIN_DASHES, house_style
 from tidesort.report.tables.probes import setting, size
-from tidesort.schema.probes import PROBES
+from tidesort.schema.catalogue import PROBES
 
 _MARKERS = {"send": "o", "put": "^", "get": "v", "collective": "s"}
 
@@ -23,14 +23,9 @@ def probe_chart(values: pd.DataFrame) -> Chart:
     figure, axes = panels(len(found), height=2.1, across=2, sharey=True)
     for panel, (row, own) in zip(axes, found, strict=True):
         for start, line in split_by(own, ["backend", "operation"]):
-            panel.plot(
-                line[x],
-                line["value"],
-                color=BACKEND_COLOURS[start.backend],
-                marker=_MARKERS.get(start.operation, "D"),
-                linestyle=ORIGIN_DASHES[start.origin],
-                label=f"{start.backend} {start.operation} ({labels.source(start)})",
-            )
+            form = _MARKERS.get(start.operation, "D") + ORIGIN_DASHES[start.origin]
+            label = f"{start.backend} {start.operation} ({labels.source(start)})"
+            panel.plot(line[x], line["value"], form, c=BACKEND_COLOURS[start.backend], label=label)
         theirs = published_values(first.probe)
         if row.buffer == "reused":
             theirs = theirs[(theirs["senders"] > 1) == (row.senders > 1 and not contended)]

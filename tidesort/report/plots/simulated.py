@@ -18,14 +18,9 @@ _MEASURES = (
     ("total_s", 1, "Time (s)"),
 )
 _LOAD_MARKERS = "os^DvP<>Xh"
+_PATTERNS = [(5, 1, 1, 1), (2, 2), (8, 2), (4, 1, 1, 1, 1, 1)]
 # A backend's first setting is dashed, like every simulated line; the others vary the dash.
-_DASHES: tuple[Any, ...] = (
-    "--",
-    (0, (5, 1, 1, 1)),
-    (0, (2, 2)),
-    (0, (8, 2)),
-    (0, (4, 1, 1, 1, 1, 1)),
-)
+_DASHES: list[Any] = ["--", *((0, dash) for dash in _PATTERNS)]
 
 
 @house_style()

@@ -90,12 +90,6 @@ def _steps(panel: Axes, points: pd.DataFrame, x: str) -> None:
     for column, step in STEPS.items():
         # A step that a backend lacks takes no time, which has no place on a log axis.
         taken = points[points[column] > 0].sort_values(x)
-        panel.plot(
-            taken[x],
-            taken[column],
-            color=TIME_COLOURS[column],
-            marker=TIME_MARKERS[column],
-            linestyle=ORIGIN_DASHES[points["origin"].iloc[0]],
-            linewidth=1.8 if column == "total_s" else 1.1,
-            label=step,
-        )
+        form = TIME_MARKERS[column] + ORIGIN_DASHES[points["origin"].iloc[0]]
+        width = 1.8 if column == "total_s" else 1.1
+        panel.plot(taken[x], taken[column], form, c=TIME_COLOURS[column], lw=width, label=step)

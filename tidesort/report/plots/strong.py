@@ -3,19 +3,10 @@
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from tidesort.analysis.frame import SORTER, SOURCE, WORKLOAD, split_by
+from tidesort.analysis.frame import WORKLOAD
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
-from tidesort.report.plots.canvas import (
-    fullest,
-    legend,
-    line_key,
-    line_styles,
-    log_x,
-    log_y,
-    panels,
-    plain,
-)
+from tidesort.report.plots.canvas import Lines, fullest, legend, log_x, log_y, panels, plain
 from tidesort.report.plots.style import GREY, house_style
 from tidesort.schema.wording import count
 
@@ -26,12 +17,11 @@ MOST_TOTALS = 3
 def strong_scaling(series: pd.DataFrame) -> Chart:
     """Two panels for each total of `strong_series`."""
     cases, note = fullest(series, [*WORKLOAD, "total_items"], MOST_TOTALS)
-    styles = line_styles(series)
+    lines = Lines(series)
     figure, axes = panels(2 * len(cases), across=2)
     for time, efficiency, (first, case) in zip(axes[::2], axes[1::2], cases, strict=True):
-        for row, line in split_by(case, [*SOURCE, *SORTER]):
-            time.plot(line["ranks"], line["total_s"], **styles[line_key(row)])
-            efficiency.plot(line["ranks"], line["efficiency"], **styles[line_key(row)])
+        lines.draw(time, case, "ranks", "total_s")
+        lines.draw(efficiency, case, "ranks", "efficiency")
         efficiency.axhline(1, color=GREY, linewidth=0.8, zorder=1, label="ideal")
         efficiency.set_ylim(0, 1.1 * max(1, case["efficiency"].max()))
         efficiency.set_ylabel("Parallel efficiency")

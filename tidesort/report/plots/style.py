@@ -4,11 +4,11 @@ tell apart; markers and dashes repeat what the colours say, for print in grey.""
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
-from typing import Any
+from pathlib import Path
 
 import matplotlib.style
 
-from tidesort.schema.backends import BACKENDS
+from tidesort.schema.catalogue import BACKENDS
 
 INK = "#222222"
 GREY = "#777777"
@@ -29,30 +29,9 @@ TIME_COLOURS = {
 }
 TIME_MARKERS = dict(zip(TIME_COLOURS, "o^sDPv", strict=True))
 
-_SETTINGS: dict[str, Any] = {
-    "axes.axisbelow": True,
-    "axes.grid": True,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlesize": 8.5,
-    "figure.labelsize": 8.5,
-    "figure.titlesize": 9,
-    "font.size": 8,
-    "grid.color": "#E6E6E6",
-    "grid.linewidth": 0.6,
-    "legend.frameon": False,
-    "lines.linewidth": 1.2,
-    "lines.markersize": 4,
-    # Publishers refuse the default Type 3 fonts.
-    "pdf.fonttype": 42,
-    "savefig.dpi": 180,
-    # A dollar sign in a machine's name is text.
-    "text.parse_math": False,
-}
-
 
 @contextmanager
 def house_style() -> Iterator[None]:
     """Our settings over matplotlib's defaults, whatever the user's are. Also a decorator."""
-    with matplotlib.style.context(["default", _SETTINGS]):
+    with matplotlib.style.context(["default", Path(__file__).with_name("house.mplstyle")]):
         yield

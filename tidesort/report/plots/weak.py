@@ -2,19 +2,10 @@
 
 import pandas as pd
 
-from tidesort.analysis.frame import CASE, SORTER, SOURCE, split_by
+from tidesort.analysis.frame import CASE
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
-from tidesort.report.plots.canvas import (
-    fullest,
-    legend,
-    line_key,
-    line_styles,
-    log_x,
-    log_y,
-    panels,
-    plain,
-)
+from tidesort.report.plots.canvas import Lines, fullest, legend, log_x, log_y, panels, plain
 from tidesort.report.plots.style import house_style
 
 
@@ -24,13 +15,10 @@ def weak_scaling(
 ) -> Chart:
     """A panel for each case, and a line for each backend of each source."""
     cases, note = fullest(points, CASE)
-    styles = line_styles(points)
+    lines = Lines(points)
     figure, axes = panels(len(cases))
     for panel, (first, case) in zip(axes, cases, strict=True):
-        for row, line in split_by(case, [*SOURCE, *SORTER]):
-            style = styles[line_key(row)]
-            panel.plot(line["ranks"], line["total_s"], **style)
-            panel.vlines(line["ranks"], line["fastest_s"], line["slowest_s"], color=style["color"])
+        lines.draw(panel, case, "ranks", "total_s", spread=True)
         log_x(panel, case["ranks"], plain)
         log_y(panel, "Time (s)")
         panel.set(title=labels.case(first), xlabel="Ranks")

@@ -17,12 +17,10 @@ def environment(runs: Sequence[Run], names: Sequence[str] | None = None) -> Sect
     found: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for run in runs:
         for record in run.records:
-            for name, value in record.environment.items():
-                if names is None or name in names:
-                    text = (
-                        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                    )
-                    found[labels.source(record), name][text[:LONGEST_VALUE]] = None
+            for name in record.environment.keys() & (names or record.environment):
+                value = record.environment[name]
+                text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                found[labels.source(record), name][text[:LONGEST_VALUE]] = None
     cells = [[*key, _values(key[1], list(values))] for key, values in sorted(found.items())]
     table = Table(
         "environment", "Where the records come from.", ["origin", "setting", "value"], cells, 3

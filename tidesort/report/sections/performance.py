@@ -13,8 +13,8 @@ from tidesort.report.plots.phases import time_by_phase
 from tidesort.report.plots.simulated import simulated_scaling
 from tidesort.report.plots.strong import strong_scaling
 from tidesort.report.plots.weak import weak_scaling
-from tidesort.report.tables.simulation import calibration_table
-from tidesort.report.tables.timings import points_table, speedup_table, table1_beside
+from tidesort.report.tables import timings
+from tidesort.report.tables.timings import points_table
 from tidesort.schema.wording import count, duration
 
 MOST_SOURCES = 6
@@ -55,7 +55,7 @@ def simulated(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Section:
         "as good as that model."
     )
     charts = [simulated_scaling(machine, blue_waters) for machine in _sources(own)]
-    table = calibration_table(own, blue_waters)
+    table = timings.calibration_table(own, blue_waters)
     return Section("Many ranks, simulated", [Text(text), *charts, *filter(None, [table])])
 
 
@@ -72,7 +72,7 @@ def backends(points: pd.DataFrame) -> Section:
     blocks: list[Block] = []
     for own in _sources(points):
         blocks.append(time_by_backend(own))
-        if table := speedup_table(own):
+        if table := timings.speedup_table(own):
             blocks.append(table.head(MOST_ROWS, REST))
     return Section("Backends", blocks)
 
@@ -104,5 +104,5 @@ def beside_blue_waters(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Secti
         name="beside-blue-waters",
         subject="The first sort of each launch, beside the runs that Feng et al. published",
     )
-    table = table1_beside(own, blue_waters).head(MOST_ROWS, REST)
+    table = timings.table1_beside(own, blue_waters).head(MOST_ROWS, REST)
     return Section("Beside Blue Waters", [chart, table])

@@ -9,7 +9,7 @@ from tidesort.analysis.frame import rows, split_by
 from tidesort.analysis.probes import published_values
 from tidesort.report import labels
 from tidesort.report.blocks import Table
-from tidesort.schema.probes import PROBES
+from tidesort.schema.catalogue import PROBES
 from tidesort.schema.wording import ABSENT, plural, significant
 
 
@@ -50,19 +50,13 @@ def beside_the_papers(values: pd.DataFrame) -> Table | None:
             if alike.empty or (theirs.senders > 1) != (alike["senders"].max() > 1):
                 continue
             best = alike.groupby("backend")["value"].max()
-            cells.append(
-                [
-                    f"{first.probe}, {theirs.operation}, {'peak' if peak else size(theirs.bytes)}",
-                    f"{theirs.machine}, {theirs.api}, {theirs.where}",
-                    alike["where"].iloc[0],
-                    first.unit,
-                    f"{theirs.bound} {significant(theirs.value)}".strip(),
-                    *(
-                        significant(best[name]) if name in best else ABSENT
-                        for name in ("mpi", "shmem")
-                    ),
-                ]
+            what = f"{first.probe}, {theirs.operation}, {'peak' if peak else size(theirs.bytes)}"
+            whose = f"{theirs.machine}, {theirs.api}, {theirs.where}"
+            value = f"{theirs.bound} {significant(theirs.value)}".strip()
+            ours = (
+                significant(best[name]) if name in best else ABSENT for name in ("mpi", "shmem")
             )
+            cells.append([what, whose, alike["where"].iloc[0], first.unit, value, *ours])
     if not cells:
         return None
     caption = (

@@ -5,16 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from tidesort.analysis.frame import (
-    CASE,
-    SORTER,
-    SOURCE,
-    TIMES,
-    WORKLOAD,
-    first_sorts,
-    rows,
-    split_by,
-)
+from tidesort.analysis import frame
+from tidesort.analysis.frame import CASE, SORTER, SOURCE, WORKLOAD, rows, split_by
 from tidesort.analysis.published import like_the_paper
 from tidesort.report import labels
 from tidesort.report.blocks import Table
@@ -36,7 +28,7 @@ def points_table(points: pd.DataFrame) -> Table:
     }
     if points["launches"].max() > 1:
         numbers["launches"] = [f"{launches:,}" for launches in points["launches"]]
-    for column in (*TIMES, "first_s"):
+    for column in (*frame.TIMES, "first_s"):
         numbers[column.removesuffix("_s")] = [significant(time * scale) for time in points[column]]
     first = next(rows(points))
     about = "; ".join(filter(None, [labels.source(first), shared.get("input")]))
@@ -60,22 +52,17 @@ def table1(points: pd.DataFrame) -> Table:
 
 def table1_beside(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Table:
     """Table 1 for the first sorts of `points`, with the published rows among them."""
-    both = pd.concat([first_sorts(like_the_paper(points)), blue_waters], ignore_index=True)
+    both = pd.concat([frame.first_sorts(like_the_paper(points)), blue_waters], ignore_index=True)
     both = both.sort_values("items_per_rank", kind="stable")
     ranks, lines = _total_times(both, [*SOURCE, *WORKLOAD, *SORTER])
     mixed = len(both.drop_duplicates(WORKLOAD)) > 1
-    return Table(
-        "table1-beside",
-        "Total wall time in seconds of the first sort, by ranks, beside Blue Waters.",
-        ["items per rank", "origin", "backend", *(["input"] if mixed else []), *ranks],
-        [
-            [count(row.items_per_rank), labels.source(row), row.sorter]
-            + [labels.workload(row)] * mixed
-            + cells
-            for row, cells in lines
-        ],
-        labels=3 + mixed,
-    )
+    words = ["items per rank", "origin", "backend", "input"][: 3 + mixed]
+    cells = []
+    for row, times in lines:
+        named = [count(row.items_per_rank), labels.source(row), row.sorter, labels.workload(row)]
+        cells.append(named[: len(words)] + times)
+    caption = "Total wall time in seconds of the first sort, by ranks, beside Blue Waters."
+    return Table("table1-beside", caption, words + ranks, cells, labels=len(words))
 
 
 def speedup_table(points: pd.DataFrame, baseline: str = "paper") -> Table | None:
@@ -113,3 +100,30 @@ def _total_times(
             (row, [f"{float(f'{times[p]:.4g}'):.10g}" if p in times else ABSENT for p in ranks])
         )
     return [str(number) for number in ranks], lines
+
+
+# The one published run that the `bluewaters` machine is tuned on, as (ranks, items per rank).
+TUNED_ON = (1024, 100_000)
+
+
+def calibration_table(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Table | None:
+    """The error by phase at each published size that was also simulated."""
+    simulated = points[(points["origin"] == "simulated") & (points["sorter"] == "paper")]
+    pairs = simulated.merge(blue_waters, on=["machine", "ranks", *CASE], suffixes=("", "_real"))
+    cells = []
+    for row in rows(pairs):
+        role = "tuned on" if (row.ranks, row.items_per_rank) == TUNED_ON else "predicted"
+        run = f"{row.ranks:,} ranks, {count(row.items_per_rank)} items ({role})"
+        for column in (*frame.PHASE_COLUMNS, "total_s"):
+            ours, real = getattr(row, column), getattr(row, f"{column}_real")
+            error = f"{ours / real - 1:+.1%}" if real > 0 and ours >= 0 else ABSENT
+            phase = column.removesuffix("_s").replace("_", " ")
+            cells.append([run, phase, significant(real), significant(ours), error])
+    if not cells:
+        return None
+    caption = (
+        "The paper backend on the simulated Blue Waters, against the published runs. "
+        "Only a run that the machine was not tuned on tests the simulation."
+    )
+    header = ["run", "phase", "published (s)", "simulated (s)", "error"]
+    return Table("calibration", caption, header, cells, labels=2)

@@ -4,46 +4,29 @@ from tidesort.analysis.verdicts.acceptance import Acceptance, Check
 from tidesort.analysis.verdicts.hosts import FEWEST_PEERS, Outlier, Screen
 from tidesort.analysis.verdicts.measures import Measures
 from tidesort.report.blocks import Case
-from tidesort.report.verdicts.document import (
-    VerdictDocument,
-    text_table,
-    unjudged_case,
-    unjudged_table,
-    unjudged_tally,
-)
+from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
 from tidesort.schema.wording import duration, plural, some
+
+_OUTLIER = ("hosts", "times the median", "robust deviations", "peers", "phase", "point")
+_CHECK = ("verdict", "point", "origin", "limit", "allowed", "found")
+_SHARES = ("spread", "weak efficiency", "strong efficiency")
+_MEASURES = ("point", "origin", "launches", "time", "items/s", *_SHARES)
 
 
 def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     checks = sorted(acceptance.checks, key=lambda check: check.holds)
     hosts = acceptance.hosts
-    measured = ("time", "items/s", "spread", "weak efficiency", "strong efficiency")
+    unshown = ((str(each.rule), each.subject, each.reason) for each in acceptance.unshown)
     tables = [
-        unjudged_table(acceptance.unjudged),
+        text_table("Outlying hosts", _OUTLIER, map(_outlier_row, hosts.outliers)),
+        text_table("Hosts never tested", ["host"], ([host] for host in hosts.untested)),
+        text_table("Limits that the run cannot show", ["rule", "subject", "reason"], unshown),
+        text_table("Limits", _CHECK, map(_check_row, checks)),
         text_table(
-            "Outlying hosts",
-            ("hosts", "times the median", "robust deviations", "peers", "phase", "point"),
-            [_outlier_row(outlier) for outlier in hosts.outliers],
-        ),
-        text_table("Hosts never tested", ("host",), [(host,) for host in hosts.untested]),
-        text_table(
-            "Limits that the run cannot show",
-            ("rule", "subject", "reason"),
-            [(str(each.rule), each.subject, each.reason) for each in acceptance.unshown],
-        ),
-        text_table(
-            "Limits",
-            ("verdict", "point", "origin", "limit", "allowed", "found"),
-            [_check_row(check) for check in checks],
-        ),
-        text_table(
-            "Measures",
-            ("point", "origin", "launches", *measured),
-            [] if checks else [_measures_row(each) for each in acceptance.measures],
+            "Measures", _MEASURES, map(_measures_row, [] if checks else acceptance.measures)
         ),
     ]
     cases = [
-        *map(unjudged_case, acceptance.unjudged),
         *_host_cases(hosts),
         *(Case(f"rule {e.rule}: {e.subject}", "failure", e.reason) for e in acceptance.unshown),
         *map(_check_case, checks),
@@ -53,9 +36,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     cases.append(
         Case("timed points", "passed" if shown else "failure", f"{timed} points are timed")
     )
-    return VerdictDocument.of(
-        "accept", _headline(acceptance), acceptance.exit_status, tables, cases
-    )
+    return VerdictDocument.of(acceptance, _headline(acceptance), tables, cases)
 
 
 def _headline(acceptance: Acceptance) -> str:
@@ -96,27 +77,15 @@ def _check_case(check: Check) -> Case:
     return Case(f"{name} of {point} ({origin})", "passed" if check.holds else "failure", message)
 
 
-def _measures_row(measures: Measures) -> tuple[str, ...]:
-    series = measures.series
-    return (
-        series.point.label(),
-        series.origin,
-        str(len(series.launches)),
-        duration(measures.time_s),
-        f"{measures.items_per_s:,.0f}",
-        *map(_share, (measures.spread, measures.weak_efficiency, measures.strong_efficiency)),
-    )
+def _measures_row(each: Measures) -> tuple[str, ...]:
+    point = (each.series.point.label(), each.series.origin, str(len(each.series.launches)))
+    shares = map(_share, (each.spread, each.weak_efficiency, each.strong_efficiency))
+    return *point, duration(each.time_s), f"{each.items_per_s:,.0f}", *shares
 
 
-def _outlier_row(outlier: Outlier) -> tuple[str, ...]:
-    return (
-        some(outlier.hosts, 64),
-        f"{outlier.ratio:.2f}",
-        f"{outlier.score:.1f}",
-        str(outlier.peers),
-        outlier.phase or "",
-        f"{outlier.point.label()} (measured)",
-    )
+def _outlier_row(each: Outlier) -> tuple[str, ...]:
+    figures = (f"{each.ratio:.2f}", f"{each.score:.1f}", str(each.peers))
+    return some(each.hosts, 64), *figures, each.phase or "", f"{each.point.label()} (measured)"
 
 
 def _host_cases(hosts: Screen) -> list[Case]:

@@ -5,13 +5,7 @@ from collections import Counter
 from tidesort.analysis.verdicts.comparison import MOST_LAUNCHES, Compared, Comparison
 from tidesort.analysis.verdicts.noise import FEWEST_LAUNCHES
 from tidesort.report.blocks import Case, CaseStatus
-from tidesort.report.verdicts.document import (
-    VerdictDocument,
-    text_table,
-    unjudged_case,
-    unjudged_table,
-    unjudged_tally,
-)
+from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
 from tidesort.schema.wording import duration, some
 
 _WORST_FIRST = ("slower", "too noisy", "faster", "same")
@@ -22,27 +16,20 @@ def comparison_document(comparison: Comparison) -> VerdictDocument:
         comparison.points, key=lambda each: (_WORST_FIRST.index(each.verdict), -each.ratio)
     )
     header = ("verdict", "point", "origin", "base", "new", "ratio", "95% interval", "launches")
-    rows = [_compared_row(point) for point in points]
+    caption = f"Times, with a tolerance of {100 * comparison.tolerance:g}%"
     environment = [
         (change.name, some(change.base), some(change.new)) for change in comparison.environment
     ]
     tables = [
-        unjudged_table(comparison.unjudged),
-        text_table(
-            f"Times, with a tolerance of {100 * comparison.tolerance:g}%",
-            (*header, "phase", "note"),
-            rows,
-        ),
+        text_table(caption, (*header, "phase", "note"), map(_compared_row, points)),
         text_table(
             "Changes in the environment", ("field", "only in base", "only in new"), environment
         ),
     ]
-    cases = [*map(unjudged_case, comparison.unjudged), *map(_compared_case, points)]
+    cases = [_compared_case(point) for point in points]
     if not points:
         cases.append(Case("comparison", "failure", "no point has timings in both runs"))
-    return VerdictDocument.of(
-        "compare", _headline(comparison), comparison.exit_status, tables, cases
-    )
+    return VerdictDocument.of(comparison, _headline(comparison), tables, cases)
 
 
 def _headline(comparison: Comparison) -> str:
@@ -65,19 +52,10 @@ def _headline(comparison: Comparison) -> str:
     return headline
 
 
-def _compared_row(point: Compared) -> tuple[str, ...]:
-    return (
-        point.verdict,
-        point.point.label(),
-        point.origin,
-        duration(point.base_s),
-        duration(point.new_s),
-        f"{point.ratio:.3f}",
-        _interval(point),
-        "{} and {}".format(*point.launches),
-        point.phase or "",
-        _note(point),
-    )
+def _compared_row(each: Compared) -> tuple[str, ...]:
+    times = (duration(each.base_s), duration(each.new_s), f"{each.ratio:.3f}", _interval(each))
+    rest = ("{} and {}".format(*each.launches), each.phase or "", _note(each))
+    return each.verdict, each.point.label(), each.origin, *times, *rest
 
 
 def _compared_case(point: Compared) -> Case:

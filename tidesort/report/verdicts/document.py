@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from tidesort.analysis.verdicts.acceptance import Acceptance
+from tidesort.analysis.verdicts.comparison import Comparison
 from tidesort.analysis.verdicts.series import Unjudged
 from tidesort.report import labels
 from tidesort.report.blocks import Case, Section, Table, Text, Tone
@@ -22,9 +24,18 @@ class VerdictDocument:
 
     @classmethod
     def of(
-        cls, command: str, headline: str, status: int, tables: list[Table], cases: list[Case]
+        cls, result: Acceptance | Comparison, headline: str, tables: list[Table], cases: list[Case]
     ) -> "VerdictDocument":
-        return cls(command, Text(headline, _TONES[status]), [t for t in tables if t.rows], cases)
+        """The points that gave no time to judge come first."""
+        ordered = sorted(result.unjudged, key=lambda each: not each.fails)
+        rows = ((each.status, each.point.label(), each.reason) for each in ordered)
+        first = text_table("Points without a verdict on time", ("status", "point", "reason"), rows)
+        return cls(
+            "accept" if isinstance(result, Acceptance) else "compare",
+            Text(headline, _TONES[result.exit_status]),
+            [table for table in (first, *tables) if table.rows],
+            [*map(_unjudged_case, result.unjudged), *cases],
+        )
 
     def short_tables(self) -> list[Table]:
         rest = f"tidesort {self.command} --markdown FILE has them all"
@@ -38,13 +49,7 @@ def text_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]
     return Table(labels.slug(caption), caption, header, list(rows), labels=len(header))
 
 
-def unjudged_table(points: Iterable[Unjudged]) -> Table:
-    ordered = sorted(points, key=lambda each: not each.fails)
-    rows = ((each.status, each.point.label(), each.reason) for each in ordered)
-    return text_table("Points without a verdict on time", ("status", "point", "reason"), rows)
-
-
-def unjudged_case(point: Unjudged) -> Case:
+def _unjudged_case(point: Unjudged) -> Case:
     name = f"{point.point.label()} ({point.status})"
     return Case(name, "failure" if point.fails else "skipped", point.reason)
 

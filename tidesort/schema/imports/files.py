@@ -7,19 +7,14 @@ from tidesort.library.errors import InputError
 from tidesort.schema.imports.logs import is_log, read_log
 from tidesort.schema.imports.spreadsheets import REQUIRED, is_csv, read_csv
 from tidesort.schema.records import Record
+from tidesort.schema.yamlfile import read_at_most
 
 MOST_BYTES = 64 * 2**20
 
 
 def read_timings(file: Path) -> list[Record]:
     """The records of an MP-sort log or of a CSV of timings."""
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}.") from error
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{file}: it is over {MOST_BYTES // 2**20} MiB. Split it.")
+    data = read_at_most(file, MOST_BYTES, f"{MOST_BYTES // 2**20} MiB. Split it.")
     text = data.decode(json.detect_encoding(data), errors="replace")
     try:
         if is_csv(text):

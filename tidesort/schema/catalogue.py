@@ -1,8 +1,24 @@
-"""The network probes. A new one is a row here; the driver measures it, and names its unit."""
+"""The backends and the probes. A new one is a row here (see docs/architecture.md)."""
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from tidesort.schema.backends import Transport
+Transport = Literal["mpi", "shmem"]
+
+
+class BackendTraits(NamedTuple):
+    model: str  # Its module in `tidesort/model/backends/`.
+    transport: Transport = "mpi"
+    tuned: bool = False  # It takes levels and threads, and runs probes. A baseline does not.
+    counts_message_sizes: bool = False
+
+
+# Tables and figures keep this order, which also gives each backend its colour.
+BACKENDS = {
+    "paper": BackendTraits("paper", counts_message_sizes=True),
+    "mpi": BackendTraits("tuned", tuned=True),
+    "shmem": BackendTraits("tuned", "shmem", tuned=True),
+    "merge": BackendTraits("merge"),
+}
 
 
 class ProbeTraits(NamedTuple):
@@ -25,6 +41,8 @@ PROBES = {
 }
 
 if TYPE_CHECKING:
+    Backend = str
     Probe = str
 else:
+    Backend = Literal[tuple(BACKENDS)]
     Probe = Literal[tuple(PROBES)]

@@ -1,0 +1,91 @@
+"""What users stored with a release opens whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from support.commands import run, tidesort
+
+from tidesort.harness.plan.planner import Planner
+from tidesort.schema.machines import load_machine, machine_text
+from tidesort.schema.manifest import Manifest
+from tidesort.schema.results import read_records, write_records
+from tidesort.schema.runs import read_run
+from tidesort.schema.sites import read_site
+from tidesort.schema.sweeps import load_sweep
+
+STORED = Path(__file__).with_name("format-1")
+FOLDERS = ["complete", "wrong", "traced", "predicted"]
+
+
+def assert_opens_whole(folder):
+    lines = (folder / "records.jsonl").read_text("utf-8").splitlines()
+    records = read_run(folder).records
+    assert [json.loads(record.line()) for record in records] == list(map(json.loads, lines))
+    assert not any(record.model_extra for record in records)
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_results_folder_keeps_every_field(name):
+    assert_opens_whole(STORED / name)
+
+
+def test_the_released_reference_runs_keep_every_field(release):
+    folders = list((release / "data/reference").iterdir())
+    assert len(folders) == 9
+    for folder in folders:
+        assert_opens_whole(folder)
+
+
+@pytest.mark.parametrize("name", ["complete", "wrong"])
+def test_a_manifest_keeps_every_field(name):
+    stored = json.loads((STORED / name / "sweep.json").read_bytes())
+    assert json.loads(Manifest.read(STORED / name).model_dump_json(exclude_none=True)) == stored
+
+
+def test_stored_runs_are_judged_and_reported_as_they_were(tmp_path):
+    done = tidesort("accept", STORED / "complete", "--limits", STORED / "limits.yaml")
+    assert done.returncode == 0
+    assert done.stdout.endswith("Accepted: 9 of 9 limits met, 1 untimed, 1 skipped.\n")
+    assert tidesort("compare", STORED / "complete", STORED / "wrong").returncode == 1
+    done = tidesort("report", *(STORED / name for name in FOLDERS), "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "slower than the rest: rank 1 on node1" in done.stdout
+
+
+def test_a_stored_run_resumes(tmp_path):
+    out = shutil.copytree(STORED / "complete", tmp_path / "out")
+    before = read_records(out)
+    write_records(out, before[1:])
+    done = run(None, out, "--resume")
+    assert done.returncode == 0, done.stderr
+    *kept, added = read_records(out)
+    assert (kept, added.point, added.status) == (before[1:], before[0].point, "verified")
+
+
+def test_the_users_files_mean_what_they_meant():
+    manifest = Manifest.read(STORED / "complete")
+    sweep, site = load_sweep(str(STORED / "sweep.yaml")), read_site(str(STORED / "site.yaml"))
+    assert (sweep, site) == (manifest.sweep, manifest.site)
+    assert Planner(sweep, site).points() == manifest.points
+    text = (STORED / "machine.yaml").read_text("utf-8")
+    assert yaml.safe_load(
+        machine_text(load_machine(str(STORED / "machine.yaml")))
+    ) == yaml.safe_load(text)
+
+
+@pytest.mark.parametrize(
+    ("folder", "read", "files"),
+    [
+        ("reframe/sweeps", load_sweep, 11),
+        ("reframe/sites", read_site, 7),
+        ("data/machines", load_machine, 4),
+    ],
+)
+def test_copies_of_the_released_built_in_files_open(release, folder, read, files):
+    found = list((release / folder).glob("*.yaml"))
+    assert len(found) == files
+    for file in found:
+        assert yaml.safe_load(file.read_bytes()).keys() <= read(str(file)).model_fields_set
