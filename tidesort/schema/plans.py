@@ -36,7 +36,7 @@ class Placement(BaseModel):
 class PlannedJob(Placement):
     hosts: list[str]
     memory_bytes_per_node: int
-    time_limit_s: float
+    time_limit_s: int | float
     node_hours: float
     points: list[PlannedPoint]
 

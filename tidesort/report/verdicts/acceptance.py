@@ -32,7 +32,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         *map(_check_case, checks),
     ]
     timed = len(acceptance.measures)
-    shown = timed or hosts.expected
+    shown = timed or hosts.expected > len(hosts.untested)
     cases.append(
         Case("timed points", "passed" if shown else "failure", f"{timed} points are timed")
     )
