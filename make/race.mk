@@ -11,3 +11,8 @@ race: setup
 race-probes: setup
 	@make/packages.sh netpipe-openmpi
 	$(BIN)/python -m tools.race.probes
+
+# What `auto` chooses, beside the best fixed choice, under SimGrid. See docs/simulation.md.
+.PHONY: race-auto
+race-auto: setup
+	$(BIN)/python -m tools.race.choices

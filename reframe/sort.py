@@ -57,14 +57,14 @@ BASELINE = None if BATCH else os.environ.get("TIDESORT_BASELINE")
 
 
 @cache
-def baseline(origin):
+def baseline(origin, algorithm=None):
     if not BASELINE:
         return {}
     # Here, so that a run without a baseline starts without SciPy.
     from tidesort.analysis.verdicts.references import references
     from tidesort.schema.runs import read_run
 
-    return references(read_run(STARTED_IN / BASELINE), origin)
+    return references(read_run(STARTED_IN / BASELINE), origin, algorithm=algorithm)
 
 
 if BASELINE:
@@ -248,5 +248,6 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
                 for phase, seconds in {**record.phases_s, "total": record.total_s}.items():
                     value = sn.make_performance_function(partial(median, seconds), "s")
                     self.perf_variables[f"{phase} {point}"] = value
-                for phase, reference in baseline(record.origin).get(record.point, {}).items():
+                known = baseline(record.origin, record.algorithm or 1)
+                for phase, reference in known.get(record.point, {}).items():
                     self.reference[f"*:{phase} {point}"] = reference

@@ -1,15 +1,31 @@
-"""One launch of `tidesort bench`, as a user would start it."""
+"""One launch of `tidesort bench`, as a user would start it: today's, or the released one."""
 
 import subprocess
 import sys
+from functools import cache
+from pathlib import Path
 
+from tidesort.library import resources
 from tidesort.library.errors import TidesortError
 from tidesort.schema.records import Record
 
+RELEASE = "7d540713250df1ed391989137a0553257beb4291"
 
-def bench(*flags: object) -> Record:
+
+def bench(*flags: object, released: bool = False) -> Record:
     command = [sys.executable, "-m", "tidesort", "bench", "--json", *map(str, flags)]
-    done = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8")
+    # Python takes the package from the working folder, and that package builds its own backends.
+    folder = _release() if released else None
+    done = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", cwd=folder)
     if done.returncode:
         raise TidesortError(f"this failed: {' '.join(command[2:])}")
     return Record.model_validate_json(done.stdout)
+
+
+@cache
+def _release() -> Path:
+    folder = resources.ROOT / "build" / "released"
+    folder.mkdir(parents=True, exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=resources.ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder

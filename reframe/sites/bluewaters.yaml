@@ -10,3 +10,4 @@ shmem:
 cores_per_node: 32
 memory_per_node: 64GiB
 max_nodes: 22500
+machine: bluewaters

@@ -1,6 +1,7 @@
 """`tidesort run` on this machine, through real ReFrame and MPI."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -114,10 +115,13 @@ def test_a_killed_run_holds_its_folder_until_then_and_resumes(tmp_path):
     held.assert_resumes()
 
 
-@pytest.mark.parametrize(("baseline_s", "status"), [(10, 0), (1e-7, 1)])
-def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, status):
+@pytest.mark.parametrize(
+    ("baseline_s", "algorithm", "status"), [(10, 2, 0), (1e-7, 2, 1), (1e-7, None, 1)]
+)
+def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, algorithm, status):
     # No load on this machine can carry a sort of 1,000 items across either time.
     point = {"backend": "mpi", "ranks": 1, "items_per_rank": 1000, "machine": "local"}
+    point["algorithm"] = algorithm
     times = {"total_s": [baseline_s], "phases_s": {"local_sort": [baseline_s]}}
     baseline = [
         Record(**point, **times, origin="measured", status="verified", launch=launch).line()
@@ -134,6 +138,8 @@ def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, stat
     )
     assert done.returncode == status, done.stdout
     assert ("failed to meet reference" in done.stdout) == bool(status)
+    (first_phase,) = re.findall(r"P: local_sort .*", done.stdout)
+    assert ("u:None" in first_phase) == (algorithm is None)
     for phase in ("local_sort", "splitters", "layout", "exchange", "finish", "total"):
         assert f"P: {phase} items=1000" in done.stdout
 

@@ -9,6 +9,7 @@ from tidesort.analysis.frame import latest
 from tidesort.analysis.messages import histograms
 from tidesort.analysis.strong import strong_series
 from tidesort.paper.claims import all_claims, messages
+from tidesort.paper.sections.model import table1_and_ours
 from tidesort.paper.study import Study
 from tidesort.report.formats.files import spreadsheet
 from tidesort.report.formats.latex import latex
@@ -137,3 +138,10 @@ def test_a_simulated_figure_owns_up_to_fewer_items(study):
     ]
     assert [len(line.get_xdata()) for line in chart.figure.axes[0].lines] == [1, 1]
     assert re.search("fewer items", chart.caption)
+
+
+def test_all_21_points_stand_beside_ours_with_their_origins(study):
+    (table,) = table1_and_ours(study).blocks
+    assert [float(row[2]) for row in table.rows] == [float(c) for row in PRINTED for c in row[1:]]
+    assert {row[3] for row in table.rows} == {"published"}
+    assert [row[5] for row in table.rows] == ["simulated"] * 2 + ["modelled"] * 19

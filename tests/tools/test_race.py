@@ -9,7 +9,14 @@ from tools.race.targets import ratios
 
 @pytest.mark.skipif(host.cores() < 2, reason="the race needs two cores")
 @pytest.mark.parametrize(
-    "entry", [Entry("floor", 999), Entry("callback", 999, 40, 16), Entry("python", 999, 40, 24)]
+    "entry",
+    [
+        Entry("floor", 999),
+        Entry("callback", 999, 40, 16),
+        Entry("python", 999, 40, 24),
+        Entry("python", 999, 32, 32, keys="f8:binary"),
+        Entry("mpi", 999, ranks=3, levels=2),
+    ],
 )
 def test_a_contestant_gives_one_time_for_each_warm_sort(entry):
     result = Result()
@@ -31,7 +38,7 @@ def test_mpsorts_timers_are_summed_into_phases():
 
 def test_only_the_ratios_to_mpsort_depend_on_the_vectors():
     for wide, narrow in zip(ratios(avx512=True), ratios(avx512=False), strict=True):
-        if wide.top.who == "MP-sort" and wide.at_least:
+        if wide.top.who == "MP-sort" and wide.at_least and wide.top.item_bytes != 16:
             assert narrow.at_least == pytest.approx(wide.at_least * 2 / 3)
         else:
             assert narrow == wide

@@ -30,7 +30,7 @@ _SETTINGS = {*Point.model_fields, "inject"} - {*POINT, "seed"}
 _COLUMNS = [
     *("run", *SOURCE, "status", "timed", "sorter", *Point.model_fields),
     *("nodes", "oversubscribed", "launch", "started", "repeats"),
-    *(*TIMES, *FIRST_TIMES, *COUNTS, "reason"),
+    *(*TIMES, *FIRST_TIMES, *COUNTS, "reason", "algorithm"),
 ]
 _COPIED = [name for name in _COLUMNS if name in Record.model_fields]
 
@@ -39,7 +39,7 @@ def timings(runs: Sequence[Run]) -> pd.DataFrame:
     """One row for each record. A time is the median over the launch's repetitions."""
     rows = [_row(run.name, record) for run in runs for record in run.records]
     types = dict.fromkeys([*TIMES, *FIRST_TIMES], "float64") | {"timed": "bool"}
-    types |= dict.fromkeys([*COUNTS, "nodes"], "Int64")
+    types |= dict.fromkeys([*COUNTS, "nodes", "algorithm"], "Int64")
     return pd.DataFrame(rows, columns=_COLUMNS).astype(types)
 
 

@@ -57,6 +57,7 @@ ImageLauncher = Annotated[
         show_default="on a plain computer image, else host",
     ),
 ]
+Combine = Annotated[str, Option(help="Combine a node's messages: auto, on or off.")]
 Account = Annotated[str | None, Option(help="The account to charge, in place of the site's.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The results folder.")]
 Budget = Annotated[float | None, Option(help="The most node-hours to use.")]
@@ -104,8 +105,11 @@ def ranks(text: str) -> int:
 def require_tuned_backend(sweep: Sweep) -> None:
     """Baselines ignore levels and threads, so asking them alone for those is an error."""
     asked = sweep.levels[0] not in ("auto", 1) or sweep.threads != [1]
+    asked |= sweep.combine == ["on"]
     if asked and not any(BACKENDS[backend].tuned for backend in sweep.backends):
-        raise InputError(f"{sweep.backends[0]} takes --levels auto or 1, and --threads 1")
+        raise InputError(
+            f"{sweep.backends[0]} takes --levels auto or 1, --threads 1, and no --combine"
+        )
 
 
 def site_name(site: str | None, simulate: str | None) -> str | None:

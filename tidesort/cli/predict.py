@@ -28,6 +28,7 @@ def command(
     item_bytes: Annotated[int | None, Option(show_default="the key's")] = None,
     key_bytes: int = 8,
     levels: Annotated[str, Option(help="auto, or 1 to 8.")] = "auto",
+    combine: options.Combine = "auto",
     threads: Annotated[str, Option(help="Threads per rank.")] = "1",
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the records, and draw them.")
@@ -42,6 +43,7 @@ def command(
         items=[items] if items else sorted({point.items_per_rank for point in TABLE_1}),
         shapes=[f"{key_bytes if item_bytes is None else item_bytes}/{key_bytes}"],
         levels=[levels],
+        combine=[combine],
         threads=[threads],
     )
     options.require_tuned_backend(sweep)

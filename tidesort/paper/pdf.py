@@ -31,6 +31,7 @@ def paper_sections(study: Study) -> list[Section]:
         performance.bluetides(study.points("bluetides")),
         performance.simulated(study.points("simulated"), study.blue_waters),
         model.table1_predicted(study),
+        model.table1_and_ours(study),
         model.across_groups(study),
         model.unequal_nodes(study),
         traces(study.runs("traces")),

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from tidesort.library.errors import InputError
 from tidesort.schema.catalogue import Backend
 from tidesort.schema.counts import Count
-from tidesort.schema.records import Binding, Input, Origin
+from tidesort.schema.records import Binding, Combine, Input, Origin
 from tidesort.schema.yamlfile import MAX_BYTES, FileModel, load
 
 HOST_TOLERANCE = 0.1
@@ -51,9 +51,10 @@ class Where(FileModel):
     seed: int | None = None
     ranks_per_node: Literal["default"] | int | None = None
     binding: Literal["default"] | Binding | None = None
+    combine: Literal["default"] | Combine | None = None
     balance: Literal["default"] | bool | None = None
 
-    @field_validator("origin", "backend", "levels", "input", "binding", mode="before")
+    @field_validator("origin", "backend", "levels", "input", "binding", "combine", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value

@@ -14,6 +14,7 @@ Input = Literal[
     "uniform", "gaussian", "zipf", "equal", "few-keys", "sorted", "reversed", "almost-sorted",
     "staggered", "narrow", "halos", "ragged",
 ]  # fmt: skip
+Combine = Literal["on", "off"]
 Binding = Literal["cores", "none"]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -38,6 +39,7 @@ class Point(BaseModel):
     # Set only where a sweep asks for a placement. `environment` tells the one that was used.
     ranks_per_node: int | None = Field(default=None, ge=1)
     binding: Binding | None = None
+    combine: Combine | None = None  # Whether a node's ranks combine messages; none is `auto`.
     balance: bool | None = None  # Each rank's share follows its speed in the sort before.
     probe: Probe | None = None  # It runs in place of a sort, and has no items.
 
@@ -53,7 +55,15 @@ class Point(BaseModel):
         )
         if self.probe:
             text = f"{self.backend} ranks={self.ranks} probe={self.probe}"
-        for name in ("levels", "threads", "seed", "ranks_per_node", "binding", "balance"):
+        for name in (
+            "levels",
+            "threads",
+            "seed",
+            "ranks_per_node",
+            "binding",
+            "combine",
+            "balance",
+        ):
             if getattr(self, name) != Point.model_fields[name].default:
                 text += f" {name}={getattr(self, name)}"
         return text
@@ -96,6 +106,8 @@ class Record(Point):
     unit: str | None = None
     samples: list[Sample] | None = None
     environment: dict[str, Any] = {}
+    # The tuned sort's version; none is 1. Versions divide their work among the phases differently.
+    algorithm: int | None = Field(default=None, ge=1)
     repeats: int | None = None  # The sorts that the driver was asked for.
     inject: Fault | None = None
     note: str | None = None  # A caveat to show beside the times.

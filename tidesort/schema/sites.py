@@ -133,8 +133,8 @@ class Site(Software):
     spack: Spack = Spack()
     image: Annotated[Image, BeforeValidator(_file_alone)] = Image()
     simulate: Machine | None = None
-    # Time limits are estimated on this machine. The default is slow, to be safe on an unknown one.
-    machine: Line = "bluewaters"
+    # Its costs give the time limits, and tell the sort how to choose its levels.
+    machine: Line | None = None
     binding: Annotated[Binding, Lowered] = "cores"
     cores_per_node: Positive = Field(default_factory=host.cores)
     cpus_per_core: Positive = 1
@@ -223,7 +223,7 @@ def read_site(name: str) -> Site:
     path = yamlfile.find(name, BUILTIN, "site")
     site = yamlfile.load(path, Site)
     changes: dict[str, object] = {} if "name" in site.model_fields_set else {"name": path.stem}
-    if (beside := path.parent / Path(site.machine).expanduser()).is_file():
+    if site.machine and (beside := path.parent / Path(site.machine).expanduser()).is_file():
         changes["machine"] = str(beside.resolve())
     for name, field in (("reframe", "config"), ("spack", "config"), ("image", "file")):
         section = getattr(site, name)

@@ -70,6 +70,7 @@ class SubSweep(FileModel):
     shapes: Annotated[list[Annotated[str, AfterValidator(_shape)]], Some, Words] = ["8/8"]
     inputs: Annotated[list[Input], Some, _or_all(INPUTS), Words] = ["uniform"]
     levels: Annotated[list[Levels], Some, Words] = ["auto"]
+    combine: Annotated[list[Literal["auto", "on", "off"]], Some, Words] = ["auto"]
     threads: Annotated[list[Threads], Some, Words] = [1]
     seeds: Annotated[list[Count], Some, Words] = [1]
     probes: Annotated[list[Probe], Some, _or_all(PROBES), Words] = []

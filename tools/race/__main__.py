@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from tidesort.cli import run_app
+from tidesort.library.errors import TidesortError
 from tidesort.report.blocks import Table
 from tidesort.report.formats.markdown import markdown
+from tidesort.schema import host
 from tidesort.schema.records import PHASES, Record
 from tools.race.entries import Entry, Result, launch
 from tools.race.targets import PHASED, Ratio, ratios
@@ -20,12 +22,18 @@ def main(
     only: Annotated[list[str] | None, typer.Option(help="Keep ratios with this word.")] = None,
 ) -> None:
     """Time the sort beside its peers. Run it on a quiet machine."""
+    if host.cores() < 2:
+        raise TidesortError("the race needs two cores")
     first = Result()
     launch(Entry("mpi", 1000), first)
     assert first.record
     facts = first.record.environment
     wanted = list(ratios(avx512=facts["simd"].startswith("AVX3")))
-    wanted = [ratio for ratio in wanted if any(word in ratio.measure for word in only or [""])]
+    wanted = [
+        ratio
+        for ratio in wanted
+        if any(word in f"{ratio.work} {ratio.measure}" for word in only or [""])
+    ]
     phased = [] if only else PHASED
     entries = dict.fromkeys([*(e for r in wanted for e in (r.top, r.bottom)), *phased])
     results: defaultdict[Entry, Result] = defaultdict(Result)
@@ -38,21 +46,21 @@ def main(
     tools = ", ".join(facts[name] for name in ("cpu", "simd", "compiler", "mpi"))
     _table(
         f"Measured on {tools}, Highway {facts['highway']}; {rounds} rounds.",
-        ["bytes, items per rank", "ratio", "ms", "measured", "target", "met"],
+        ["item/key bytes, size", "ratio", "ms", "measured", "target", "met"],
         (_ratio_row(ratio, results) for ratio in wanted),
     )
     if only:
         return
     _table(
-        "The same run, by phase.",
+        "The same run by phase, on 1M 8-byte keys per rank.",
         ["ms", *PHASES, "total"],
         (
-            [f"{entry.who}, {entry.items // 10**6}M"]
+            [f"{entry.who}, {entry.ranks} ranks"]
             + [f"{results[entry].median(phase) * 1e3:,.1f}" for phase in (*PHASES, "total")]
             for entry in PHASED
         ),
     )
-    tuned = [r.record for r in results.values() if r.record and r.record.backend != "paper"]
+    tuned = [r.record for entry, r in results.items() if r.record and entry.who in ("mpi", "shmem")]
     print(
         f"The most extra memory in any entry, as a share of its bound: {_most_memory(tuned):.0%}."
     )

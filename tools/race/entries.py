@@ -8,8 +8,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
-from tidesort.cli.output import say
-from tidesort.harness import direct
 from tidesort.harness.launch import launchers
 from tidesort.harness.plan.jobs import Job
 from tidesort.harness.plan.planner import Planner
@@ -17,9 +15,10 @@ from tidesort.library.builds import build
 from tidesort.library.errors import TidesortError
 from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.imports.timers import TIMERS
-from tidesort.schema.records import Point, Record
+from tidesort.schema.records import Record
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep
+from tools.bench import bench
 
 _MODULES = {"MP-sort": "mpsort", "python": "tidesort.mpsort"}
 _PHASES = {timer.name: timer.phase for timer in TIMERS}
@@ -28,18 +27,20 @@ _SLOW = ("MP-sort", "paper", "merge")
 
 @dataclass(frozen=True)
 class Entry:
-    who: str  # A backend, MP-sort, python, callback or floor.
+    who: str  # A backend, released, MP-sort, python, callback or floor.
     items: int = 10**6
     item_bytes: int = 8
     key_bytes: int = 8
     input: str = "uniform"
     ranks: int = 2
     threads: int = 1
+    levels: int | None = None
+    keys: str = "u8"  # From Python: see `from_python.make_keys`.
 
     @property
     def repeats(self) -> int:
         """With the cold sort, which does not count."""
-        return 2 if self.who in _SLOW else 4 if self.items > 10**6 else 8
+        return 2 if self.who in _SLOW else 4 if self.items * self.ranks > 2 * 10**6 else 8
 
 
 @dataclass
@@ -53,25 +54,24 @@ class Result:
 
 def launch(entry: Entry, result: Result) -> None:
     """Adds one launch's times to `result`."""
-    backend = entry.who if entry.who in BACKENDS else "mpi"
-    point = Point.model_validate({**vars(entry), "backend": backend, "items_per_rank": entry.items})
-    planner = Planner(Sweep(ranks=[entry.ranks], items=[entry.items]), Site())
-    job = planner.single(planner.trial(point, entry.repeats))
-    if job.placement.oversubscribed:
-        raise TidesortError("the race needs two cores")
-    if entry.who in BACKENDS:
-        record = direct.launch_one(planner, job.trials[0], say)
-        if record.status != "verified":
-            raise TidesortError(f"{record.label()}: {record.reason}")
+    if entry.who in (*BACKENDS, "released"):
+        names = ("items", "item_bytes", "key_bytes", "input", "ranks", "threads", "repeats")
+        flags = [f"--{name.replace('_', '-')}={getattr(entry, name)}" for name in names]
+        flags.append(f"--backend={entry.who if entry.who in BACKENDS else 'mpi'}")
+        record = bench(
+            *flags, f"--levels={entry.levels or 'auto'}", released=entry.who == "released"
+        )
         result.record = record
         for phase, seconds in [("total", record.total_s), *record.phases_s.items()]:
             result.seconds[phase] += seconds
         return
     if entry.who in _MODULES:
-        program = [sys.executable, "-m", "tools.race.from_python", _MODULES[entry.who]]
+        program = [sys.executable, "-m", "tools.race.from_python", _MODULES[entry.who], entry.keys]
     else:
         program = [str(build() / "bin/tidesort-peers"), entry.who]
-    sizes = map(str, (entry.items, entry.item_bytes, entry.key_bytes, entry.repeats))
+    planner = Planner(Sweep(ranks=[entry.ranks], items=[entry.items]), Site())
+    job = planner.single(planner.trial(planner.points()[0]))
+    sizes = (entry.items, entry.item_bytes, entry.key_bytes, entry.repeats)
     add_printed(launch_like(job, *program, *sizes), result)
 
 

@@ -1,6 +1,6 @@
 """One rank's part in timing MP-sort, or our drop-in for it, through the same Python call.
 
-Usage: python -m tools.race.from_python MODULE ITEMS ITEM_BYTES KEY_BYTES REPEATS
+Usage: python -m tools.race.from_python MODULE KEYS ITEMS ITEM_BYTES KEY_BYTES REPEATS
 """
 
 import ctypes
@@ -10,19 +10,33 @@ from importlib import import_module
 import numpy as np
 from mpi4py import MPI
 
+from tidesort.library.arrays import Array
 from tidesort.library.verifier import Verifier
 
 
-def main(module: str, items: int, item_bytes: int, key_bytes: int, repeats: int) -> None:
+def make_keys(random: np.random.Generator, kind: str, items: int, key_bytes: int) -> Array:
+    """`kind` is the columns' dtype, alone for uniform keys, or with `:binary` or `:outliers`."""
+    name, _, pattern = kind.partition(":")
+    dtype = np.dtype(name)
+    shape = (items, key_bytes // dtype.itemsize)
+    if pattern == "binary":
+        return random.integers(2, size=shape).astype(dtype)
+    keys = random.integers(2**56, size=shape).astype(dtype)
+    if pattern == "outliers":
+        keys[random.random(shape) > 1e-3] = 2**55
+    return keys
+
+
+def main(module: str, keys: str, items: int, item_bytes: int, key_bytes: int, repeats: int) -> None:
     comm = MPI.COMM_WORLD
     sort = import_module(module).sort
-    words = key_bytes // 8
     random = np.random.default_rng([1, comm.rank])
-    data = random.integers(2**56, size=(items, item_bytes // 8), dtype=np.uint64)
-    fields = [("key", "u8", (words,) if words > 1 else ())]
+    columns = make_keys(random, keys, items, key_bytes)
+    fields = [("key", columns.dtype, columns.shape[1:] if columns.shape[1] > 1 else ())]
     if item_bytes > key_bytes:
-        fields.append(("payload", "u8", (item_bytes // 8 - words,)))
-    source = data.view(np.dtype(fields)).reshape(items)
+        fields.append(("payload", np.dtype("u8"), ((item_bytes - key_bytes) // 8,)))
+    source = np.frombuffer(random.bytes(items * item_bytes), fields).copy()
+    source["key"] = columns.reshape(source["key"].shape)
     array = source.copy()
     verifier = Verifier(source, "key", comm)
     for repeat in range(repeats):
@@ -41,4 +55,4 @@ def main(module: str, items: int, item_bytes: int, key_bytes: int, repeats: int)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:]))
+    main(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))

@@ -178,3 +178,12 @@ def test_swapping_the_runs_mirrors_the_verdict(base, new):
     assert forth.ratio * back.ratio == pytest.approx(1)
     assert (forth.verdict == "slower") == (back.verdict == "faster")
     assert (forth.verdict == "too noisy") == (sum(forth.more_launches) > 0)
+
+
+def test_across_versions_of_the_sort_only_totals_are_judged():
+    moved = np.array([0.1, 0.02, 0.001, 0.279, 0.6])
+    base = Run(launches(*STEADY))
+    assert compare(base, Run(launches(*STEADY, shares=moved, algorithm=2))).exit_status == 0
+    slower = compare(base, Run(launches(*STEADY * 1.3, shares=moved, algorithm=2)))
+    assert [(each.verdict, each.phase) for each in slower.points] == [("slower", None)]
+    assert slower.environment == [Change("algorithm", ("1",), ("2",))]

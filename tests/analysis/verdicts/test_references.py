@@ -50,3 +50,10 @@ def test_unknown_noise_gives_no_threshold_but_a_simulation_has_none():
     point = record().point
     assert references(run)[point]["total"] == (pytest.approx(2), None, None, "s")
     assert references(run, "simulated")[point]["total"] == (4, None, 0.05, "s")
+
+
+def test_another_version_of_the_sort_is_held_to_the_total_alone():
+    old, point = launches(1, 1, 1), record().point
+    assert list(references(Run(old), algorithm=1)[point]) == ["total", *PHASES]
+    assert list(references(Run(old), algorithm=2)[point]) == ["total"]
+    assert list(references(Run([*old, record(algorithm=2)]))[point]) == ["total"]

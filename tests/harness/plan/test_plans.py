@@ -1,5 +1,6 @@
 """Sweeps and plans. Nothing is launched."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -10,6 +11,7 @@ from tidesort.harness.launch import launchers
 from tidesort.harness.plan.planner import Planner
 from tidesort.harness.planning import load_site
 from tidesort.schema import sites, sweeps, yamlfile
+from tidesort.schema.machines import load_machine
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep, load_sweep
 
@@ -103,3 +105,14 @@ def test_the_default_sweep_repeats_all_but_the_most_expensive_points():
 def test_the_heap_holds_the_largest_point():
     (job,) = plan(Sweep(backends="shmem", nodes=1, items="1K, 50M"), load_site("lumi")).jobs
     assert launchers.heap_variables(job)["SHMEM_SYMMETRIC_SIZE"] == "446M"
+
+
+def test_the_driver_gets_the_costs_of_a_machine_that_the_site_names(tmp_path):
+    for site, message_cost in (
+        (Site(machine="lumi"), load_machine("lumi").message_cost.value),
+        (Site(), None),
+    ):
+        (job,) = plan(Sweep(ranks=1, items=1, combine="on"), site).jobs
+        job.write(tmp_path)
+        (point,) = json.loads((tmp_path / "points.json").read_text())
+        assert (point.get("message_cost_s"), point["combine"]) == (message_cost, "on")

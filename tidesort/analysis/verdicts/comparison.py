@@ -200,6 +200,8 @@ def _judge(base: Series, new: Series, evidence: _Evidence, changed: bool, points
 
 def _moved(base: Series, new: Series, slower: bool) -> Phase | None:
     """The phase that accounts for most seconds of the change: a tiny one's ratio is no guide."""
+    if len(base.algorithms | new.algorithms) > 1:
+        return None
     gains: dict[Phase, float] = {}
     for phase in PHASES:
         before, after = base.phase_s(phase), new.phase_s(phase)

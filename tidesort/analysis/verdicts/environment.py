@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.records import Record
 
 # A scheduler gives every job another id and other nodes, which would bury the real changes.
@@ -35,6 +36,8 @@ def _values(records: Iterable[Record]) -> dict[str, set[str]]:
         if not record.is_timing:
             continue
         values["machine"].add(record.machine)
+        if BACKENDS[record.backend].tuned:
+            values["algorithm"].add(str(record.algorithm or 1))
         if record.nodes:
             values["nodes"].add(str(record.nodes))
         for name, value in record.environment.items():

@@ -11,7 +11,7 @@ MARGIN = 0.2
 def proposed_rules(measures: Sequence[Measures], margin: float = MARGIN) -> list[dict[str, Any]]:
     """Rules that this run meets, and that a run more than `margin` slower does not."""
     points = [each.series.where() for each in measures]
-    optional = ("ranks_per_node", "binding", "balance", "probe")
+    optional = ("ranks_per_node", "binding", "combine", "balance", "probe")
     left_out = {name for name in optional if all(p[name] == "default" for p in points)}
     # Without the machine's name, limits from one machine can judge another.
     if len({(p["origin"], p["machine"]) for p in points}) == len({p["origin"] for p in points}):

@@ -19,13 +19,17 @@ LEAST_REFERENCE_S = 1e-6
 
 
 def references(
-    baseline: Run, origin: Origin = "measured", tolerance: float = TOLERANCE
+    baseline: Run,
+    origin: Origin = "measured",
+    tolerance: float = TOLERANCE,
+    algorithm: int | None = None,
 ) -> dict[Point, dict[str, Reference]]:
     """For each point, the references of `total` and of each phase.
 
     The upper threshold is the tolerance plus a prediction bound for one launch, with the chance
     of a false alarm shared among the points. Being faster never fails. A measured point with
-    fewer than three launches has unknown noise, and gets values with no threshold.
+    fewer than three launches has unknown noise, and gets values with no threshold. A point that ran
+    another version of the sort than `algorithm`, by default the baseline's, gets only `total`.
     """
     series = [each for each in series_of(baseline) if each.origin == origin]
     known = [each for each in series if len(each.launches) >= FEWEST_LAUNCHES]
@@ -47,7 +51,8 @@ def references(
     for each in series:
         total = exp(LogTimes.of(each.totals_s).centre)
         values = {"total": total}
-        values |= {phase: trimmed_mean(times) for phase in PHASES if (times := each.phase_s(phase))}
+        if len(each.algorithms | {algorithm or max(each.algorithms)}) == 1:
+            values |= {name: trimmed_mean(s) for name in PHASES if (s := each.phase_s(name))}
         thresholds: dict[str, Reference] = {}
         for name, value in values.items():
             value = max(value, LEAST_REFERENCE_S)

@@ -21,12 +21,13 @@ class Launch:
     phases_s: dict[Phase, float]
     hosts: tuple[str, ...]
     nodes: int
+    algorithm: int
 
     @classmethod
     def of(cls, record: Record) -> "Launch":
         phases = {phase: median(times) for phase, times in record.phases_s.items() if times}
         total, hosts = max(median(record.total_s), SHORTEST_S), record.hosts
-        return cls(total, phases, hosts, record.nodes or len(hosts))
+        return cls(total, phases, hosts, record.nodes or len(hosts), record.algorithm or 1)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Series:
     def exact(self) -> bool:
         """Whether another launch would give the very same time."""
         return self.origin in ("simulated", "modelled")
+
+    @property
+    def algorithms(self) -> set[int]:
+        """The versions of the sort that ran. Only totals can be compared across versions."""
+        return {launch.algorithm for launch in self.launches}
 
     def where(self) -> dict[str, Any]:
         """Its fields as a limits file names them. A placement that was left open is `default`."""

@@ -51,6 +51,9 @@ class Trial(BaseModel):
     inject: Fault | None = None
     save_data: str | None = None
     message_sizes: bool = False
+    message_cost_s: float | None = None
+    byte_cost_s: float | None = None
+    latency_s: float | None = None
     trace: str | None = None  # The file to write, relative to the job's folder.
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import cycle, islice
 from math import ceil, inf
+from typing import Any
 from zlib import crc32
 
 from tidesort.harness.plan import injection, memory
@@ -14,6 +15,7 @@ from tidesort.harness.plan.jobs import Job, Trial, place
 from tidesort.harness.plan.memory import USABLE_MEMORY
 from tidesort.harness.plan.points import launches_by_point
 from tidesort.schema import host
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.faults import Fault
 from tidesort.schema.machines import load_machine
 from tidesort.schema.plans import Placement, PlanListing, PlannedJob, PlannedPoint, SetAside
@@ -77,7 +79,17 @@ class Planner:
     def estimator(self) -> ModelEstimator | WallEstimator:
         if self.site.simulate:
             return WallEstimator()
-        return ModelEstimator(load_machine(self.site.machine))
+        # Blue Waters is slow, which is safe to assume of a machine that the site does not name.
+        return ModelEstimator(load_machine(self.site.machine or "bluewaters"))
+
+    @cached_property
+    def _network_costs(self) -> dict[str, Any]:
+        """Without these, the driver takes those of the simulation, or else its defaults."""
+        if not self.site.machine:
+            return {}
+        machine = load_machine(self.site.machine)
+        message, byte = machine.message_cost.value, 1 / machine.bandwidth.value
+        return {"message_cost_s": message, "byte_cost_s": byte, "latency_s": machine.latency.value}
 
     @cached_property
     def _launches(self) -> dict[Point, int]:
@@ -119,7 +131,8 @@ class Planner:
             timeout_s=self.sweep.timeout or (PLANTED_HANG_S if fault == "hang" else ceil(timeout)),
             estimate_s=once * repeats,
             inject=fault,
-            message_sizes=self.sweep.message_sizes and point.backend == "paper",
+            **self._network_costs,
+            message_sizes=self.sweep.message_sizes and BACKENDS[point.backend].counts_message_sizes,
             trace=f"trace-{crc32(point.label().encode()):08x}.jsonl" if traced else None,
         )
 

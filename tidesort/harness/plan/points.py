@@ -56,13 +56,13 @@ def _sort_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
     for backend, (threads, per_node, binding) in (
         (backend, placement) for placement in placements for backend in sub.backends
     ):
-        # The baselines have one level and one thread, so those two lists do not apply to them.
+        # The baselines have one level and one thread, and combine no messages.
         baseline = not BACKENDS[backend].tuned
         threads = 1 if baseline else threads
         counts = _rank_counts(sub, usable, per_node or max(1, site.cores_per_node // threads))
-        levels = ["auto"] if baseline else sub.levels
-        lists = product(counts, sizes, sub.shapes, sub.inputs, levels, sub.seeds)
-        for ranks, size, shape, input_, level, seed in lists:
+        choices = [("auto", "auto")] if baseline else product(sub.levels, sub.combine)
+        lists = product(counts, sizes, sub.shapes, sub.inputs, choices, sub.seeds)
+        for ranks, size, shape, input_, (level, combine), seed in lists:
             item_bytes, key_bytes = parse_shape(shape)
             yield Point(
                 backend=backend,
@@ -76,6 +76,7 @@ def _sort_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
                 seed=seed,
                 ranks_per_node=per_node,
                 binding=binding,
+                combine=None if combine == "auto" else combine,
                 balance=sub.balance or None,
             )
 

@@ -4,13 +4,14 @@ from collections import defaultdict
 
 import pandas as pd
 
+from tidesort.analysis.frame import rows
 from tidesort.model import validation
 from tidesort.model.predictions import TABLE_1, in_one_group, predict
 from tidesort.paper.study import Study
 from tidesort.report.blocks import Section, Table, Text
 from tidesort.report.plots.predicted import predicted_scaling
 from tidesort.schema.machines import load_machine
-from tidesort.schema.records import Record
+from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import read_run
 from tidesort.schema.wording import count, duration, significant
 
@@ -93,3 +94,29 @@ def unequal_nodes(study: Study) -> Section:
     caption = "One rank at half speed: even shares, against shares that follow measured speed."
     header = ["origin", "ranks", "items per rank", "even", "by speed", "gain"]
     return Section("Unequal nodes", [Table("balance", caption, header, cells)] if cells else [])
+
+
+def table1_and_ours(study: Study) -> Section:
+    """Every published point beside the `mpi` backend: simulated where stored, or else modelled."""
+    title, file = "Table 1 beside tidesort", study.data / "machines" / "bluewaters.yaml"
+    if not file.is_file():
+        return Section(title)
+    machine = load_machine(str(file))
+    simulated = {r.point: r for r in study.stored_records("simulated") if r.machine == machine.name}
+    cells = []
+    for theirs in rows(study.blue_waters):
+        point = Point(backend="mpi", ranks=theirs.ranks, items_per_rank=theirs.items_per_rank)
+        ours = simulated.get(point) or predict(machine, point)
+        bounds = ours.interval_s["total"] if ours.interval_s else ()
+        size = [count(point.items_per_rank), f"{point.ranks:,}"]
+        published = [significant(theirs.total_s, 4), theirs.origin]
+        time = [significant(ours.total_s[0]), ours.origin, " to ".join(map(significant, bounds))]
+        cells.append([*size, *published, *time, significant(theirs.total_s / ours.total_s[0], 2)])
+    header = ["items per rank", "ranks", "MP-sort (s)", "its origin", "tidesort (s)", "our origin"]
+    caption = (
+        "Each run of the paper's Table 1 beside tidesort on the same machine. tidesort never ran "
+        "on Blue Waters: its times are simulated or modelled, and so are the ratios."
+    )
+    return Section(
+        title, [Table("table1-tidesort", caption, [*header, "interval (s)", "ratio"], cells, 0)]
+    )

@@ -27,6 +27,8 @@ def variant(record: Record) -> str:
         words.append(f"{record.threads} threads")
     if record.levels != "auto":
         words.append(plural(record.levels, "level"))
+    if record.combine:
+        words.append(f"combine {record.combine}")
     return ", ".join(words)
 
 
