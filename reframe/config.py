@@ -5,7 +5,7 @@ import os
 from reframe.utility.osext import change_dir
 
 from tidesort.harness.launch.reframe_process import configuration
-from tidesort.harness.planning import load_site
+from tidesort.harness.preparation import load_site
 
 # ReFrame loads this file from its own folder, and a relative path is from the user's.
 with change_dir(os.environ.get("PWD", ".")):

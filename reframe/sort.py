@@ -31,7 +31,7 @@ from tidesort.harness.launch import images, launchers, reframe_patches, schedule
 from tidesort.harness.launch.nodes import queues
 from tidesort.harness.launch.reframe_process import Batch
 from tidesort.harness.plan.jobs import HANDLE, OUTPUT, SCRIPT, Job
-from tidesort.harness.planning import load_site, manifest_for, planner_for, whole_plan
+from tidesort.harness.preparation import load_site, manifest_for, planner_for, whole_plan
 from tidesort.schema.sweeps import load_sweep
 
 reframe_patches.keep_paths_whole()

@@ -14,7 +14,7 @@ MOVED = {
     "plots.bluetides": "report.plots.bluetides",
     "plots.steps": "report.plots.steps",
     "publish.notebook": "paper.notebook",
-    "records": "schema.records",
+    "records": "schema.records schema.catalogue",
     "results": "schema.results",
     "sections.model": "paper.sections.model report.plots.predicted",
     "sections.network": "report.sections.network",
@@ -24,7 +24,7 @@ MOVED = {
     "verdicts.acceptance": "analysis.verdicts.acceptance",
     "verdicts.comparison": "analysis.verdicts.comparison",
     "verdicts.references": "analysis.verdicts.references",
-    "verdicts.runs": "schema.runs",
+    "verdicts.runs": "schema.runs analysis.verdicts.series",
 }
 _PREFIX = "tidesort."
 # The packages of those modules are empty, but for `analysis`, which still exists.

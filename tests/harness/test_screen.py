@@ -14,7 +14,7 @@ from support.commands import COMMAND, run, saved, script, tidesort
 from tidesort.analysis.verdicts.hosts import screen
 from tidesort.harness.launch import nodes
 from tidesort.harness.plan.backlog import Backlog
-from tidesort.harness.planning import load_site, manifest_for, planner_for, whole_plan
+from tidesort.harness.preparation import load_site, manifest_for, planner_for, whole_plan
 from tidesort.library.errors import InputError
 from tidesort.schema.records import Point
 from tidesort.schema.results import read_records

@@ -9,6 +9,7 @@ from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.comparison import compare
 from tidesort.report.runs import case_of
 from tidesort.report.sections.verdict import correctness
+from tidesort.schema.records import Record
 from tidesort.schema.runs import BAD, Run
 
 POINT = record().point
@@ -29,6 +30,9 @@ def on(host, **fields):
         (launches(1, 1, status="unchecked"), "unchecked", ""),
         ([skipped(), *launches(1, 1)], "verified", ""),
         ([record(), skipped()], "verified", "only 1 of 2 launches ran: over the budget"),
+        ([record(), record(status="unchecked")], "unchecked", ""),
+        ([record(launch="a", status=s, reason=s) for s in ("failed", "wrong")], "wrong", "wrong"),
+        ([record(), record(launch="a"), record(launch="a", status="skipped")], "verified", ""),
         ([skipped()], "skipped", "over the budget"),
         ([], "missing", "no launch ran"),
         ([record()], "missing", "only 1 of 2 launches ran"),
@@ -86,3 +90,17 @@ def test_copies_and_order_change_nothing_and_every_command_agrees(drawn, wanted,
         case.name for case in map(case_of, copied.results) if case.status in ("failure", "error")
     }
     assert broken == {point.label() for point in bad}
+
+
+def test_accept_says_that_launches_were_skipped():
+    acceptance = accept(Run([record(), skipped()], [POINT], launches=2))
+    assert [each.reason for each in acceptance.unjudged] == [
+        "only 1 of 2 launches ran: over the budget"
+    ]
+    assert acceptance.exit_status == 0
+
+
+@pytest.mark.parametrize("fault", ["slow:1:5", "slow:1:.5e1", "slow:+1:5e+00"])
+def test_a_record_opens_with_any_fault_that_the_driver_takes(fault):
+    stored = Record.model_validate_json(record(inject=fault).line()).inject
+    assert (stored, stored.kind, stored.rank, stored.slowdown) == (fault, "slow", 1, 5)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tidesort.harness.plan.planner import Planner
-from tidesort.harness.planning import load_site
+from tidesort.harness.preparation import load_site
 from tidesort.library.errors import InputError
 from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.counts import MAX_COUNT, format_count, parse_count

@@ -11,7 +11,7 @@ from tidesort.cli.output import say, writing_to
 from tidesort.harness import direct
 from tidesort.harness.launch import images
 from tidesort.harness.plan import injection
-from tidesort.harness.planning import planner_for
+from tidesort.harness.preparation import planner_for
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import describe

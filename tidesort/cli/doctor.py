@@ -1,13 +1,13 @@
 """`tidesort doctor`."""
 
-from tidesort.analysis import diagnosis
+from tidesort.analysis import doctor
 from tidesort.cli import options, sweeping
 from tidesort.cli.output import say
 from tidesort.harness.controller import INTERRUPTED
 from tidesort.harness.launch.nodes import allocation
 from tidesort.harness.plan.jobs import LOG, OUTPUT
 from tidesort.harness.plan.planner import usable_nodes
-from tidesort.harness.planning import manifest_for, planner_for
+from tidesort.harness.preparation import manifest_for, planner_for
 from tidesort.library.errors import TidesortError
 from tidesort.report.blocks import Table
 from tidesort.report.formats.terminal import terminal
@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Check a site with one tiny job for MPI and one for SHMEM, and say what to fix."""
     where = options.chosen_site(site, account)
-    where = where.model_copy(update={"environment": diagnosis.VERBOSE | where.environment})
+    where = where.model_copy(update={"environment": doctor.VERBOSE | where.environment})
     sweep = Sweep(
         name="doctor",
         backends=["mpi", "shmem"],
@@ -39,7 +39,7 @@ def command(
         raise TidesortError("interrupted before the site was checked")
     files = (file for name in (OUTPUT, LOG) for file in out.glob(f"jobs/*-mpi-*/{name}"))
     log = "".join(file.read_text("utf-8", "replace") for file in files)
-    found = list(diagnosis.examine(mpi, shmem, log))
+    found = list(doctor.examine(mpi, shmem, log))
     cells = [(finding.level, finding.subject, finding.text) for finding in found]
     print(terminal(Table("doctor", "", ("status", "check", "finding"), cells, labels=3)))
     if any(finding.level == "FAILED" for finding in found):

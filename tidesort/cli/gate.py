@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tidesort.cli import options, sweeping
-from tidesort.harness.planning import manifest_for, planner_for
+from tidesort.harness.preparation import manifest_for, planner_for
 from tidesort.library.errors import InputError
 from tidesort.schema import folders
 from tidesort.schema.records import INPUTS

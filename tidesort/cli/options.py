@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 from typer import Argument, Option
 
 from tidesort.harness.launch import launchers
-from tidesort.harness.planning import SIMULATED, load_site
+from tidesort.harness.preparation import SIMULATED, load_site
 from tidesort.library.errors import InputError
 from tidesort.schema import machines, sites, sweeps, yamlfile
 from tidesort.schema.catalogue import BACKENDS
@@ -90,8 +90,8 @@ def fault(text: str | None) -> Fault | None:
     if text is None:
         return None
     parsed = _parsed("--inject", Fault, text.lower())
-    if parsed.kind == "slow" and parsed.slowdown <= 1:
-        raise InputError(f"--inject: slow needs a factor above 1, not {text!r}")
+    if parsed.kind == "slow" and not 1 < parsed.slowdown <= 1e6:
+        raise InputError(f"--inject: slow needs a factor above 1, up to 1e6, not {text!r}")
     return parsed
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from tidesort.cli import options
-from tidesort.harness.planning import manifest_for, planner_for, whole_plan
+from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
 from tidesort.library.errors import TidesortError
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.sections.plan import plan_blocks

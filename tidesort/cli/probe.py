@@ -9,7 +9,7 @@ from tidesort.cli import options
 from tidesort.cli.output import say, writing_to
 from tidesort.harness import direct
 from tidesort.harness.plan import injection
-from tidesort.harness.planning import planner_for
+from tidesort.harness.preparation import planner_for
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.blocks import Chart, Table
 from tidesort.report.formats.terminal import terminal

@@ -9,7 +9,7 @@ from tidesort.cli import options, sweeping
 from tidesort.cli.output import report_on, say
 from tidesort.harness.launch import images
 from tidesort.harness.launch.dryruns import write_scripts
-from tidesort.harness.planning import manifest_for, planner_for, whole_plan
+from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.sections.plan import plan_blocks

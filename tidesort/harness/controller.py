@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from tidesort.harness.collect.job_folders import JobFolders
@@ -18,7 +18,7 @@ from tidesort.library.errors import TidesortError
 from tidesort.schema.folders import ResultsFolder
 from tidesort.schema.manifest import Manifest, Unfinished
 from tidesort.schema.records import Point, Record
-from tidesort.schema.runs import BAD, Run
+from tidesort.schema.runs import Run
 from tidesort.schema.sites import Site
 from tidesort.schema.wording import format_duration
 
@@ -56,15 +56,10 @@ class Controller:
 
     def finish(self) -> Run:
         """Stores why points are missing, so that every later command gives the same reasons."""
-        known = self.backlog.missing(self._down | self._not_starting)
+        lost = self.backlog.missing(self._down | self._not_starting)
         otherwise = "the run stopped at a wrong result" if self._halted else INTERRUPTED
-        missing = [
-            Unfinished(point=each.point, reason=known.get(each.point, otherwise))
-            for each in self._run().results
-            # An older record that skipped the point does not excuse a launch that was lost now.
-            if each.state == "missing"
-            or (each.point in known and each.reason and each.state not in BAD)
-        ]
+        results = replace(self._run(), unfinished=lost).in_state("missing")
+        missing = [Unfinished(point=r.point, reason=lost.get(r.point, otherwise)) for r in results]
         if missing:
             self.manifest.missing = missing
             self.folder.write_manifest(self.manifest)

@@ -8,7 +8,7 @@ from pydantic_core import core_schema
 Kind = Literal["swap", "drop", "duplicate", "payload", "unstable", "crash", "hang", "slow"]
 _PLAIN = get_args(Kind)[:-1]
 FAULTS = f"{', '.join(_PLAIN)} or slow:RANK:FACTOR"
-_SLOW = re.compile(r"slow:(\d{1,10}):(\d{1,6}(?:\.\d*)?(?:[eE][-+]?\d)?)", re.ASCII)
+_SLOW = re.compile(r"slow: *\+?(\d{1,10}) *: *(\+?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)", re.ASCII)
 
 
 class Fault(str):

@@ -22,7 +22,7 @@ def expand(hostlist: str) -> list[str]:
     try:
         sets = [NodeSet(_BRACKETS.sub(_as_slurm, e), resolver=RESOLVER_NOGROUP) for e in entries]
     except NodeSetParseError as error:
-        raise wrong from error
+        raise ValueError(f"{wrong}, with no range that runs backwards") from error
     return list(dict.fromkeys(name.replace(":", "") for names in sets for name in names))
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from pydantic import BaseModel, Field, field_serializer
+from pydantic import BaseModel, field_serializer
 
 from tidesort.library.errors import InputError
 from tidesort.schema import yamlfile
@@ -29,7 +29,7 @@ class Unfinished(BaseModel):
 class Coverage(BaseModel):
     """The fields that say what a complete run is. A reader of results needs no others."""
 
-    sweep: _Launches | Sweep = Field(default=_Launches(), union_mode="left_to_right")
+    sweep: _Launches = _Launches()
     points: list[Point]
     once: list[Point] | None = None  # These points get one launch, whatever `launches` says.
     hosts: list[str] | None = None  # The nodes that a screen is to test.
@@ -39,8 +39,8 @@ class Coverage(BaseModel):
     def read(cls: type[M], folder: Path) -> M:
         file = folder / SWEEP
         try:
-            return yamlfile.validate(json.loads(file.read_bytes()), cls, str(file))
-        except (OSError, ValueError) as error:
+            return yamlfile.validate(dict(json.loads(file.read_bytes())), cls, str(file))
+        except (OSError, TypeError, ValueError) as error:
             raise InputError(f"{file} is damaged: {error}. Restore or remove it.") from error
 
 
@@ -48,7 +48,7 @@ class Manifest(Coverage):
     """The whole file, with all that `--resume` needs."""
 
     format: Literal[1] = 1
-    sweep: Sweep
+    sweep: Sweep  # type: ignore[assignment]
     site: Site
     inject: Fault | None = None
 

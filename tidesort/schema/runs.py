@@ -14,6 +14,7 @@ from tidesort.schema.results import SWEEP, read_records
 from tidesort.schema.wording import plural, some
 
 State = Literal["wrong", "failed", "missing", "verified", "unchecked", "skipped"]
+STATES: tuple[State, ...] = get_args(State)
 BAD: tuple[State, ...] = ("wrong", "failed", "missing")
 
 
@@ -46,11 +47,11 @@ class Run:
     folder: Path = Path()
 
     def __post_init__(self) -> None:
-        """A record that appears twice counts once, and no copy hides a wrong or failed one."""
+        """A record that appears twice counts once. Of copies that differ, a bad one stands."""
         distinct: dict[tuple[Point, str, str, str], Record] = {}
         for record in self.records:
             key = (record.point, record.launch, record.origin, record.machine)
-            if distinct.setdefault(key, record).status not in BAD:
+            if STATES.index(record.status) <= STATES.index(distinct.get(key, record).status):
                 distinct[key] = record
         self.records = list(distinct.values())
         self.by_point: dict[Point, list[Record]] = {point: [] for point in self.expected}
@@ -84,7 +85,7 @@ class Run:
             if record := latest.get(bad):
                 return bad, record.reason or ""
         good = [record for record in records if record.status != "skipped"]
-        state: State = "verified" if "verified" in latest else "unchecked"
+        state: State = "unchecked" if "unchecked" in latest else "verified"
         lack = self._lack(point, good) if expected else ""
         if good and not lack:
             return state, ""
@@ -114,11 +115,11 @@ class Run:
         """The points in each state, and the launches too where those counts differ."""
         points = Counter[str](result.state for result in self.results)
         launches = Counter[str](r.status for r in self.records if r.status != "skipped")
-        states = [state for state in get_args(State) if points[state]]
+        states = [state for state in STATES if points[state]]
         if all(points[status] == count for status, count in launches.items()):
             return ", ".join(f"{points[state]:,} {state}" for state in states)
         by_point = ", ".join(f"{plural(points[state], 'point')} {state}" for state in states)
-        by_launch = ", ".join(f"{launches[s]:,} {s}" for s in get_args(State) if launches[s])
+        by_launch = ", ".join(f"{launches[s]:,} {s}" for s in STATES if launches[s])
         return f"{by_point} (launches: {by_launch})"
 
 

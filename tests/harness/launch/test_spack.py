@@ -15,7 +15,7 @@ from support import spack_stand_in
 from support.commands import run, saved, script, statuses, tidesort
 
 from tidesort.harness.launch import spack
-from tidesort.harness.planning import load_site
+from tidesort.harness.preparation import load_site
 from tidesort.library import resources
 from tidesort.schema.results import read_records
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tidesort.harness.launch import launchers
 from tidesort.harness.plan.planner import Planner
-from tidesort.harness.planning import load_site
+from tidesort.harness.preparation import load_site
 from tidesort.schema import sites, sweeps, yamlfile
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep, load_sweep

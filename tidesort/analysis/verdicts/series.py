@@ -79,13 +79,14 @@ def series_of(run: Run) -> list[Series]:
 
 
 def unjudged_of(run: Run) -> list[Unjudged]:
-    """Each wrong or failed launch, and each point that is missing or has no time."""
+    """Each wrong or failed launch, and each point that lacks launches or has no time."""
     found = []
     for result in run.results:
         if broken := [record for record in result.records if record.status in BAD]:
             found += [Unjudged(result.point, each.status, _cause(each)) for each in broken]
-        elif result.state in ("missing", "skipped"):
-            found.append(Unjudged(result.point, result.state, result.reason))
+        elif result.reason or result.state == "skipped":
+            state: State = "missing" if result.state == "missing" else "skipped"
+            found.append(Unjudged(result.point, state, result.reason))
         elif not any(record.is_timing for record in result.records):
             why = "a probe's speed is not judged" if result.point.probe else "no times recorded"
             shared = any(record.oversubscribed for record in result.records)

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from tidesort.harness.launch.scripts import FIELDS
 from tidesort.harness.plan.jobs import LOG, OUTPUT, Job, Trial
 from tidesort.schema.records import Record
 
@@ -123,13 +124,8 @@ class JobOutput:
     def _record(self, index: int) -> Record:
         trial = self.job.trials[index]
         settings = dict(self._settings)
-        named = {
-            "job_id": settings.pop("SLURM_JOB_ID", None) or settings.pop("PBS_JOBID", None),
-            "nodelist": settings.pop("SLURM_JOB_NODELIST", None),
-            "modules": settings.pop("LOADEDMODULES", None),
-            "launcher": self._marks.get("launcher"),
-            "settings": settings,
-        }
+        named: dict[str, object] = {"launcher": self._marks.get("launcher"), "settings": settings}
+        named |= {field: settings.pop(name) for name, field in FIELDS.items() if name in settings}
         environment = {name: value for name, value in (named | self._facts).items() if value}
         try:
             record = self.job.record(trial, self._result_fields(index), **environment)

@@ -9,11 +9,11 @@ from tidesort.model import platforms
 from tidesort.schema import host
 from tidesort.schema.sites import Site
 
-# The variables that steer MPI or name the job. Nothing else of the environment is recorded.
-_SETTINGS = (
-    "(OMPI_MCA|MPICH|MPIR_CVAR|I_MPI|MV2|UCX|FI|SHMEM|XT_SYMMETRIC)_[A-Za-z0-9_]+"
-    "|LOADEDMODULES|SLURM_JOB_ID|SLURM_JOB_NODELIST|SLURM_MPI_TYPE|PBS_JOBID"
-)
+# Only these variables are recorded: those that steer MPI, and those with a field of their own.
+_MPI = "(OMPI_MCA|MPICH|MPIR_CVAR|I_MPI|MV2|UCX|FI|SHMEM|XT_SYMMETRIC)_[A-Za-z0-9_]+|SLURM_MPI_TYPE"
+FIELDS = {"PBS_JOBID": "job_id", "SLURM_JOB_ID": "job_id", "SLURM_JOB_NODELIST": "nodelist"}
+FIELDS["LOADEDMODULES"] = "modules"
+_SETTINGS = "|".join([_MPI, *FIELDS])
 _SECRETS = "^[^=]*(KEY|TOKEN|SECRET|PASS|AUTH|VNI|PRECONDITION)"
 
 

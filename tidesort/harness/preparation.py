@@ -1,4 +1,4 @@
-"""Joins the plan to the place where it is made: the allocation, the nodes on offer and SimGrid."""
+"""From a site's name and a sweep to a plan, with the nodes that `launch` finds on offer."""
 
 from pathlib import Path
 
