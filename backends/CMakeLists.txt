@@ -61,12 +61,8 @@ else()
 endif()
 
 # Every program below links these same objects, so the driver times the library's own code.
-add_library(sort OBJECT
-  sort/balance.cpp sort/bucket_sort.cpp sort/exchange.cpp sort/finish.cpp sort/key.cpp
-  sort/layout.cpp sort/levels.cpp sort/local_sort.cpp sort/local_sort_bare.cpp
-  sort/local_sort_records.cpp sort/merge.cpp sort/scratch.cpp sort/sort.cpp sort/splitters.cpp
-  sort/survey.cpp sort/thread_pool.cpp
-  verify/key_order.cpp verify/verifier.cpp)
+file(GLOB sort_sources CONFIGURE_DEPENDS sort/*.cpp verify/*.cpp)
+add_library(sort OBJECT ${sort_sources})
 target_link_libraries(sort PUBLIC Highway::sort Threads::Threads)
 
 add_library(over_mpi OBJECT transport/mpi.cpp)

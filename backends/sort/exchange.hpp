@@ -23,10 +23,6 @@ struct Runs {
 };
 
 // Collective over the level's ranks.
-Runs exchange_items(Context& context, const Level& level, Table<Piece> pieces, const SortArgs& args,
-                    const std::byte* sorted);
-
-// Runs `exchange` with `pieces`, which it reorders. Pieces for this rank are handled locally.
-void deliver(Context& context, Table<Piece>& pieces, Exchange exchange);
+Runs exchange_items(Context& context, Level& level, const SortArgs& args, const std::byte* sorted);
 
 }  // namespace tidesort

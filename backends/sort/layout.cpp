@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sort/exchange.hpp"
+#include "sort/delivery.hpp"
 
 namespace tidesort {
 namespace {
@@ -98,11 +98,11 @@ void replies_to_pieces(Table<Piece>& replies) {
 
 }  // namespace
 
-Table<Piece> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
-                     std::uint64_t out_count) {
+void lay_out(Context& context, Level& level, std::span<const Cut> cuts, std::uint64_t out_count) {
   const Slots slots{level.ranks, level.end.total};
   const bool single_ranks = level.parts() == static_cast<std::size_t>(level.ranks.size());
-  Table<Piece> pieces(context.meter());
+  Table<Piece>& pieces = level.pieces;
+  pieces.clear();
   for (std::size_t part = 0; part < level.parts(); ++part) {
     const Cut& begin = cuts[part];
     const Cut& end = cuts[part + 1];
@@ -114,14 +114,13 @@ Table<Piece> lay_out(Context& context, const Level& level, std::span<const Cut> 
       pieces.push_back({begin.mine, offset, length, level.first_rank[part]});
     }
   }
-  if (single_ranks) return pieces;
+  if (single_ranks) return;
   if (level.even) {
     for (Piece& piece : pieces) piece.target %= slots.width();
-    return pieces;
+    return;
   }
   pieces = query_directory(context, level, std::move(pieces), out_count);
   replies_to_pieces(pieces);
-  return pieces;
 }
 
 }  // namespace tidesort

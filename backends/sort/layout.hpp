@@ -12,7 +12,6 @@
 namespace tidesort {
 
 // Collective over the level's ranks. The pieces' offsets and lengths count items. None is empty.
-Table<Piece> lay_out(Context& context, const Level& level, std::span<const Cut> cuts,
-                     std::uint64_t out_count);
+void lay_out(Context& context, Level& level, std::span<const Cut> cuts, std::uint64_t out_count);
 
 }  // namespace tidesort

@@ -58,7 +58,8 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
              {},
              0,
              survey.even,
-             false},
+             false,
+             Table<Piece>(context.meter())},
       sums_(context.meter()) {
   const int ranks = context.transport.size();
   const Placement& groups = survey.groups;
@@ -106,7 +107,7 @@ Levels::Units Levels::units() const {
   return of(ranks_.size(), context_.transport.rank() - ranks_.first, true, count_ - opened_);
 }
 
-const Level& Levels::descend(std::uint64_t held) {
+Level& Levels::descend(std::uint64_t held) {
   const Units unit = units();
   const std::uint64_t parts = fan_out(unit.count, unit.levels);
   const std::uint64_t mine = ((unit.mine + 1) * parts - 1) / unit.count;

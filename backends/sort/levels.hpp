@@ -30,8 +30,11 @@ struct Level {
   std::uint64_t my_position;            // Where this rank's output starts.
   bool even;                            // Whether all ranks ask for the same number of items.
   bool last;                            // Whether this is the last level.
+  Table<Piece> pieces;                  // What this rank sends, once `lay_out` has run.
 
   [[nodiscard]] std::size_t parts() const { return first_rank.size() - 1; }
+  // For reductions and scans over the level's ranks.
+  [[nodiscard]] Tree tree(Transport& transport) const { return {transport, ranks}; }
 };
 
 // The number of levels that `levels = auto` uses inside one group of nodes.
@@ -47,7 +50,7 @@ class Levels {
 
   // Starts the next level. Collective over the part in which the previous level left this rank.
   // `held` is the number of items that this rank has now.
-  const Level& descend(std::uint64_t held);
+  Level& descend(std::uint64_t held);
 
  private:
   // What a level keeps whole as it cuts its range into parts: groups of nodes, nodes, or ranks.

@@ -22,12 +22,12 @@ void run_steps(Context& context, const SortArgs& args, Levels& levels, Splitters
   context.end(Phase::local_sort);
   Items sorted{scratch, args.in.count, args.in.size};
   for (int depth = 0; depth < levels.count(); ++depth) {
-    const Level& level = levels.descend(sorted.count);
+    Level& level = levels.descend(sorted.count);
     const std::span<const Cut> cuts = splitters.find(level, sorted);
     context.end(Phase::splitters);
-    Table<Piece> pieces = lay_out(context, level, cuts, args.out_count);
+    lay_out(context, level, cuts, args.out_count);
     context.end(Phase::layout);
-    const Runs runs = exchange_items(context, level, std::move(pieces), args, scratch);
+    const Runs runs = exchange_items(context, level, args, scratch);
     context.end(Phase::exchange);
     finish(context, runs, args, scratch, level.last);
     sorted.count = args.out_count;

@@ -56,7 +56,7 @@ std::span<const Cut> Splitters::find(const Level& level, Items sorted) {
   const std::span<const std::uint64_t> targets = level.first_position;
   next_low_.assign(targets.size(), Cut{});
   next_high_.assign(targets.size(), level.end);
-  Tree tree(context_.transport, level.ranks);
+  Tree tree = level.tree(context_.transport);
   std::uint64_t& rounds = context_.transport.stats.splitter_rounds;
   while (const std::size_t open = tighten(targets)) {
     run_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);

@@ -1,8 +1,12 @@
 find_package(GTest REQUIRED)
 
-add_library(sort_tests OBJECT main.cpp problem.cpp sort_test.cpp cost_test.cpp ../bench/inputs.cpp)
+# These run in every world. The rest test the C interface, which needs MPI.
+file(GLOB in_every_world CONFIGURE_DEPENDS *.cpp)
+list(FILTER in_every_world EXCLUDE REGEX "/(library|verifier)[a-z_]*_test.cpp$")
+add_library(sort_tests OBJECT ${in_every_world} ../bench/inputs.cpp)
 target_link_libraries(sort_tests PUBLIC GTest::gtest)
-add_library(library_tests OBJECT library_test.cpp verifier_test.cpp)
+file(GLOB of_the_library CONFIGURE_DEPENDS library*_test.cpp verifier*_test.cpp)
+add_library(library_tests OBJECT ${of_the_library})
 target_link_libraries(library_tests PUBLIC GTest::gtest mpi)
 if(NOT TIDESORT_SANITIZE)
   target_compile_options(sort_tests PRIVATE -O1)
