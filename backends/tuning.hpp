@@ -19,33 +19,51 @@ constexpr std::size_t kCandidateBudget = 512;
 constexpr std::size_t kFewestCandidates = 8;
 constexpr std::size_t kMostCandidates = 48;
 
-// Merging r runs takes log2(r) passes over the items, while sorting them again takes a fixed few.
-// So runs are merged if the passes move at most this many bytes per item, and there are at most
-// kMostRuns of them.
-constexpr std::size_t kMergeBytesPerItem = 128;
-constexpr std::size_t kMostRuns = 64;
-// A single merge stalls on its own loads. Interleaving this many keeps the core busy.
-constexpr std::size_t kMergeChains = 4;
-// Below this many items, splitting a merge costs more than it gains.
-constexpr std::size_t kShortMerge = 1024;
+// One scan sums the counts at up to this many edges of buckets: 4 KiB going up the tree.
+constexpr std::size_t kEdgeBudget = 512;
 
-// From this many words on, the copy into scratch also distributes them into buckets, which spares
-// vqsort its passes through main memory.
-constexpr std::size_t kDistributeFrom = std::size_t{1} << 17;
-// Buckets aim at this size, which fits the L1 cache. Their number is capped so that the cache line
-// being filled in each of them stays cached.
-constexpr std::size_t kBucketWords = 1024;
-constexpr std::size_t kMostBuckets = 4096;
-// This many samples are enough to estimate the range and the skew of the words.
+// Ranks with fewer items than this, on average, use one bucket, since sorting it costs less than
+// agreeing on more. Above that they have at least kFewestBucketItems for each bucket.
+constexpr std::size_t kPartitionFrom = 512;
+constexpr std::size_t kFewestBucketItems = 8;
+// A level has this many buckets for each part, so that about one item in so many is sorted early.
+constexpr std::size_t kBucketsPerPart = 64;
+// The last level's buckets aim at this many items from all ranks, which fit the L1 cache.
+constexpr std::size_t kBucketItems = 1024;
+// Dealing slows down once the cache line being filled in each bucket no longer stays cached. So
+// there are more than kManyBuckets only to keep a bucket within kLongBucketItems.
+constexpr std::size_t kManyBuckets = 2048;
+constexpr std::size_t kLongBucketItems = 4096;
+constexpr std::size_t kMostBuckets = 8192;
+// The most keys that are sampled to choose the buckets, which is enough to show range and skew.
 constexpr std::size_t kBucketSamples = 1024;
-// A bucket of up to this many words gets a counting sort, which with AVX2 takes about half of
-// vqsort's time.
-constexpr std::size_t kMostCountingSortWords = 8192;
-// Up to this many words, a call to vqsort costs more than std::sort.
-constexpr std::size_t kShortSort = 24;
+// Skewed keys are first placed among this many quantiles of the sample, by a binary search.
+constexpr std::size_t kQuantiles = 32;
+// Keys are classified this many at a time, in arrays on the stack.
+constexpr std::size_t kBlockItems = 128;
 
-// How many items ahead a gather prefetches: about the memory latency over the time of one copy.
-constexpr std::size_t kPrefetchItems = 48;
+// A bucket of up to this many items is sorted in a thread's own tables, which take 16 bytes per
+// item and 2 per bin: 112 KiB.
+constexpr std::size_t kCacheSortItems = 6144;
+// A longer bucket is dealt again, into at most this many, which a sample of the same size chooses.
+constexpr std::size_t kMostInnerBuckets = 256;
+// Keys that defeat this many nested deals are merged instead, which bounds the time and the stack.
+constexpr std::size_t kMostNestedDeals = 8;
+// Up to this many words, an insertion sort costs less than a counting sort or a call to vqsort.
+constexpr std::size_t kShortSort = 24;
+// A bucket's sort packs key words until they have this many bits more than the items' positions.
+// About one item in 2^kSpareKeyBits then ties with another.
+constexpr std::size_t kSpareKeyBits = 6;
+
+// A receiver collects each bucket from the pieces if there are at most kMostPieces, and a piece has
+// kFewestRunItems for each bucket on average. Otherwise the searches cost more than a new deal.
+constexpr std::size_t kMostPieces = 256;
+constexpr std::size_t kFewestRunItems = 16;
+
+// What a simulation charges for the local steps, in percent of a kind of Work.
+constexpr std::size_t kDealPercentOfMerge = 100;
+constexpr std::size_t kBucketSortPercentOfVectorSort = 100;
+
 // This many bytes of work are worth waking a thread for.
 constexpr std::size_t kBytesPerThreadChunk = std::size_t{128} << 10;
 // Even a small thread pool may cut its work into this many chunks, so that one slow core does not

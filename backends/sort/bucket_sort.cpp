@@ -1,62 +1,90 @@
 #include "sort/bucket_sort.hpp"
 
-#include <bit>
-#include <limits>
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "sort/deal.hpp"
+#include "sort/in_place_sort.hpp"
 
 namespace tidesort {
+namespace {
 
-static_assert(tuning::kMostCountingSortWords <= std::numeric_limits<std::uint16_t>::max());
+using InnerEnds = std::array<Word, tuning::kMostInnerBuckets>;
 
-BucketSorter::BucketSorter(std::size_t longest, Meter* meter)
-    : binned_(std::min(longest, tuning::kMostCountingSortWords), meter),
-      cursors_(std::bit_ceil(binned_.size()), meter) {}
+// The same positions in two arrays. The items are `here`, and `there` is free.
+struct Twins {
+  std::byte* here;
+  std::byte* there;
+  std::size_t count;
+  std::size_t size;
 
-// With about one bin per word, a counting sort leaves each word close to its final position. An
-// insertion sort finishes the order while it copies the words back.
-void BucketSorter::counting_sort(std::span<Word> words) {
-  const std::size_t count = words.size();
-  Word low = words[0];
-  Word high = low;
-  for (const Word word : words) {
-    low = std::min(low, word);
-    high = std::max(high, word);
-  }
-  const auto shift = std::bit_width((high - low) / std::bit_ceil(count));
-  const auto bin_of = [low, shift](Word word) { return (word - low) >> shift; };
+  [[nodiscard]] Items items() const { return {here, count, size}; }
+};
 
-  const std::span cursors(cursors_.data(), bin_of(high) + 1);
-  std::fill(cursors.begin(), cursors.end(), 0);
-  for (const Word word : words) ++cursors[bin_of(word)];
-  unsigned start = 0;
-  unsigned fullest = 0;
-  for (std::uint16_t& cursor : cursors) {
-    const unsigned held = cursor;
-    cursor = static_cast<std::uint16_t>(start);
-    start += held;
-    fullest = std::max(fullest, held);
-  }
+// Returns the ends of the buckets. It is not inlined, so that its tables leave the stack before the
+// buckets are sorted.
+[[gnu::noinline]] std::span<const Word> deal_again(CacheSorter& sorter, Twins twins,
+                                                   InnerEnds& ends) {
+  const Key& key = sorter.key();
+  const std::size_t keys = std::min(ends.size(), sorter.capacity() / key.words());
+  const std::span sample = sorter.tables().first(keys * key.words());
+  sample_keys(key, twins.items(), sample);
+  Buckets buckets(key);
+  buckets.fit(std::clamp(twins.count / tuning::kBucketItems, tuning::kQuantiles, ends.size()),
+              sample, sorter.tables().last(keys), sorter.words());
+  const std::span cursors = std::span(ends).first(buckets.count());
+  count_buckets(buckets, twins.items(), cursors.data());
+  Word start = 0;
+  for (Word& cursor : cursors) start += std::exchange(cursor, start);
+  deal_items(buckets, twins.items(), cursors.data(), twins.there);
+  return cursors;
+}
 
-  Word* binned = binned_.data();
-  for (const Word word : words) binned[cursors[bin_of(word)]++] = word;
-  if (fullest > tuning::kShortSort) sort_crowded_bins(cursors);
-  for (std::size_t next = 0; next < count; ++next) {
-    const Word word = binned[next];
-    std::size_t at = next;
-    for (; at > 0 && words[at - 1] > word; --at) words[at] = words[at - 1];
-    words[at] = word;
+// NOLINTNEXTLINE(misc-no-recursion)
+void sort_twins(CacheSorter& sorter, Twins twins, bool stay, std::size_t depth);
+
+// NOLINTNEXTLINE(misc-no-recursion)
+[[gnu::noinline]] void deal_and_sort(CacheSorter& sorter, Twins twins, bool stay,
+                                     std::size_t depth) {
+  InnerEnds ends;
+  std::size_t begin = 0;
+  for (const Word end : deal_again(sorter, twins, ends)) {
+    const std::size_t offset = begin * twins.size;
+    sort_twins(sorter, {twins.there + offset, twins.here + offset, end - begin, twins.size}, !stay,
+               depth + 1);
+    begin = end;
   }
 }
 
-// Bins with many words would make the insertion sort quadratic, so they are sorted first. Most of
-// them hold copies of one key, and are in order already.
-void BucketSorter::sort_crowded_bins(std::span<const std::uint16_t> ends) {
-  Word* begin = binned_.data();
-  for (const std::uint16_t offset : ends) {
-    Word* end = binned_.data() + offset;
-    const auto held = static_cast<std::size_t>(end - begin);
-    if (held > tuning::kShortSort && !std::is_sorted(begin, end)) vector_sort(begin, held);
-    begin = end;
+// The sorted items end up `here` if `stay` is set, and otherwise `there`.
+// NOLINTNEXTLINE(misc-no-recursion)
+void sort_twins(CacheSorter& sorter, Twins twins, bool stay, std::size_t depth) {
+  const Items items = twins.items();
+  if (!sorter.key().in_order(items)) {
+    if (items.count <= sorter.capacity()) {
+      sorter.sort(items, twins.there);
+      if (stay) std::memcpy(twins.here, twins.there, items.bytes());
+      return;
+    }
+    if (depth < tuning::kMostNestedDeals) return deal_and_sort(sorter, twins, stay, depth);
+    merge_sort_in_place(sorter, twins.here, items.count, items.size);
   }
+  if (!stay) std::copy_n(twins.here, items.bytes(), twins.there);
+}
+
+}  // namespace
+
+void sort_bucket(CacheSorter& sorter, std::byte* from, std::byte* to, std::size_t count,
+                 std::size_t size) {
+  sort_twins(sorter, {from, to, count, size}, false, 0);
+}
+
+void sort_bucket_in_place(CacheSorter& sorter, std::byte* items, std::size_t count,
+                          std::size_t size, std::span<std::byte> spare) {
+  if (count * size > spare.size()) return merge_sort_in_place(sorter, items, count, size);
+  sort_twins(sorter, {items, spare.data(), count, size}, true, 0);
 }
 
 }  // namespace tidesort

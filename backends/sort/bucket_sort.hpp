@@ -1,53 +1,19 @@
-// Sorting words that fit in the cache.
+// The stable sort of one bucket of any length, on one thread. Neither call allocates.
 #pragma once
 
-#include <hwy/contrib/sort/vqsort.h>
-
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
-#include "sort/key.hpp"
-#include "transport/meter.hpp"
-#include "tuning.hpp"
+#include "sort/cache_sort.hpp"
 
 namespace tidesort {
 
-// Highway's vqsort, which picks its instructions at run time.
-template <class Unsigned>
-void vector_sort(Unsigned* words, std::size_t count) {
-  if (count <= tuning::kShortSort) {
-    std::sort(words, words + count);
-  } else {
-    hwy::Sorter()(words, count, hwy::SortAscending());
-  }
-}
+// Sorts `count` items of `size` bytes from `from` into `to`, and overwrites both arrays.
+void sort_bucket(CacheSorter& sorter, std::byte* from, std::byte* to, std::size_t count,
+                 std::size_t size);
 
-// Sorts one bucket at a time. It owns its work arrays, so each thread needs its own.
-class BucketSorter {
- public:
-  // `longest` is the most words in any bucket.
-  BucketSorter(std::size_t longest, Meter* meter);
-
-  template <class Unsigned>
-  void operator()(std::span<Unsigned> words) {
-    if (std::is_sorted(words.begin(), words.end())) return;
-    // A SIMD register holds more words if they are narrower, so vqsort wins below 64 bits.
-    if constexpr (sizeof(Unsigned) == sizeof(Word)) {
-      if (words.size() > tuning::kShortSort && words.size() <= binned_.size()) {
-        return counting_sort(words);
-      }
-    }
-    vector_sort(words.data(), words.size());
-  }
-
- private:
-  void counting_sort(std::span<Word> words);
-  void sort_crowded_bins(std::span<const std::uint16_t> ends);
-
-  Table<Word> binned_;
-  Table<std::uint16_t> cursors_;
-};
+// Sorts the items where they are. That is slower if `spare` cannot hold them.
+void sort_bucket_in_place(CacheSorter& sorter, std::byte* items, std::size_t count,
+                          std::size_t size, std::span<std::byte> spare);
 
 }  // namespace tidesort

@@ -1,46 +1,28 @@
 #include "sort/exchange.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "sort/delivery.hpp"
 
 namespace tidesort {
-namespace {
 
-// For a range of two ranks. Removes and returns the piece that stays on this rank, and directs the
-// other piece to the end of its receiver's output array.
-Items keep_local_piece(const Level& level, int rank, Table<Piece>& pieces, Items sorted) {
-  Items local = sorted.slice(0, 0);
-  for (Piece& piece : pieces) {
-    const std::size_t part = piece.peer - level.ranks.first;
-    piece.target = level.first_position[part + 1] - level.first_position[part] - piece.length;
-    if (piece.peer == rank) local = sorted.slice(piece.source, piece.source + piece.length);
-  }
-  std::erase_if(pieces, [&](const Piece& piece) { return piece.peer == rank; });
-  return local;
-}
-
-}  // namespace
-
-Runs exchange_items(Context& context, Level& level, const SortArgs& args, const std::byte* sorted) {
-  const int rank = context.transport.rank();
+std::span<const std::size_t> exchange_items(Context& context, Level& level, const SortArgs& args,
+                                            const std::byte* scratch,
+                                            std::span<std::size_t> starts) {
   const std::size_t size = args.in.size;
-  Runs runs{};
-  std::size_t expected = args.output().bytes();
-  if (level.last && level.ranks.size() == 2) {
-    runs.local = keep_local_piece(level, rank, level.pieces, {sorted, level.end.mine, size});
-    runs.local_first = rank == level.ranks.first;
-    expected -= runs.local->bytes();
-  }
-  const auto record_run = [&](const Piece& piece) {
-    if (runs.count < tuning::kMostRuns) runs.starts[runs.count] = piece.target / size;
-    ++runs.count;
+  std::size_t arrived = 0;
+  const auto record = [&](const Piece& piece) {
+    if (arrived < starts.size()) starts[arrived] = piece.target / size;
+    ++arrived;
   };
-  deliver_items(context, level, size, {Channel::items, {}, expected, record_run, sorted, args.out});
-  const std::size_t listed = std::min(runs.count, tuning::kMostRuns);
-  std::sort(runs.starts.begin(), runs.starts.begin() + listed);
-  runs.starts[listed] = args.out_count;
-  return runs;
+  // A std::function holds a reference without allocating.
+  deliver_items(context, level, size,
+                {Channel::items, {}, args.output().bytes(), std::cref(record), scratch, args.out});
+  if (arrived >= starts.size()) return {};
+  std::ranges::sort(starts.first(arrived));
+  starts[arrived] = args.out_count;
+  return starts.first(arrived + 1);
 }
 
 }  // namespace tidesort

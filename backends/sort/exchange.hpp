@@ -1,28 +1,18 @@
 // Step 4: the items move, from scratch to the output array of the rank that gets them.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <optional>
+#include <span>
 
 #include "sort/context.hpp"
 #include "sort/levels.hpp"
-#include "tuning.hpp"
 
 namespace tidesort {
 
-// The sorted runs that arrived, in the order of the ranks that sent them. Only kMostRuns starts are
-// kept: more runs than that are sorted again rather than merged.
-struct Runs {
-  std::array<std::size_t, tuning::kMostRuns + 1> starts;  // One more entry ends the last run.
-  std::size_t count;
-  // Set only if the last level has two ranks. The items that stay on this rank are then left in
-  // scratch, and the others arrive at the end of the output array.
-  std::optional<Items> local;
-  bool local_first;
-};
-
-// Collective over the level's ranks.
-Runs exchange_items(Context& context, Level& level, const SortArgs& args, const std::byte* sorted);
+// Collective over the level's ranks. Returns where each piece that arrived starts, in the order of
+// their senders, and then the end. The list is in `starts`, and is empty if it does not fit there.
+std::span<const std::size_t> exchange_items(Context& context, Level& level, const SortArgs& args,
+                                            const std::byte* scratch,
+                                            std::span<std::size_t> starts);
 
 }  // namespace tidesort

@@ -23,6 +23,8 @@ struct Items {
 template <class Body>
 void with_size(std::size_t size, Body body) {
   switch (size) {
+    case 4:
+      return body(std::integral_constant<std::size_t, 4>{});
     case 8:
       return body(std::integral_constant<std::size_t, 8>{});
     case 16:

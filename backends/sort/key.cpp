@@ -19,7 +19,7 @@ Word load_bytes(const std::byte* address, std::size_t bytes) {
   return bits;
 }
 
-Word order_float(Word bits, std::size_t bytes) {
+inline Word order_float(Word bits, std::size_t bytes) {
   const Word infinity = bytes == 8 ? 0x7ff0000000000000 : bytes == 4 ? 0x7f800000 : 0x7c00;
   const Word sign = sign_bit(bytes);
   const Word magnitude = bits & (sign - 1);
@@ -64,11 +64,6 @@ std::string Key::argument_error(std::size_t item_bytes) const {
   return {};
 }
 
-bool Key::is_bare(std::size_t item_bytes) const {
-  return spec_.extract == nullptr && words_ == 1 && bytes() == item_bytes &&
-         std::has_single_bit(item_bytes);
-}
-
 inline const std::byte* Key::locate(const std::byte* item, KeyWords& buffer) const {
   if (spec_.extract == nullptr) return item + spec_.offset;
   spec_.extract(item, buffer.data(), spec_.arg);
@@ -98,21 +93,86 @@ void Key::all_words(const std::byte* item, Word* out) const {
   for (std::size_t index = 0; index < words_; ++index) out[index] = decode(key, index);
 }
 
-Word Key::bits_of(Word word) const {
-  const Word sign = sign_bit(bytes());
-  Word bits = spec_.type == TIDESORT_UNSIGNED ? word : word ^ sign;
-  if (spec_.type == TIDESORT_FLOAT && word < sign) bits = sign | (sign - word);
-  return spec_.big_endian != 0 ? swap_bytes(bits, bytes()) : bits;
+// Calls `body` with the fastest available function that maps an item to word `index` of its key.
+template <class Body>
+auto Key::with_word(std::size_t index, Body body) const {
+  const Word flip = flipped_bits();
+  const std::size_t stride = packed_ ? sizeof(Word) : spec_.column_bytes;
+  const std::size_t width = std::min(stride, bytes() - index * stride);
+  const std::size_t offset = spec_.offset + index * stride;
+  const auto integer = [&]<class T>(T) {
+    return body([offset, flip](const std::byte* item) { return load<T>(item + offset) ^ flip; });
+  };
+  const auto real = [&]<class T>(T) {
+    return body(
+        [offset](const std::byte* item) { return order_float(load<T>(item + offset), sizeof(T)); });
+  };
+  if (spec_.extract == nullptr && spec_.big_endian == 0) {
+    const bool is_float = spec_.type == TIDESORT_FLOAT;
+    if (width == 8) return is_float ? real(std::uint64_t{}) : integer(std::uint64_t{});
+    if (width == 4) return is_float ? real(std::uint32_t{}) : integer(std::uint32_t{});
+    if (width == 2 && !is_float) return integer(std::uint16_t{});
+    if (width == 1) return integer(std::uint8_t{});
+  } else if (whole_words_) {
+    return body([extract = spec_.extract, arg = spec_.arg, index, flip](const std::byte* item) {
+      KeyWords buffer;
+      extract(item, buffer.data(), arg);
+      return buffer[index] ^ flip;
+    });
+  }
+  return body([this, index](const std::byte* item) { return word(item, index); });
+}
+
+Extent Key::read(Items items, std::size_t index, Word* out) const {
+  return with_word(index, [items, out](auto word_of) {
+    Extent extent;
+    const auto [data, count, size] = items;
+    for (std::size_t at = 0; at < count; ++at) extent.add(out[at] = word_of(data + at * size));
+    return extent;
+  });
+}
+
+Extent Key::read(Items items, std::span<const Word> entries, Word mask, std::size_t index,
+                 Word* out) const {
+  return with_word(index, [&](auto word_of) {
+    Extent extent;
+    const Items from = items;  // Local copies cannot be aliased, so they stay in registers.
+    const Word position = mask;
+    Word* next = out;
+    for (const Word entry : entries) extent.add(*next++ = word_of(from[entry & position]));
+    return extent;
+  });
+}
+
+bool Key::in_order(Items items) const {
+  return with_word(words_ - 1, [&](auto top_of) {
+    Word previous = items.count > 0 ? top_of(items[0]) : 0;
+    for (std::size_t at = 1; at < items.count; ++at) {
+      const Word top = top_of(items[at]);
+      if (top < previous) return false;
+      if (words_ > 1 && top == previous && compare(items[at - 1], items[at]) > 0) return false;
+      previous = top;
+    }
+    return true;
+  });
+}
+
+Key::Difference Key::difference(const std::byte* item, const Word* other) const {
+  KeyWords buffer;
+  const std::byte* key = locate(item, buffer);
+  const Word flip = flipped_bits();
+  for (std::size_t index = words_; index-- > 0;) {
+    const Word mine =
+        whole_words_ ? load<Word>(key + index * sizeof(Word)) ^ flip : decode(key, index);
+    if (mine != other[index]) return {index + 1, mine};
+  }
+  return {0, 0};
 }
 
 int Key::compare(const std::byte* item, const Word* other) const {
-  KeyWords buffer;
-  const std::byte* key = locate(item, buffer);
-  for (std::size_t index = words_; index-- > 0;) {
-    const Word mine = decode(key, index);
-    if (mine != other[index]) return mine < other[index] ? -1 : 1;
-  }
-  return 0;
+  const auto [words, word] = difference(item, other);
+  if (words == 0) return 0;
+  return word < other[words - 1] ? -1 : 1;
 }
 
 int Key::compare(const std::byte* item, const std::byte* other) const {
@@ -120,6 +180,7 @@ int Key::compare(const std::byte* item, const std::byte* other) const {
   KeyWords other_buffer;
   const std::byte* key = locate(item, buffer);
   const std::byte* other_key = locate(other, other_buffer);
+  if (words_ > 2 && std::memcmp(key, other_key, bytes()) == 0) return 0;
   for (std::size_t index = words_; index-- > 0;) {
     const Word mine = decode(key, index);
     const Word theirs = decode(other_key, index);

@@ -2,13 +2,16 @@
 // significant.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 
+#include "sort/items.hpp"
 #include "tidesort_types.h"
 
 namespace tidesort {
@@ -25,6 +28,18 @@ T load(const std::byte* address) {
   return value;
 }
 
+// The least and the greatest of some words.
+struct Extent {
+  Word low = ~Word{0};
+  Word high = 0;
+
+  void add(Word word) {
+    low = std::min(low, word);
+    high = std::max(high, word);
+  }
+  [[nodiscard]] int bits() const { return static_cast<int>(std::bit_width(high - low)); }
+};
+
 class Key {
  public:
   // A null `key` is the default one.
@@ -35,40 +50,40 @@ class Key {
   [[nodiscard]] const tidesort_key& spec() const { return spec_; }
   [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
   [[nodiscard]] std::size_t words() const { return words_; }
-  // Whether an item is a bare key: one number of 1, 2, 4 or 8 bytes, and nothing else.
-  [[nodiscard]] bool is_bare(std::size_t item_bytes) const;
+  // Whether an item is one little-endian 64-bit integer, and nothing else.
+  [[nodiscard]] bool is_bare(std::size_t item_bytes) const {
+    return is_plain() && item_bytes == sizeof(Word);
+  }
+  // Whether each word is eight bytes of the item, with the bits of `flipped_bits` inverted.
+  [[nodiscard]] bool is_plain() const { return whole_words_ && spec_.extract == nullptr; }
+  [[nodiscard]] Word flipped_bits() const {
+    return spec_.type == TIDESORT_SIGNED ? Word{1} << (8 * spec_.column_bytes - 1) : 0;
+  }
   // A callback may not be thread-safe.
   [[nodiscard]] bool thread_safe() const { return spec_.extract == nullptr; }
 
   [[nodiscard]] Word word(const std::byte* item, std::size_t index) const;
   void all_words(const std::byte* item, Word* out) const;
-  // The inverse of word() for a bare key. It loses the sign of a zero and the payload of a NaN.
-  [[nodiscard]] Word bits_of(Word word) const;
+  // Writes word `index` of each item's key to `out`.
+  Extent read(Items items, std::size_t index, Word* out) const;
+  // The same for the items whose positions are the bits of `mask` in `entries`.
+  Extent read(Items items, std::span<const Word> entries, Word mask, std::size_t index,
+              Word* out) const;
+  [[nodiscard]] bool in_order(Items items) const;
 
-  // Calls `body` with the fastest available function that maps an item to word `index` of its key.
-  template <class Body>
-  void with_word(std::size_t index, Body body) const {
-    const Word flip = spec_.type == TIDESORT_SIGNED ? Word{1} << 63 : 0;
-    if (whole_words_ && spec_.extract == nullptr) {
-      body([offset = spec_.offset + index * sizeof(Word), flip](const std::byte* item) {
-        return load<Word>(item + offset) ^ flip;
-      });
-    } else if (whole_words_) {
-      body([extract = spec_.extract, arg = spec_.arg, index, flip](const std::byte* item) {
-        KeyWords buffer;
-        extract(item, buffer.data(), arg);
-        return buffer[index] ^ flip;
-      });
-    } else {
-      body([this, index](const std::byte* item) { return word(item, index); });
-    }
-  }
+  struct Difference {
+    std::size_t words;  // The words up to the most significant one that differs; 0 if none does.
+    Word word;          // The item's value of that word.
+  };
+  [[nodiscard]] Difference difference(const std::byte* item, const Word* other) const;
 
   // Negative, zero or positive, as for memcmp.
   [[nodiscard]] int compare(const std::byte* item, const Word* other) const;
   [[nodiscard]] int compare(const std::byte* item, const std::byte* other) const;
 
  private:
+  template <class Body>
+  auto with_word(std::size_t index, Body body) const;
   const std::byte* locate(const std::byte* item, KeyWords& buffer) const;
   [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
 

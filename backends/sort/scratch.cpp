@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdint>
+#include <exception>
 #include <new>
 
 #include "tuning.hpp"
@@ -56,13 +57,17 @@ tidesort_allocator allocator_of(const Context& context) {
 Scratch::Scratch(Context& context, std::size_t bytes)
     : meter_(*context.meter()),
       allocator_(allocator_of(context)),
-      bytes_(bytes > 0 ? bytes + kLine : 0) {
+      bytes_(bytes > 0 ? bytes + kLine : 0),
+      collective_(context.transport.symmetric_heap() != nullptr),
+      exceptions_(std::uncaught_exceptions()) {
   if (bytes_ > 0) block_ = allocator_.allocate(bytes_, allocator_.arg);
   if (block_ != nullptr) meter_.add(bytes_);
 }
 
 Scratch::~Scratch() {
   if (block_ == nullptr) return;
+  // The other ranks would never join a collective release that an exception caused on this one.
+  if (collective_ && std::uncaught_exceptions() > exceptions_) return;
   if (allocator_.release != nullptr) allocator_.release(block_, bytes_, allocator_.arg);
   meter_.remove(bytes_);
 }

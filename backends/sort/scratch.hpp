@@ -25,6 +25,8 @@ class Scratch {
   Meter& meter_;
   tidesort_allocator allocator_;
   std::size_t bytes_;
+  bool collective_;
+  int exceptions_;  // Those in flight when the block was allocated.
   void* block_ = nullptr;
 };
 

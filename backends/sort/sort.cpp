@@ -4,10 +4,9 @@
 #include <new>
 
 #include "sort/exchange.hpp"
-#include "sort/finish.hpp"
 #include "sort/layout.hpp"
 #include "sort/levels.hpp"
-#include "sort/local_sort.hpp"
+#include "sort/partition.hpp"
 #include "sort/scratch.hpp"
 #include "sort/splitters.hpp"
 #include "sort/survey.hpp"
@@ -15,45 +14,58 @@
 namespace tidesort {
 namespace {
 
-// Between steps, a rank's sorted items are in scratch, and its output array is free to receive.
-void run_steps(Context& context, const SortArgs& args, Levels& levels, Splitters& splitters,
-               std::byte* scratch) {
-  local_sort(context, args.in, args.key, scratch);
-  context.end(Phase::local_sort);
-  Items sorted{scratch, args.in.count, args.in.size};
+// All that a sort allocates besides its scratch.
+struct Tables {
+  Levels levels;
+  Partition partition;
+  Splitters splitters;
+  Table<std::size_t> arrivals;
+
+  bool reserve(std::size_t out_count) {
+    try {
+      levels.reserve();
+      partition.reserve();
+      splitters.reserve(levels.most_parts(), partition.most_buckets());
+      arrivals.resize(std::min(out_count / tuning::kFewestRunItems, tuning::kMostPieces) + 1);
+      return true;
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
+  }
+};
+
+// Each level deals a rank's items into scratch, and the exchange brings others to its output array.
+// Only the last level sorts them.
+void run_steps(Context& context, const SortArgs& args, Tables& tables) {
+  auto& [levels, partition, splitters, arrivals] = tables;
   for (int depth = 0; depth < levels.count(); ++depth) {
-    Level& level = levels.descend(sorted.count);
-    const std::span<const Cut> cuts = splitters.find(level, sorted);
+    const Items held = depth == 0 ? args.in : args.output();
+    Level& level = levels.descend(held.count);
+    partition.deal(level, held);
+    context.end(depth == 0 ? Phase::local_sort : Phase::finish);
+    const std::span<const Cut> cuts = splitters.find(level, partition);
     context.end(Phase::splitters);
     lay_out(context, level, cuts, args.out_count);
     context.end(Phase::layout);
-    const Runs runs = exchange_items(context, level, args, scratch);
+    const bool alone = level.last && level.ranks.size() == 1;
+    std::span<const std::size_t> pieces;
+    if (!alone) pieces = exchange_items(context, level, args, partition.items().data, arrivals);
     context.end(Phase::exchange);
-    finish(context, runs, args, scratch, level.last);
-    sorted.count = args.out_count;
-    if (!level.last) context.end(Phase::finish);
+    if (level.last && !alone && !partition.collect(pieces)) partition.deal_alone(args.output());
   }
-}
-
-bool reserve_tables(Levels& levels, Splitters& splitters) {
-  try {
-    levels.reserve();
-    splitters.reserve(levels.most_parts());
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
+  partition.sort_into_output();
 }
 
 SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey& survey) {
-  Levels levels(context, survey, args.in.size);
-  context.transport.stats.levels = levels.count();
-  Splitters splitters(context, args.key);
   const bool symmetric = context.transport.symmetric_heap() != nullptr;
   const std::size_t held = symmetric ? survey.most : std::max(args.in.count, args.out_count);
-  const Scratch scratch(context, scratch_bytes(held, args.in.size, args.key));
-  SortResult result = agree_on_memory(context, scratch, reserve_tables(levels, splitters));
-  if (!result.failed()) run_steps(context, args, levels, splitters, scratch.data());
+  const Scratch scratch(context, held * args.in.size);
+  Tables tables{Levels(context, survey, args.in.size),
+                Partition(context, args, scratch.data(), survey.most), Splitters(context, args.key),
+                Table<std::size_t>(context.meter())};
+  context.transport.stats.levels = tables.levels.count();
+  SortResult result = agree_on_memory(context, scratch, tables.reserve(args.out_count));
+  if (!result.failed()) run_steps(context, args, tables);
   return result;
 }
 

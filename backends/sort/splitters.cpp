@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <functional>
 
 #include "sort/scramble.hpp"
@@ -29,6 +30,11 @@ std::size_t buffer_words(std::size_t candidates, std::size_t key_words) {
   return candidates * std::max<std::size_t>(2 * key_words, 4);
 }
 
+// How many buckets lie between two edges of the first scan.
+std::size_t edge_stride(std::size_t buckets) {
+  return (buckets + tuning::kEdgeBudget - 1) / tuning::kEdgeBudget;
+}
+
 bool is_below(const Cut& cut, std::int64_t place) {
   return place < static_cast<std::int64_t>(cut.mine);
 }
@@ -44,24 +50,82 @@ Splitters::Splitters(Context& context, const Key& key)
       next_high_(context.meter()),
       buffer_(context.meter()) {}
 
-void Splitters::reserve(std::size_t most_parts) {
+void Splitters::reserve(std::size_t most_parts, std::size_t most_buckets) {
   for (Table<Cut>* cuts : {&low_, &high_, &next_low_, &next_high_}) cuts->reserve(most_parts + 1);
   const std::size_t open = most_parts - 1;
   const std::size_t candidates = std::clamp(
       tuning::kCandidateBudget, open * tuning::kFewestCandidates, open * tuning::kMostCandidates);
-  buffer_.reserve(buffer_words(candidates, key_.words()));
+  const std::size_t edges =
+      std::min(most_buckets, std::max(tuning::kEdgeBudget, open * edge_stride(most_buckets)));
+  buffer_.reserve(std::max(buffer_words(candidates, key_.words()), open > 0 ? 4 * edges : 0));
 }
 
-std::span<const Cut> Splitters::find(const Level& level, Items sorted) {
+std::span<const Cut> Splitters::find(const Level& level, Partition& partition) {
   const std::span<const std::uint64_t> targets = level.first_position;
   next_low_.assign(targets.size(), Cut{});
   next_high_.assign(targets.size(), level.end);
   Tree tree = level.tree(context_.transport);
+  std::size_t open = tighten(targets);
+  if (open > 0 && partition.buckets().count() > 1)
+    open = narrow_to_buckets(tree, targets, partition);
+  sort_windows(partition);
   std::uint64_t& rounds = context_.transport.stats.splitter_rounds;
-  while (const std::size_t open = tighten(targets)) {
-    run_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);
+  for (; open > 0; open = tighten(targets)) {
+    run_round(tree, {targets, candidates_per_window(open), ++rounds}, partition.items());
   }
   return low_;
+}
+
+// The edges of the buckets are cuts. To keep the messages short, the first scan sums only evenly
+// spaced edges, and the second the edges between those that enclose a splitter.
+std::size_t Splitters::narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> targets,
+                                         const Partition& partition) {
+  const std::size_t buckets = partition.buckets().count();
+  const std::size_t stride = edge_stride(buckets);
+  buffer_.clear();
+  for (std::size_t edge = 0; edge < buckets; edge += stride) {
+    buffer_.push_back(partition.start(edge));
+  }
+  const std::span<const std::uint64_t> totals = offer_counts(tree, targets).total;
+  const std::size_t open = tighten(targets);
+  if (stride == 1 || open == 0) return open;
+
+  std::bitset<tuning::kEdgeBudget> has_splitter;
+  for (std::size_t window = 0; window < low_.size(); ++window) {
+    if (low_[window].total == high_[window].total) continue;
+    has_splitter.set(std::ranges::upper_bound(totals, targets[window]) - totals.begin() - 1);
+  }
+  buffer_.clear();
+  for (std::size_t edge = 0; edge < buckets; ++edge) {
+    if (has_splitter[edge / stride]) buffer_.push_back(partition.start(edge));
+  }
+  offer_counts(tree, targets);
+  return tighten(targets);
+}
+
+// The buffer holds this rank's count of items before each of some cuts. Completes and offers them.
+Scan<std::uint64_t> Splitters::offer_counts(Tree& tree, std::span<const std::uint64_t> targets) {
+  const std::size_t count = buffer_.size();
+  buffer_.resize(4 * count);
+  const std::span buffer(buffer_);
+  const Scan<std::uint64_t> sums =
+      tree.scan(buffer.first(count), buffer.subspan(count), std::plus<>{});
+  for (std::size_t cut = 0; cut < count; ++cut) {
+    offer(targets, {buffer[cut], sums.before[cut], sums.total[cut]});
+  }
+  return sums;
+}
+
+// Each open window is now one bucket, which several splitters may share.
+void Splitters::sort_windows(Partition& partition) {
+  std::uint64_t sorted = 0;
+  for (std::size_t window = 0; window < low_.size(); ++window) {
+    const std::uint64_t begin = low_[window].mine;
+    const std::uint64_t end = high_[window].mine;
+    if (begin == end || end <= sorted) continue;
+    partition.sort_early(begin, end);
+    sorted = end;
+  }
 }
 
 // Stratified sampling: a window's items, concatenated in rank order, are divided into equal strata,

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include "sort/bucket_sort.hpp"
 #include "sort/scramble.hpp"
+#include "sort/word_sort.hpp"
 #include "tests/problem.hpp"
 #include "verify/verifier.hpp"
 
@@ -139,12 +139,12 @@ TEST(Sort, LongArraysWithAndWithoutThreads) {
 
 TEST(Sort, BucketsOfAnyLengthRangeAndCrowding) {
   Meter meter;
-  BucketSorter sorter(2 * tuning::kMostCountingSortWords, &meter);
+  WordSorter sorter(tuning::kCacheSortItems, &meter);
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed * 100 + world().rank());
     const std::size_t edge =
-        random.one_of({1, tuning::kShortSort, 1024, tuning::kMostCountingSortWords});
+        random.one_of({1, tuning::kShortSort, 1024, tuning::kCacheSortItems - 1});
     const Word values = random.one_of({1, 2, 40, 1000, ~Word{0}});
     const auto noise_bits = random.one_of({0, 3, 20, 63});
     std::vector<Word> words(edge - 1 + random.below(3));
@@ -154,13 +154,17 @@ TEST(Sort, BucketsOfAnyLengthRangeAndCrowding) {
     if (words.size() > 1 && seed % 4 == 0) words.front() = ~(words.back() = 0);
     std::vector<Word> right = words;
     std::sort(right.begin(), right.end());
-    sorter(std::span(words));
+    Extent extent;
+    for (const Word word : words) extent.add(word);
+    std::vector<Word> spare(words.size());
+    sorter.sort(words, extent, spare.data());
     ASSERT_EQ(words, right);
   }
 }
 
 TEST(Sort, AThreadPoolRunsEachTaskOnceInEveryStep) {
   ThreadPool pool(3);
+  pool.start(SIZE_MAX);
   std::vector<int> runs(40);
   for (std::size_t tasks = 0; tasks <= runs.size(); ++tasks) {
     pool.run(tasks, [&](std::size_t task) { ++runs[task]; });

@@ -1,0 +1,112 @@
+#include "sort/buckets.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace tidesort {
+namespace {
+
+using tuning::kQuantiles;
+
+static_assert(tuning::kMostBuckets <= std::numeric_limits<Bucket>::max());
+static_assert(std::has_single_bit(kQuantiles));
+
+Word just_below(Word word) { return word > 0 ? word - 1 : word; }
+Word just_above(Word word) { return word < ~Word{0} ? word + 1 : word; }
+
+}  // namespace
+
+Buckets::Scale Buckets::Scale::over(Word low, Word high, std::size_t buckets) {
+  const int shift = std::max(Extent{low, high}.bits() - 24, 0);
+  return {low, high, (Word{buckets} << 32) / (((high - low) >> shift) + 1), shift};
+}
+
+// Buckets have equal widths, which is fastest, unless that would crowd many keys into a few.
+void Buckets::fit(std::size_t most, std::span<const Word> sample, std::span<Word> spare,
+                  const WordSorter& sorter) {
+  prefix_.fit(sample, spare, sorter);
+  const std::span<const Word> prefixes = spare;
+  const Word median = prefixes[prefixes.size() / 2];
+  const std::size_t alike = std::ranges::equal_range(prefixes, median).size();
+  by_quantile_ = false;
+  if (alike > prefixes.size() / 8 * 7) {
+    // One heavy key gets a bucket of its own, between those of all lesser and all greater keys.
+    count_ = std::min<std::size_t>(most, 4);
+    scales_[0] = Scale::over(just_below(median), just_above(median), count_);
+    return;
+  }
+  count_ = most;
+  scales_[0] = Scale::over(just_below(prefixes.front()), just_above(prefixes.back()), count_);
+  if (count_ >= kQuantiles && is_crowded(prefixes)) fit_quantiles(prefixes);
+}
+
+// Whether many keys of the sample share a bucket with several times as many others as they should.
+// Equal keys do not count, since no choice of buckets would part them.
+bool Buckets::is_crowded(std::span<const Word> prefixes) const {
+  const std::size_t too_many = 4 + 4 * prefixes.size() / count_;
+  std::size_t crowded = 0;
+  for (std::size_t begin = 0, end = 0; begin < prefixes.size(); begin = end) {
+    while (end < prefixes.size() && scales_[0](prefixes[end]) == scales_[0](prefixes[begin])) ++end;
+    if (end - begin > too_many && prefixes[begin] != prefixes[end - 1]) crowded += end - begin;
+  }
+  return crowded > prefixes.size() / 3;
+}
+
+// A key that is several quantiles in a row gets the first of their ranges to itself.
+void Buckets::fit_quantiles(std::span<const Word> prefixes) {
+  by_quantile_ = true;
+  count_ -= count_ % kQuantiles;
+  quantiles_[0] = just_below(prefixes.front());
+  for (std::size_t at = 1; at < kQuantiles; ++at) {
+    quantiles_[at] =
+        std::max(prefixes[at * prefixes.size() / kQuantiles], just_above(quantiles_[at - 1]));
+  }
+  for (std::size_t at = 0; at < kQuantiles; ++at) {
+    const Word high = at + 1 < kQuantiles ? quantiles_[at + 1] - 1 : just_above(prefixes.back());
+    scales_[at] = Scale::over(quantiles_[at], std::max(high, quantiles_[at]), count_ / kQuantiles);
+  }
+}
+
+void Buckets::classify(Items items, Bucket* out) const {
+  const Scale scale = scales_[0];
+  if (!by_quantile_ && prefix_.is_top_word() && key_.is_plain()) {
+    const std::byte* top = items.data + key_.spec().offset + key_.bytes() - sizeof(Word);
+    const Word flip = key_.flipped_bits();
+    for (std::size_t at = 0; at < items.count; ++at) {
+      out[at] = static_cast<Bucket>(scale(load<Word>(top + at * items.size) ^ flip));
+    }
+    return;
+  }
+  std::array<Word, tuning::kBlockItems> prefixes;
+  prefix_.read(items, prefixes.data());
+  if (!by_quantile_) {
+    for (std::size_t at = 0; at < items.count; ++at) {
+      out[at] = static_cast<Bucket>(scale(prefixes[at]));
+    }
+    return;
+  }
+  const std::size_t share = count_ / kQuantiles;
+  for (std::size_t at = 0; at < items.count; ++at) {
+    const Word prefix = prefixes[at];
+    std::size_t quantile = 0;
+#pragma GCC unroll 8
+    for (std::size_t half = kQuantiles / 2; half > 0; half /= 2) {
+      quantile += half & -static_cast<std::size_t>(prefix >= quantiles_[quantile + half]);
+    }
+    out[at] = static_cast<Bucket>(quantile * share + scales_[quantile](prefix));
+  }
+}
+
+std::size_t Buckets::find(Items items, std::size_t bucket, std::size_t begin,
+                          std::size_t guess) const {
+  const auto is_before = [&](std::size_t at) { return of(items[at]) < bucket; };
+  std::size_t end = begin + guess;
+  for (std::size_t step = guess + 1; end < items.count && is_before(end); step *= 2) {
+    begin = end + 1;
+    end += step;
+  }
+  return first_failing(begin, std::min(end, items.count), is_before);
+}
+
+}  // namespace tidesort

@@ -1,0 +1,249 @@
+#include "sort/partition.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <functional>
+#include <utility>
+
+#include "sort/bucket_sort.hpp"
+#include "sort/deal.hpp"
+#include "sort/scramble.hpp"
+
+namespace tidesort {
+namespace {
+
+// The most buckets that ranks with `items` items each may use.
+std::size_t bucket_limit(std::uint64_t items) {
+  if (items < tuning::kPartitionFrom) return 1;
+  return std::min<std::uint64_t>(items / tuning::kFewestBucketItems, tuning::kMostBuckets);
+}
+
+// How many buckets `total` items need, if each bucket is then to be sorted in the cache.
+std::size_t buckets_to_sort(std::uint64_t total) {
+  return std::max(std::min<std::uint64_t>(total / tuning::kBucketItems, tuning::kManyBuckets),
+                  total / tuning::kLongBucketItems);
+}
+
+std::size_t buckets_for(const Level& level) {
+  const std::size_t to_split = level.parts() > 1 ? tuning::kBucketsPerPart * level.parts() : 1;
+  const std::size_t to_sort = level.last ? buckets_to_sort(level.end.total) : 1;
+  return std::min(std::max(to_split, to_sort), bucket_limit(level.end.total / level.ranks.size()));
+}
+
+// Stratified sampling, as for the splitters. Writes the keys that this rank holds, and zeros for
+// the others.
+void sample_my_keys(const Key& key, Items items, const Cut& end, std::span<Word> sample) {
+  std::fill(sample.begin(), sample.end(), 0);
+  const std::size_t strata = sample.size() / key.words();
+  const auto edge = [&](std::size_t stratum) {
+    return end.total / strata * stratum + std::min<std::uint64_t>(stratum, end.total % strata);
+  };
+  std::size_t stratum =
+      first_failing(0, strata, [&](auto at) { return edge(at + 1) <= end.lower; });
+  for (; stratum < strata && edge(stratum) < end.lower + end.mine; ++stratum) {
+    const std::uint64_t pick =
+        edge(stratum) + scramble(stratum) % (edge(stratum + 1) - edge(stratum));
+    if (pick < end.lower || pick >= end.lower + end.mine) continue;
+    key.all_words(items[pick - end.lower], &sample[stratum * key.words()]);
+  }
+}
+
+// Threads that fault on the same new page would each zero a copy of it. So each thread first
+// touches a separate range of pages.
+void touch_pages(ThreadPool& pool, std::byte* block, std::size_t bytes) {
+  constexpr std::size_t kPage = 4096;
+  Chunks(pool, bytes, 1).each([&](auto, std::size_t begin, std::size_t end) {
+    for (std::size_t at = begin; at < end; at += kPage) block[at] = std::byte{0};
+  });
+}
+
+double percent_of(double units, std::size_t percent) {
+  return units * static_cast<double>(percent) / 100;
+}
+
+}  // namespace
+
+Partition::Partition(Context& context, const SortArgs& args, std::byte* scratch, std::uint64_t most)
+    : context_(context),
+      args_(args),
+      scratch_(scratch),
+      most_(most),
+      buckets_(args.key),
+      starts_(context.meter()),
+      sorters_(context.meter()) {}
+
+std::size_t Partition::most_buckets() const { return bucket_limit(most_); }
+
+void Partition::reserve() {
+  context_.pool.start(std::max(args_.in.count, args_.out_count) * args_.in.size);
+  starts_.resize(most_buckets() + 1);
+  const std::size_t threads = args_.key.thread_safe() ? context_.pool.threads() : 1;
+  const std::size_t capacity = std::min<std::uint64_t>(most_, tuning::kCacheSortItems);
+  sorters_.reserve(threads);
+  while (sorters_.size() < threads) sorters_.emplace_back(args_.key, capacity, context_.meter());
+}
+
+// The sample takes at most the first half of a sorter's tables, and is empty for a single bucket.
+std::span<Word> Partition::sample_space(std::size_t buckets) {
+  const std::size_t words = args_.key.words();
+  const std::size_t keys = std::min({std::max(buckets, 4 * tuning::kQuantiles),
+                                     tuning::kBucketSamples, sorters_[0].capacity() / words});
+  return sorters_[0].tables().first(buckets > 1 ? keys * words : 0);
+}
+
+void Partition::deal(const Level& level, Items items) {
+  if (level.last && level.ranks.size() == 1) return deal_alone(items);
+  const std::size_t buckets = buckets_for(level);
+  const std::span sample = sample_space(buckets);
+  if (!sample.empty()) {
+    sample_my_keys(args_.key, items, level.end, sample);
+    level.tree(context_.transport)
+        .allreduce(sample, sorters_[0].tables().subspan(sample.size()), std::bit_or<>{});
+  }
+  fit_and_deal(buckets, sample, items);
+}
+
+void Partition::deal_alone(Items items) {
+  const bool fits = items.count <= sorters_[0].capacity();
+  const std::size_t buckets =
+      fits ? 1 : std::min(buckets_to_sort(items.count), bucket_limit(items.count));
+  const std::span sample = sample_space(buckets);
+  sample_keys(args_.key, items, sample);
+  fit_and_deal(buckets, sample, items);
+}
+
+void Partition::fit_and_deal(std::size_t buckets, std::span<const Word> sample, Items items) {
+  if (sample.empty()) {
+    buckets_.make_one();
+    starts_[0] = 0;
+    starts_[1] = items.count;
+  } else {
+    const auto count = static_cast<double>(items.count);
+    context_.work(Work::merge, percent_of(count, tuning::kDealPercentOfMerge), [&] {
+      const std::span spare = sorters_[0].tables().last(sample.size() / args_.key.words());
+      buckets_.fit(buckets, sample, spare, sorters_[0].words());
+      count_with_threads(items);
+    });
+  }
+  context_.work(Work::copy, items.bytes(), [&] {
+    if (sample.empty()) return copy_items(context_.pool, items, scratch_);
+    deal_with_threads(items);
+  });
+}
+
+// Each thread has one chunk of the items, and keeps that chunk's cursors in its sorter's tables.
+void Partition::count_with_threads(Items items) {
+  static_assert(tuning::kMostBuckets <= 2 * tuning::kCacheSortItems);
+  const Chunks chunks(context_.pool, items.count, items.size, sorters_.size());
+  chunks.each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
+    count_buckets(buckets_, items.slice(begin, end), sorters_[chunk].tables().data());
+  });
+  Word start = 0;
+  for (std::size_t bucket = 0; bucket < buckets_.count(); ++bucket) {
+    starts_[bucket] = start;
+    for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+      start += std::exchange(sorters_[chunk].tables()[bucket], start);
+    }
+  }
+  starts_[buckets_.count()] = start;
+}
+
+void Partition::deal_with_threads(Items items) {
+  if (context_.pool.threads() > 1 && touched_ < items.bytes()) {
+    touch_pages(context_.pool, scratch_, touched_ = items.bytes());
+  }
+  Chunks(context_.pool, items.count, items.size, sorters_.size())
+      .each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
+        deal_items(buckets_, items.slice(begin, end), sorters_[chunk].tables().data(), scratch_);
+      });
+}
+
+bool Partition::collect(std::span<const std::size_t> pieces) {
+  const Items arrived = args_.output();
+  if (pieces.size() < 2 || buckets_.count() == 1) return false;
+  Extent held;
+  for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
+    held.add(buckets_.of(arrived[pieces[piece]]));
+    held.add(buckets_.of(arrived[pieces[piece + 1] - 1]));
+  }
+  const std::size_t buckets = held.high + 1 - held.low;
+  const std::size_t runs = buckets * (pieces.size() - 1);
+  if (runs * tuning::kFewestRunItems > arrived.count || buckets < sorters_.size()) return false;
+
+  std::fill_n(starts_.begin(), held.low, 0);
+  std::fill(starts_.begin() + held.high + 1, starts_.end(), arrived.count);
+  context_.work(Work::comparison, runs * std::bit_width(arrived.count / runs), [] {});
+  context_.work(Work::copy, arrived.bytes(), [&] {
+    Chunks(context_.pool, buckets, arrived.bytes() / buckets, sorters_.size())
+        .each([&](auto, std::size_t begin, std::size_t end) {
+          collect_buckets(pieces, held.low + begin, held.low + end);
+        });
+  });
+  return true;
+}
+
+// A piece is a run of buckets in order, so a search finds where each of its buckets ends.
+void Partition::collect_buckets(std::span<const std::size_t> pieces, std::size_t first,
+                                std::size_t end) {
+  const Items arrived = args_.output();
+  std::array<std::size_t, tuning::kMostPieces> cursors;
+  const auto find = [&](std::size_t piece, std::size_t bucket, std::size_t from,
+                        std::size_t guess) {
+    return buckets_.find(arrived.slice(0, pieces[piece + 1]), bucket, from, guess);
+  };
+  std::size_t filled = 0;
+  for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
+    cursors[piece] = find(piece, first, pieces[piece], 0);
+    filled += cursors[piece] - pieces[piece];
+  }
+  std::size_t length = 0;
+  for (std::size_t bucket = first; bucket < end; ++bucket) {
+    starts_[bucket] = filled;
+    for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
+      const std::size_t begin = cursors[piece];
+      cursors[piece] = find(piece, bucket + 1, begin, length + length / 4);
+      length = cursors[piece] - begin;
+      std::copy_n(arrived[begin], length * arrived.size, scratch_ + filled * arrived.size);
+      filled += length;
+    }
+  }
+}
+
+void Partition::sort_early(std::size_t begin, std::size_t end) {
+  const std::size_t size = args_.in.size;
+  const double units = percent_of(sort_units(end - begin), tuning::kBucketSortPercentOfVectorSort);
+  context_.work(Work::vector_sort, units, [&] {
+    sort_bucket_in_place(sorters_[0], scratch_ + begin * size, end - begin, size,
+                         {args_.out, args_.output().bytes()});
+  });
+}
+
+// Buckets differ in size, so threads take a few at a time.
+void Partition::sort_into_output() {
+  const std::size_t size = args_.in.size;
+  const std::size_t buckets = buckets_.count();
+  double units = 0;
+  std::size_t filled = 0;
+  for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+    if (start(bucket) == start(bucket + 1)) continue;
+    units += sort_units(start(bucket + 1) - start(bucket));
+    ++filled;
+  }
+  const std::size_t few = filled / (sorters_.size() * tuning::kTurnsPerThread) + 1;
+  std::atomic<std::size_t> taken = 0;
+  const auto sort_some = [&](std::size_t thread) {
+    for (std::size_t first = 0; (first = taken.fetch_add(few)) < buckets;) {
+      for (std::size_t bucket = first; bucket < std::min(first + few, buckets); ++bucket) {
+        const std::size_t offset = start(bucket) * size;
+        sort_bucket(sorters_[thread], scratch_ + offset, args_.out + offset,
+                    start(bucket + 1) - start(bucket), size);
+      }
+    }
+  };
+  context_.work(Work::vector_sort, percent_of(units, tuning::kBucketSortPercentOfVectorSort),
+                [&] { context_.pool.run(std::min(filled, sorters_.size()), sort_some); });
+}
+
+}  // namespace tidesort

@@ -1,0 +1,135 @@
+#include "sort/prefix.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "tuning.hpp"
+
+namespace tidesort {
+namespace {
+
+constexpr int kPrefixBits = 63;  // One short of a word, so that no shift is by a whole word.
+
+std::size_t repeats_in(std::span<const Word> sorted) {
+  std::size_t repeats = 0;
+  for (std::size_t at = 1; at < sorted.size(); ++at)
+    repeats += sorted[at - 1] == sorted[at] ? 1 : 0;
+  return repeats;
+}
+
+// Boyer and Moore's vote, which finds the value that most keys have in one word if there is one.
+Word majority_of(std::span<const Word> sample, std::size_t words, std::size_t index) {
+  Word leader = 0;
+  std::size_t lead = 0;
+  for (std::size_t at = index; at < sample.size(); at += words) {
+    if (lead == 0) leader = sample[at];
+    lead = sample[at] == leader ? lead + 1 : lead - 1;
+  }
+  return leader;
+}
+
+}  // namespace
+
+// Puts this field above the less significant ones. A word outside the sample's extent overrides
+// them, which keeps the prefixes in order.
+inline Word Prefix::Field::above(Word word, Word rest, int rest_bits) const {
+  if (word - low > high - low) [[unlikely]] {
+    return word < low ? 0 : (Word{1} << (bits + rest_bits)) - 1;
+  }
+  return ((word - low) >> dropped << rest_bits) | rest;
+}
+
+void Prefix::fit(std::span<const Word> sample, std::span<Word> prefixes, const WordSorter& sorter) {
+  const std::size_t words = key_.words();
+  form_ = Form::top_word;
+  for (std::size_t at = 0; at < prefixes.size(); ++at) prefixes[at] = sample[(at + 1) * words - 1];
+  sorter.vector_sort(prefixes);
+  if (words == 1 || repeats_in(prefixes) <= prefixes.size() / 2) return;
+  fit_fields(sample, prefixes, sorter);
+  const std::size_t alike =
+      std::ranges::equal_range(prefixes, prefixes[prefixes.size() / 2]).size();
+  if (alike <= prefixes.size() / 4) return;
+  fit_difference(sample, prefixes);
+  sorter.vector_sort(prefixes);
+}
+
+// Each field costs a read of every item. So once there are enough bits for the most buckets, more
+// fields are added only while the sample has many ties.
+void Prefix::fit_fields(std::span<const Word> sample, std::span<Word> prefixes,
+                        const WordSorter& sorter) {
+  constexpr int kEnoughBits = std::bit_width(tuning::kMostBuckets);
+  const std::size_t words = key_.words();
+  form_ = Form::fields;
+  field_count_ = 0;
+  for (int used = 0; field_count_ < words && used < kPrefixBits;) {
+    Extent extent;
+    for (std::size_t at = words - 1 - field_count_; at < sample.size(); at += words) {
+      extent.add(sample[at]);
+    }
+    const int bits = std::min(extent.bits(), kPrefixBits - used);
+    fields_[field_count_++] = {extent.low, extent.high, bits, extent.bits() - bits};
+    used += bits;
+    if (field_count_ < words && (bits == 0 || used < kEnoughBits)) continue;
+    for (std::size_t at = 0; at < prefixes.size(); ++at) {
+      prefixes[at] = 0;
+      for (std::size_t field = 0; field < field_count_; ++field) {
+        const Word word = sample[(at + 1) * words - 1 - field];
+        prefixes[at] = prefixes[at] << fields_[field].bits | fields_[field].above(word, 0, 0);
+      }
+    }
+    sorter.vector_sort(prefixes);
+    if (repeats_in(prefixes) <= prefixes.size() / 8) return;
+  }
+}
+
+void Prefix::fit_difference(std::span<const Word> sample, std::span<Word> prefixes) {
+  const std::size_t words = key_.words();
+  form_ = Form::difference;
+  for (std::size_t word = 0; word < words; ++word)
+    typical_[word] = majority_of(sample, words, word);
+  for (std::size_t at = 0; at < prefixes.size(); ++at) {
+    const std::span key = sample.subspan(at * words, words);
+    std::size_t differing = words;
+    while (differing > 0 && key[differing - 1] == typical_[differing - 1]) --differing;
+    prefixes[at] = code_of({differing, differing > 0 ? key[differing - 1] : 0});
+  }
+}
+
+// An offset-value code. The typical key is in the middle, and a key lies further from it the more
+// significant the word in which it first differs. Below that comes the size of the difference, as
+// a floating-point number, so that small differences keep all their bits.
+Word Prefix::code_of(Key::Difference difference) const {
+  constexpr Word kMiddle = Word{1} << 63;
+  if (difference.words == 0) return kMiddle;
+  const Word typical = typical_[difference.words - 1];
+  const bool less = difference.word < typical;
+  const Word gap = less ? typical - difference.word : difference.word - typical;
+  const int zeros = std::countl_zero(gap);
+  const Word distance =
+      Word{difference.words} << 57 | static_cast<Word>(63 - zeros) << 51 | gap << zeros << 1 >> 13;
+  return less ? kMiddle - distance : kMiddle + distance;
+}
+
+void Prefix::read(Items items, Word* out) const {
+  if (form_ == Form::top_word) {
+    key_.read(items, key_.words() - 1, out);
+  } else if (form_ == Form::difference) {
+    for (std::size_t at = 0; at < items.count; ++at) {
+      out[at] = code_of(key_.difference(items[at], typical_.data()));
+    }
+  } else {
+    std::array<Word, tuning::kBlockItems> words;
+    std::fill_n(out, items.count, 0);
+    int rest_bits = 0;
+    for (std::size_t index = field_count_; index-- > 0;) {
+      const Field field = fields_[index];
+      key_.read(items, key_.words() - 1 - index, words.data());
+      for (std::size_t at = 0; at < items.count; ++at) {
+        out[at] = field.above(words[at], out[at], rest_bits);
+      }
+      rest_bits += field.bits;
+    }
+  }
+}
+
+}  // namespace tidesort

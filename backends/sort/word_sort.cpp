@@ -1,0 +1,91 @@
+#include "sort/word_sort.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "tuning.hpp"
+
+namespace tidesort {
+namespace {
+
+static_assert(tuning::kCacheSortItems <= std::numeric_limits<std::uint16_t>::max());
+
+// Puts `word` in its place among the first `count` words, which are sorted.
+inline void insert_word(Word* words, std::size_t count, Word word) {
+  for (; count > 0 && words[count - 1] > word; --count) words[count] = words[count - 1];
+  words[count] = word;
+}
+
+// Leaves the greater of the two in `kept`, and returns the lesser.
+inline Word keep_greater(Word& kept, Word word) {
+  const Word lesser = word < kept ? word : kept;
+  kept ^= word ^ lesser;
+  return lesser;
+}
+
+// An insertion sort for words that are close to their places. The three greatest so far stay in
+// registers, where a word passes them without a branch.
+void insert_nearby(const Word* from, std::span<Word> to) {
+  Word first = 0;
+  Word second = 0;
+  Word third = 0;
+  const auto pass = [&](Word word) {
+    return keep_greater(first, keep_greater(second, keep_greater(third, word)));
+  };
+  for (std::size_t at = 0; at < 3; ++at) pass(from[at]);
+  const std::size_t rest = to.size() - 3;
+  for (std::size_t at = 0; at < rest; ++at) insert_word(to.data(), at, pass(from[at + 3]));
+  to[rest] = first;
+  to[rest + 1] = second;
+  to[rest + 2] = third;
+}
+
+}  // namespace
+
+WordSorter::WordSorter(std::size_t longest, Meter* meter)
+    : cursors_(std::bit_ceil(longest), meter) {}
+
+void WordSorter::vector_sort(std::span<Word> words) const {
+  vqsort_(words.data(), words.size(), hwy::SortAscending());
+}
+
+// With about one bin per word, a counting sort leaves each word close to its final position. An
+// insertion sort finishes the order while it copies the words back.
+void WordSorter::sort(std::span<Word> words, Extent extent, Word* spare) {
+  if (words.size() <= tuning::kShortSort) {
+    for (std::size_t at = 1; at < words.size(); ++at) insert_word(words.data(), at, words[at]);
+    return;
+  }
+  if (std::is_sorted(words.begin(), words.end())) return;
+  const auto shift = std::bit_width((extent.high - extent.low) / std::bit_ceil(words.size()));
+  const auto bin_of = [low = extent.low, shift](Word word) { return (word - low) >> shift; };
+
+  const std::span cursors(cursors_.data(), bin_of(extent.high) + 1);
+  std::fill(cursors.begin(), cursors.end(), 0);
+  for (const Word word : words) ++cursors[bin_of(word)];
+  unsigned start = 0;
+  unsigned fullest = 0;
+  for (std::uint16_t& cursor : cursors) {
+    const unsigned held = cursor;
+    cursor = static_cast<std::uint16_t>(start);
+    start += held;
+    fullest = std::max(fullest, held);
+  }
+  for (const Word word : words) spare[cursors[bin_of(word)]++] = word;
+  if (fullest > tuning::kShortSort) sort_crowded_bins(spare, cursors);
+  insert_nearby(spare, words);
+}
+
+// Bins with many words would make the insertion sort quadratic, so they are sorted first. Most of
+// them hold copies of one key, and are in order already.
+void WordSorter::sort_crowded_bins(Word* binned, std::span<const std::uint16_t> ends) const {
+  std::size_t begin = 0;
+  for (const std::size_t end : ends) {
+    const std::span bin(binned + begin, binned + end);
+    if (bin.size() > tuning::kShortSort && !std::ranges::is_sorted(bin)) vector_sort(bin);
+    begin = end;
+  }
+}
+
+}  // namespace tidesort
