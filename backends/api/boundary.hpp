@@ -6,6 +6,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <utility>
+
+#include "tidesort_types.h"
+#include "transport/mpi_call.hpp"
 
 namespace tidesort {
 
@@ -17,9 +21,16 @@ inline bool mpi_is_running() {
   return started != 0 && finished == 0;
 }
 
+// Takes away the threads that MPI does not allow. A wrong number stays, for the sort to report.
+inline tidesort_options within_thread_level(tidesort_options options) {
+  const bool threaded = options.threads > 1 && options.threads <= TIDESORT_MAX_THREADS;
+  if (threaded && mpi_is_running() && !mpi_allows_threads()) options.threads = 1;
+  return options;
+}
+
 constexpr const char* kNoCommunicator =
     "MPI is not running, or the communicator is null, an intercommunicator, or cannot be "
-    "duplicated";
+    "duplicated, or a rank had no memory for the context";
 
 // A duplicate keeps our messages and the caller's apart.
 class Communicator {
@@ -34,7 +45,8 @@ class Communicator {
       comm_ = MPI_COMM_NULL;
     }
   }
-  Communicator(const Communicator&) = delete;
+  Communicator(Communicator&& other) noexcept
+      : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), owned_(other.owned_) {}
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator() {
     if (owned_ && usable() && mpi_is_running()) MPI_Comm_free(&comm_);

@@ -54,7 +54,7 @@ void radix_sort(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_
     const tidesort_key key = key_of("radix_sort", radix, rsize, arg);
     auto* items = static_cast<std::byte*>(base);
     tidesort::SoloTransport transport;
-    tidesort::Context context(transport, chosen_options());
+    tidesort::Context context(transport, tidesort::within_thread_level(chosen_options()));
     const tidesort::SortResult result =
         tidesort::sort(context, {{items, nmemb, size}, items, nmemb, tidesort::Key(&key)});
     if (result.failed()) fail("radix_sort", result.message);

@@ -1,7 +1,10 @@
 #include "tidesort.h"
 
-#include <memory>
-#include <optional>
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <span>
+#include <utility>
 
 #include "api/boundary.hpp"
 #include "sort/balance.hpp"
@@ -9,16 +12,52 @@
 #include "transport/mpi.hpp"
 
 struct tidesort_context {
-  tidesort_context(MPI_Comm comm, const tidesort_options& options)
-      : options(options), communicator(comm, options.borrow_communicator != 0) {
-    if (communicator.usable()) transport.emplace(communicator.get());
-  }
+  tidesort_context(tidesort::Communicator&& communicator, const tidesort_options& options)
+      : options(tidesort::within_thread_level(options)),
+        transport(communicator.get()),
+        communicator(std::move(communicator)) {}
 
   tidesort_options options;
+  tidesort::MpiTransport transport;
   tidesort::Communicator communicator;
-  std::optional<tidesort::MpiTransport> transport;
   tidesort::SortResult result;
 };
+
+namespace {
+
+// Collective. Returns null on every rank if any rank has no memory.
+tidesort_context* make_context(tidesort::Communicator& communicator,
+                               const tidesort_options& options) {
+  MPI_Comm comm = communicator.get();
+  tidesort_context* made = nullptr;
+  try {
+    made = new tidesort_context(std::move(communicator), options);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // The reduction below tells the other ranks.
+  }
+  int all_made = made != nullptr ? 1 : 0;
+  tidesort::check_mpi(MPI_Allreduce(MPI_IN_PLACE, &all_made, 1, MPI_INT, MPI_MIN, comm));
+  if (all_made != 0) return made;
+  delete made;
+  return nullptr;
+}
+
+// A caller's struct is longer than ours if its header is newer. That is fine while the fields that
+// we lack have their default. Otherwise the size stays as given, for the sort to report.
+tidesort_network known_fields(const tidesort_network& given) {
+  tidesort_network known{given.size, 0, 0, TIDESORT_COMBINE_AUTO};
+  constexpr std::size_t kLongestStruct = 4096;
+  if (given.size < sizeof known || given.size > kLongestStruct) return known;
+  known = given;
+  const auto unknown =
+      std::span(reinterpret_cast<const char*>(&given), given.size).subspan(sizeof known);
+  if (std::all_of(unknown.begin(), unknown.end(), [](char byte) { return byte == 0; })) {
+    known.size = sizeof known;
+  }
+  return known;
+}
+
+}  // namespace
 
 #define TIDESORT_QUOTE(text) #text
 #define TIDESORT_VERSION_OF(major, minor, patch) \
@@ -30,10 +69,12 @@ tidesort_status tidesort_create(MPI_Comm comm, const tidesort_options* options,
                                 tidesort_context** context) {
   if (context == nullptr) return TIDESORT_BAD_ARGUMENT;
   return tidesort::or_abort([&] {
-    auto made = std::make_unique<tidesort_context>(
-        comm, options != nullptr ? *options : tidesort_options{});
-    *context = made->transport ? made.release() : nullptr;
-    return *context != nullptr ? TIDESORT_OK : TIDESORT_MPI_ERROR;
+    const tidesort_options chosen = options != nullptr ? *options : tidesort_options{};
+    tidesort::Communicator communicator(comm, chosen.borrow_communicator != 0);
+    *context = nullptr;
+    if (!communicator.usable()) return TIDESORT_MPI_ERROR;
+    *context = make_context(communicator, chosen);
+    return *context != nullptr ? TIDESORT_OK : TIDESORT_NO_MEMORY;
   });
 }
 
@@ -45,6 +86,12 @@ tidesort_status tidesort_create_fortran(int comm, const tidesort_options* option
 
 void tidesort_destroy(tidesort_context* context) { delete context; }
 
+void tidesort_set_network(tidesort_context* context, const tidesort_network* network) {
+  if (context == nullptr) return;
+  context->transport.network =
+      network != nullptr ? known_fields(*network) : tidesort_network{sizeof *network, 0, 0, 0};
+}
+
 tidesort_status tidesort_sort(tidesort_context* context, void* items, size_t count,
                               size_t item_bytes, const tidesort_key* key) {
   return tidesort_sort_into(context, items, count, items, count, item_bytes, key);
@@ -55,7 +102,7 @@ tidesort_status tidesort_sort_into(tidesort_context* context, const void* items,
                                    const tidesort_key* key) {
   if (context == nullptr) return TIDESORT_BAD_ARGUMENT;
   return tidesort::or_abort([&] {
-    tidesort::Context run(*context->transport, context->options);
+    tidesort::Context run(context->transport, context->options);
     context->result =
         tidesort::sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
                              static_cast<std::byte*>(out),
@@ -70,13 +117,21 @@ const char* tidesort_message(const tidesort_context* context) {
 }
 
 tidesort_stats tidesort_last_stats(const tidesort_context* context) {
-  return context != nullptr ? context->transport->stats : tidesort_stats{};
+  return context != nullptr ? context->transport.stats : tidesort_stats{};
+}
+
+void tidesort_last_network_stats(const tidesort_context* context, tidesort_network_stats* stats) {
+  if (stats == nullptr || stats->size < sizeof stats->size) return;
+  tidesort_network_stats known{};
+  if (context != nullptr) known = context->transport.network_stats;
+  known.size = std::min(stats->size, sizeof known);
+  std::memcpy(stats, &known, known.size);
 }
 
 size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double seconds) {
   if (context == nullptr) return count;
   return tidesort::or_abort(
-      [&] { return tidesort::share_by_speed(*context->transport, count, seconds).count; });
+      [&] { return tidesort::share_by_speed(context->transport, count, seconds).count; });
 }
 
 const char* tidesort_built_with(void) {

@@ -22,6 +22,7 @@ namespace {
 struct Extremes {
   std::array<double, Context::kMostPhaseEnds> seconds;
   tidesort_stats counts;
+  std::uint64_t combined_levels;
 
   void append(const Extremes& other) {
     for (std::size_t i = 0; i < seconds.size(); ++i) {
@@ -33,12 +34,13 @@ struct Extremes {
                              &Stats::bytes_sent, &Stats::extra_bytes}) {
       counts.*count = std::max(counts.*count, other.counts.*count);
     }
+    combined_levels = std::max(combined_levels, other.combined_levels);
   }
 };
 
 void record_timing(const World& world, const Context& context, Measurement& result) {
   const std::span<const PhaseEnd> phase_ends = context.phase_ends();
-  Extremes all{{}, context.transport.stats};
+  Extremes all{{}, context.transport.stats, context.transport.network_stats.combined_levels};
   for (std::size_t i = 0; i < phase_ends.size(); ++i) all.seconds[i] = phase_ends[i].seconds;
   fold_value(world.fold, all,
              [](Extremes& lower, const Extremes& higher) { lower.append(higher); });
@@ -50,6 +52,7 @@ void record_timing(const World& world, const Context& context, Measurement& resu
   }
   result.timings.push_back(timing);
   result.counts = all.counts;
+  result.combined_levels = all.combined_levels;
 }
 
 Histogram count_sizes(const World& world, const std::vector<std::uint64_t>& sent) {
@@ -83,6 +86,7 @@ class SortRunner {
         fault_(parse_fault(point)),
         counts_(counts_of(point, world.rank())),
         key_{TIDESORT_UNSIGNED, 0, 8, point.key_bytes / 8, 0, nullptr, nullptr} {
+    world.transport->network = with_machine_costs(point.network);
     allocate();
   }
 

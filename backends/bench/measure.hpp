@@ -29,6 +29,7 @@ struct Measurement {
   std::string reason;
   std::vector<Timing> timings;
   tidesort_stats counts{};  // Each count is the maximum over the ranks.
+  std::uint64_t combined_levels = 0;
   std::optional<Histogram> message_sizes;
   std::uint64_t bytes_between_groups = 0;  // On all links, as a simulated network counts them.
   std::string unit;

@@ -1,5 +1,6 @@
 #include "bench/point.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <stdexcept>
@@ -27,6 +28,24 @@ std::uint64_t number(const Json& point, const std::string& name,
   return value;
 }
 
+double cost(const Json& point, const std::string& name) {
+  if (!point.contains(name)) return 0;
+  const Json& value = point.at(name);
+  if (!value.is_number() || value.get<double>() < 0) {
+    throw std::invalid_argument(name + " is " + value.dump() +
+                                "; give seconds, as a number from 0");
+  }
+  return value;
+}
+
+std::int64_t combine_of(const Json& point) {
+  const Json value = point.value("combine", Json("auto"));
+  for (std::size_t index = 0; index < kCombineNames.size(); ++index) {
+    if (value == kCombineNames.at(index)) return static_cast<std::int64_t>(index);
+  }
+  throw std::invalid_argument("combine is " + value.dump() + "; choose from auto, on and off");
+}
+
 Point read_fields(Json json) {
   for (auto field = json.begin(); field != json.end();) {
     field = field->is_null() ? json.erase(field) : std::next(field);
@@ -52,6 +71,8 @@ Point read_fields(Json json) {
       .balance = json.value("balance", false),
       .trace = json.value("trace", ""),
       .probe = json.value("probe", ""),
+      .network = {sizeof(tidesort_network), cost(json, "message_cost_s"), cost(json, "byte_cost_s"),
+                  combine_of(json)},
   };
 }
 
@@ -65,6 +86,9 @@ void check_backend_options(const Point& point) {
     if (point.levels > 1 || point.threads > 1) {
       throw std::invalid_argument(point.backend + " has one level and one thread");
     }
+    if (point.network.combine == TIDESORT_COMBINE_ON) {
+      throw std::invalid_argument(point.backend + " does not combine messages");
+    }
     reports_message_sizes = traits.reports_message_sizes;
   }
   if (point.message_sizes && !reports_message_sizes) {
@@ -73,6 +97,12 @@ void check_backend_options(const Point& point) {
 }
 
 }  // namespace
+
+bool is_tuned_sort(const Point& point) {
+  const auto is_it = [&](const baseline::Traits& traits) { return traits.name == point.backend; };
+  return point.probe.empty() &&
+         std::none_of(baseline::kTraits.begin(), baseline::kTraits.end(), is_it);
+}
 
 Point parse_point(const std::string& json) {
   Point point;

@@ -1,9 +1,12 @@
 // A point is one sort or probe to measure: one entry of the driver's input file.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
+
+#include "tidesort_types.h"
 
 namespace tidesort::bench {
 
@@ -25,7 +28,14 @@ struct Point {
   bool balance;
   std::string trace;
   std::string probe;
+  tidesort_network network;  // A cost that the point does not give is 0.
 };
+
+// The values of a point's `combine`, in the order of TIDESORT_COMBINE_AUTO, _ON and _OFF.
+inline constexpr std::array kCombineNames{"auto", "on", "off"};
+
+// Whether the point is a sort by one of the tuned backends.
+bool is_tuned_sort(const Point& point);
 
 // Throws std::invalid_argument, naming the field and its valid values.
 Point parse_point(const std::string& json);

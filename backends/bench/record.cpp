@@ -14,6 +14,9 @@ namespace {
 
 using Json = nlohmann::json;
 
+// It changes when work moves between the phases, whose times then cannot be compared.
+constexpr int kAlgorithm = 2;
+
 void add_timings(Json& record, const Measurement& measurement) {
   const std::span<const Timing> timings = measurement.timings;
   const auto each_phase = [](const Timing& timing, auto use) {
@@ -32,6 +35,7 @@ void add_timings(Json& record, const Measurement& measurement) {
   }
   const tidesort_stats& counts = measurement.counts;
   record["counts"] = {{"levels", counts.levels},
+                      {"combined_levels", measurement.combined_levels},
                       {"messages", counts.messages},
                       {"messages_received", counts.messages_received},
                       {"data_messages", counts.data_messages},
@@ -114,6 +118,10 @@ std::string format_record(const std::string& request, const Measurement& measure
               {"environment", describe(environment, started)}};
   if (!measurement.reason.empty()) record["reason"] = measurement.reason;
   if (!point.probe.empty()) add_samples(record, point, measurement);
+  if (is_tuned_sort(point)) record["algorithm"] = kAlgorithm;
+  if (point.network.combine != TIDESORT_COMBINE_AUTO) {
+    record["combine"] = kCombineNames.at(point.network.combine);
+  }
   if (point.balance) record["balance"] = true;
   if (!point.inject.empty()) record["inject"] = point.inject;
   if (!measurement.timings.empty()) add_timings(record, measurement);

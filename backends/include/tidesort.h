@@ -3,7 +3,8 @@
  * Exact: each rank ends with the number of items that it asked for.
  * Stable: equal keys keep their order by rank, then by position.
  * Memory: one block of max(count, out_count) * item_bytes, where an item of under 16 bytes that is
- * more than one bare number counts as 16; and some kilobytes of tables from the C++ heap.
+ * more than one bare number counts as 16; and tables from the C++ heap, as well as a buffer on the
+ * ranks that combine their node's messages. All of it is reserved before the input is touched.
  *
  * A collective call returns the same status on every rank, and an error leaves the input intact.
  * If MPI itself fails in the middle of a sort, all ranks are aborted with the cause, since the
@@ -33,6 +34,10 @@ tidesort_status tidesort_create_fortran(int comm, const tidesort_options* option
 /* Collective. Takes NULL too. */
 void tidesort_destroy(tidesort_context* context);
 
+/* Local. Describes the network for the context's later sorts. NULL restores the defaults. Wrong
+ * values, and ranks that disagree, are reported by the next sort. */
+void tidesort_set_network(tidesort_context* context, const tidesort_network* network);
+
 /* Collective. Sorts in place: each rank keeps its number of items. A NULL `key` is the unsigned
  * 64-bit integer at the start of the item. */
 tidesort_status tidesort_sort(tidesort_context* context, void* items, size_t count,
@@ -49,6 +54,9 @@ const char* tidesort_message(const tidesort_context* context);
 
 /* Local. What this rank did in the last sort. */
 tidesort_stats tidesort_last_stats(const tidesort_context* context);
+
+/* Local. Fills the fields that fit in `stats->size`, and lowers that to the bytes it filled. */
+void tidesort_last_network_stats(const tidesort_context* context, tidesort_network_stats* stats);
 
 /* Collective. A count to ask for that follows the ranks' speeds: this rank worked on `count` items
  * for `seconds`, such as the `work_seconds` of its last sort. The results add up to the counts. */

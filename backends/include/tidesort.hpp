@@ -81,6 +81,12 @@ class Sorter {
     context_.reset(context);
   }
 
+  // See tidesort_set_network. The struct's `size` is filled in here.
+  void set_network(tidesort_network network) noexcept {
+    network.size = sizeof network;
+    tidesort_set_network(context_.get(), &network);
+  }
+
   template <class Item, std::size_t N, class Projection = std::identity>
   [[nodiscard]] tidesort_status sort(std::span<Item, N> items,
                                      Projection projection = {}) noexcept {
@@ -105,6 +111,12 @@ class Sorter {
   [[nodiscard]] const char* message() const noexcept { return tidesort_message(context_.get()); }
   [[nodiscard]] tidesort_stats stats() const noexcept {
     return tidesort_last_stats(context_.get());
+  }
+  [[nodiscard]] tidesort_network_stats network_stats() const noexcept {
+    tidesort_network_stats stats{};
+    stats.size = sizeof stats;
+    tidesort_last_network_stats(context_.get(), &stats);
+    return stats;
   }
 
  private:

@@ -15,8 +15,8 @@
 typedef enum tidesort_status {
   TIDESORT_OK = 0,
   TIDESORT_BAD_ARGUMENT = 1, /* An argument is wrong on some rank. */
-  TIDESORT_MISMATCH = 2,     /* Ranks disagree on sizes, key or levels, or the totals differ. */
-  TIDESORT_NO_MEMORY = 3,    /* Some rank could not get its scratch memory. */
+  TIDESORT_MISMATCH = 2,     /* Ranks disagree on sizes, key or options, or the totals differ. */
+  TIDESORT_NO_MEMORY = 3,    /* Some rank could not get its memory. */
   TIDESORT_MPI_ERROR = 4,    /* MPI is not running, or refused the communicator. */
   TIDESORT_WRONG = 5         /* The verifier found that the output is not the sorted input. */
 } tidesort_status;
@@ -47,8 +47,10 @@ typedef struct tidesort_allocator {
 } tidesort_allocator;
 
 typedef struct tidesort_options {
-  int levels;  /* 1 to 8, the same on every rank; 0 chooses from the ranks and the message size. */
-  int threads; /* For the local work, up to 256; 0 means 1. Only the caller's thread calls MPI. */
+  int levels; /* 1 to 8, the same on every rank; 0 chooses from the network's costs. */
+  /* For the local work, up to 256; 0 means 1. Only the caller's thread calls MPI. If MPI provides
+   * less than MPI_THREAD_FUNNELED, as after a plain MPI_Init, a sort uses one thread. */
+  int threads;
   /* Nonzero uses the communicator as it is, without duplicating it. No other message may then be
    * in flight on it during a sort. */
   int borrow_communicator;
@@ -71,6 +73,29 @@ typedef struct tidesort_stats {
   uint64_t bytes_sent;
   uint64_t extra_bytes; /* The peak held beyond the caller's arrays. */
 } tidesort_stats;
+
+/* The next two structs may gain fields at their end. Set `size` to the struct's sizeof, so that a
+ * program keeps working with a library that is newer than its header. */
+
+enum { TIDESORT_COMBINE_AUTO = 0, TIDESORT_COMBINE_ON = 1, TIDESORT_COMBINE_OFF = 2 };
+
+/* What a sort should assume of the network. It must be the same on every rank. The costs only guide
+ * the choice of levels and of combining, and never change the output. */
+typedef struct tidesort_network {
+  size_t size;
+  double message_seconds; /* How long a node's NIC works on one message; 0 means 1e-6. */
+  double byte_seconds;    /* How long it takes to send one byte; 0 means 4e-11, or 25 GB/s. */
+  /* Whether a node's ranks combine what they send to the same place, which takes a buffer of up to
+   * 8 MiB, and a table of headers, on some of them: one of TIDESORT_COMBINE_AUTO, _ON and _OFF. */
+  int64_t combine;
+} tidesort_network;
+
+/* How this rank used the network in one sort. */
+typedef struct tidesort_network_stats {
+  size_t size;
+  uint64_t combined_levels; /* The levels in which it combined pieces with other ranks. */
+  uint64_t waves;           /* One for each level, and more where pieces were many and tiny. */
+} tidesort_network_stats;
 
 /* The items that one rank held before a sort, whatever their order. */
 typedef struct tidesort_digest {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <stdexcept>
 #include <string_view>
 
@@ -75,8 +76,16 @@ std::string unit_of(const std::string& name) { return probe_named(name).unit; }
 
 std::vector<Sample> run_probe(World& world, const std::string& name, const Settings& settings) {
   const Probe& probe = probe_named(name);
+  // Freeing the window is collective, so a failure leaves only once that is done.
+  std::optional<Failure> failure;
   ProbeContext context(world, settings, window_bytes(probe, world.size()));
-  probe.run(context);
+  try {
+    probe.run(context);
+  } catch (const Failure& thrown) {
+    failure = thrown;
+  }
+  context.network.reset();
+  if (failure) throw Failure{*failure};
   return std::move(context.samples);
 }
 

@@ -1,8 +1,8 @@
 #include "sort/delivery.hpp"
 
 #include <algorithm>
-#include <utility>
 
+#include "sort/layout.hpp"
 #include "sort/thread_pool.hpp"
 
 namespace tidesort {
@@ -27,7 +27,7 @@ void measure_in_bytes(Table<Piece>& pieces, std::size_t item_bytes) {
 
 }  // namespace
 
-void deliver(Context& context, Table<Piece>& pieces, Exchange exchange) {
+void deliver(Context& context, std::span<Piece> pieces, Exchange exchange) {
   const int rank = context.transport.rank();
   const auto for_me = [&](const Piece& piece) { return piece.peer == rank; };
   for (const Piece& piece : pieces) {
@@ -41,19 +41,38 @@ void deliver(Context& context, Table<Piece>& pieces, Exchange exchange) {
     exchange.expected -= piece.length;
     exchange.on_header(piece);
   }
-  std::erase_if(pieces, for_me);
-  // Each rank starts with a different piece, so that they do not all send to one receiver at once.
+  pieces = {pieces.begin(), std::remove_if(pieces.begin(), pieces.end(), for_me)};
+  // Each rank starts with a different receiver, so that they do not all send to one at once.
   if (!pieces.empty()) {
-    const auto first = static_cast<std::ptrdiff_t>(rank % pieces.size());
-    std::rotate(pieces.begin(), pieces.begin() + first, pieces.end());
+    auto first = pieces.begin() + static_cast<std::ptrdiff_t>(rank % pieces.size());
+    while (first != pieces.begin() && first[-1].peer == first->peer) --first;
+    std::rotate(pieces.begin(), first, pieces.end());
   }
   exchange.pieces = pieces;
   context.transport.exchange(exchange);
 }
 
 void deliver_items(Context& context, Level& level, std::size_t item_bytes, Exchange exchange) {
-  measure_in_bytes(level.pieces, item_bytes);
-  deliver(context, level.pieces, std::move(exchange));
+  const Callback<Piece> on_header = exchange.on_header;
+  exchange.on_header = [&](const Piece& piece) {
+    const bool forwarded = piece.far_peer >= 0;
+    on_header(forwarded ? Piece{piece.far_offset, piece.target, piece.length, piece.far_peer}
+                        : piece);
+  };
+  exchange.forwarded = level.combiner.buffer();
+  const Stretch output{level.my_position, level.my_position + level.out_count};
+  bool combined = false;
+  for (;;) {
+    if (level.waves.several()) {
+      exchange.expected = level.waves.clip(level.my_part, output).length() * item_bytes;
+    }
+    measure_in_bytes(level.pieces, item_bytes);
+    combined = level.combiner.combine(level, exchange.from) || combined;
+    deliver(context, level.pieces, exchange);
+    if (!level.waves.advance(level)) break;
+    lay_out_wave(level);
+  }
+  context.transport.network_stats.combined_levels += combined ? 1 : 0;
 }
 
 }  // namespace tidesort

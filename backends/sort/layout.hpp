@@ -11,7 +11,17 @@
 
 namespace tidesort {
 
-// Collective over the level's ranks. The pieces' offsets and lengths count items. None is empty.
+// Collective over the level's ranks. Fills `level.shares`, and `level.pieces` for the first wave.
+// The pieces' offsets and lengths count items. None is empty.
 void lay_out(Context& context, Level& level, std::span<const Cut> cuts, std::uint64_t out_count);
+
+// Collective over the level's ranks. Fills `level.pieces` for the current wave.
+void lay_out_wave(Level& level);
+
+// A part's output is divided into slots of `level.width` positions, one for each rank in turn. This
+// splits what the current wave covers of `whole` at their edges, addresses each fragment to its
+// slot's rank, and appends it to `pieces`. Targets are positions. Returns the fragments' length.
+std::uint64_t split_at_slots(const Level& level, std::size_t part, const Piece& whole,
+                             Table<Piece>& pieces);
 
 }  // namespace tidesort

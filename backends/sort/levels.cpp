@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 
+#include "sort/plan.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
@@ -12,64 +13,40 @@ namespace {
 // What the first rank of each part reports to the other ranks. kFacts is the number of fields.
 enum : std::uint8_t { kRank, kPosition, kNode, kFacts };
 
-// The fewest parts per level with which `levels` levels can separate `units` units: the root,
-// rounded up. It is computed in integers, since every rank must get the same result.
-std::uint64_t fan_out(std::uint64_t units, int levels) {
-  return first_failing(1, units, [&](std::uint64_t parts) {
-    std::uint64_t reach = 1;
-    for (int level = 0; level < levels && reach < units; ++level) reach *= parts;
-    return reach < units;
-  });
-}
-
-// How many of the levels should cut between nodes rather than inside them, so that a rank sends the
-// fewest messages.
-int levels_across_nodes(int nodes, int largest_node, int levels) {
-  if (levels == 1 || nodes == 1 || largest_node == 1) return 0;
-  const auto messages = [&](int across) {
-    const int inside = levels - across;
-    return across * fan_out(nodes, across) + inside * fan_out(largest_node, inside);
-  };
-  int best = 1;
-  for (int across = 2; across < levels; ++across) {
-    if (messages(across) <= messages(best)) best = across;
-  }
-  return best;
-}
+enum Stage : std::uint8_t { kBetweenGroups, kBetweenNodes, kBetweenRanks };
 
 }  // namespace
 
-int choose_levels(int ranks, int nodes, std::uint64_t bytes_per_rank) {
-  if (nodes == 1) return 1;
-  const std::uint64_t most = std::max(tuning::kFanOut, bytes_per_rank / tuning::kLongMessageBytes);
-  int levels = 1;
-  while (levels < TIDESORT_MAX_LEVELS && fan_out(ranks, levels) > most) ++levels;
-  return levels;
-}
+Level::Level(Context& context, const Survey& survey)
+    : first_rank(context.meter()),
+      first_position(context.meter()),
+      even(survey.even),
+      width(even ? survey.fewest_out : survey.most),
+      shares(context.meter()),
+      pieces(context.meter()),
+      waves(context.transport),
+      directory(context),
+      combiner(context, survey.node) {}
 
 Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
     : context_(context),
       survey_(survey),
+      item_bytes_(item_bytes),
       count_(context.options.levels),
       ranks_{0, context.transport.size()},
-      level_{{},
-             Table<int>(context.meter()),
-             Table<std::uint64_t>(context.meter()),
-             {},
-             0,
-             survey.even,
-             false,
-             Table<Piece>(context.meter())},
+      level_(context, survey),
       sums_(context.meter()) {
   const int ranks = context.transport.size();
+  const tidesort_network& network = context.transport.network;
   const Placement& groups = survey.groups;
   const int nodes = (survey.nodes.count + groups.count - 1) / groups.count;  // In one group.
   const int first = groups.count > 1 && groups.largest > 1 ? 1 : 0;
   const int members = first > 0 ? groups.largest : ranks;
-  if (count_ == 0) {
-    const int hosts = first > 0 ? nodes : survey.nodes.count;
-    count_ = first + choose_levels(members, hosts, survey.total / ranks * item_bytes);
-  }
+  const Job whole{ranks, survey.nodes.count, survey.nodes.largest, survey.total / ranks,
+                  item_bytes};
+  const Job group{members, first > 0 ? nodes : whole.nodes, whole.node_ranks, whole.items,
+                  item_bytes};
+  if (count_ == 0) count_ = first + choose_levels(group, network);
   // Each level at least halves a range, so more than log2(ranks) levels would have nothing to cut.
   const int halvings = static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
   count_ = std::clamp(halvings, 1, std::min(count_, TIDESORT_MAX_LEVELS));
@@ -78,33 +55,88 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
   const int across = levels_across_nodes(nodes, survey.nodes.largest, count_ - by_groups_);
   by_nodes_ = by_groups_ + across;
   const int inside = across > 0 ? survey.nodes.largest : by_groups_ > 0 ? members : ranks;
-  most_parts_ =
-      std::max({by_groups_ > 0 ? static_cast<std::uint64_t>(groups.count) : 1,
-                across > 0 ? fan_out(nodes, across) : 1, fan_out(inside, count_ - by_nodes_)});
+  const std::array<std::uint64_t, 3> parts{
+      by_groups_ > 0 ? static_cast<std::uint64_t>(groups.count) : 1,
+      across > 0 ? fan_out(nodes, across) : 1, fan_out(inside, count_ - by_nodes_)};
+  most_parts_ = *std::max_element(parts.begin(), parts.end());
   nodes_ = {0, survey.nodes.count};
+
+  for (const Stage stage : {kBetweenGroups, kBetweenNodes, kBetweenRanks}) {
+    const Job& job = stage == kBetweenGroups || by_groups_ == 0 ? whole : group;
+    const bool spans_nodes = job.nodes > 1 && (stage != kBetweenRanks || across == 0);
+    if (parts[stage] > 1 && spans_nodes && combines(job, parts[stage], network)) {
+      combining_[stage] = Combining::of(job, parts[stage]);
+    }
+  }
+}
+
+Levels::~Levels() { context_.transport.reserve({}); }
+
+// The most pieces of its own that this rank has in one wave. A share has at most one piece for each
+// rank whose output it holds whole, and three more at its ends and at a slot's edge.
+std::size_t Levels::most_pieces() const {
+  const std::uint64_t parts = most_parts_;
+  const std::uint64_t held = survey_.held;
+  const std::uint64_t wave = context_.transport.wave_pieces;
+  std::uint64_t whole = count_ > 1 ? context_.transport.size() : 0;
+  if (survey_.fewest_out > 0) whole = std::min(whole, held / survey_.fewest_out);
+  if (!survey_.even) whole = std::min(whole, wave + parts * (wave + 1));
+  const std::uint64_t ends = count_ == 1 ? parts : survey_.even ? 2 * parts : 3 * parts;
+  return std::min(held, whole + ends) + 2 * held * item_bytes_ / tuning::kLongestMessage;
 }
 
 void Levels::reserve() {
+  Transport& transport = context_.transport;
   level_.first_rank.reserve(most_parts_ + 1);
   level_.first_position.reserve(most_parts_ + 1);
+  level_.shares.reserve(most_parts_);
   sums_.reserve(4 * (kFacts * most_parts_ + 1));
+  level_.waves.reserve(most_parts_, level_.width);
+
+  std::uint64_t team = 1;
+  std::uint64_t forwarded_bytes = 0;
+  std::uint64_t forwarded_pieces = 0;
+  for (const Combining& combining : combining_) {
+    team = std::max(team, combining.team.ranks);
+    if (!combining.is_forwarder(transport.rank(), survey_.node)) continue;
+    forwarded_bytes = std::max(forwarded_bytes, combining.bytes);
+    forwarded_pieces = std::max(forwarded_pieces, combining.pieces);
+  }
+  if (team > 1) level_.combiner.reserve(most_parts_, forwarded_bytes);
+  level_.pieces.reserve(most_pieces() + forwarded_pieces);
+
+  const std::uint64_t most_bytes = survey_.most * item_bytes_;
+  const std::size_t received = level_.waves.most_received();
+  std::size_t waiting = received + forwarded_pieces + 2 * most_bytes / tuning::kLongestMessage;
+  if (!survey_.even && count_ > 1) {
+    level_.directory.reserve(most_parts_, received);
+    waiting += 2 * received + most_pieces();
+  }
+  if (transport.size() == 1) return;
+  transport.reserve(
+      {.bundled = team > 1 ? std::min(std::max(team, most_parts_), tuning::kMostBundled) : 1,
+       .payload_bytes = most_bytes,
+       .sent_bytes = survey_.held * item_bytes_ + forwarded_bytes +
+                     (most_parts_ + forwarded_pieces) * sizeof(Piece),
+       .waiting = waiting});
 }
 
 // Levels come in three stages. At most one level cuts between the caller's groups of nodes, the
 // next levels cut between nodes, and the remaining ones cut between ranks.
 Levels::Units Levels::units() const {
-  const auto of = [](int count, int mine, bool leader, int levels) {
+  const auto of = [&](Stage stage, int count, int mine, bool leader, int levels) {
     return Units{static_cast<std::uint64_t>(count), static_cast<std::uint64_t>(mine), leader,
-                 levels};
+                 levels, combining_[stage]};
   };
   if (opened_ < by_groups_) {
-    return of(survey_.groups.count, survey_.groups.mine, survey_.groups.leader, 1);
+    return of(kBetweenGroups, survey_.groups.count, survey_.groups.mine, survey_.groups.leader, 1);
   }
   if (opened_ < by_nodes_) {
-    return of(nodes_.size(), survey_.nodes.mine - nodes_.first, survey_.nodes.leader,
+    return of(kBetweenNodes, nodes_.size(), survey_.nodes.mine - nodes_.first, survey_.nodes.leader,
               by_nodes_ - opened_);
   }
-  return of(ranks_.size(), context_.transport.rank() - ranks_.first, true, count_ - opened_);
+  return of(kBetweenRanks, ranks_.size(), context_.transport.rank() - ranks_.first, true,
+            count_ - opened_);
 }
 
 Level& Levels::descend(std::uint64_t held) {
@@ -140,8 +172,13 @@ Level& Levels::descend(std::uint64_t held) {
   level_.end = {held, scan.before.back(), scan.total.back()};
   level_.first_rank.push_back(ranks_.end);
   level_.first_position.push_back(level_.end.total);
+  level_.my_part = mine;
   level_.my_position = survey_.position - origin;
   level_.last = ++opened_ == count_;
+  const Range node = survey_.node;
+  const bool beyond_node =
+      ranks_.first <= node.first && node.end <= ranks_.end && node.size() < ranks_.size();
+  level_.combining = beyond_node ? unit.combining : Combining{};
 
   ranks_ = {level_.first_rank[mine], level_.first_rank[mine + 1]};
   nodes_.first = static_cast<int>(fact(mine, kNode));

@@ -5,12 +5,17 @@
 //   level 2   | 0  1  2  3 |  4  5  6  7 |  8  9 10 11 |     4 parts in each node
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "sort/combining.hpp"
 #include "sort/context.hpp"
+#include "sort/directory.hpp"
 #include "sort/survey.hpp"
 #include "sort/tree.hpp"
+#include "sort/waves.hpp"
 
 namespace tidesort {
 
@@ -23,29 +28,49 @@ struct Cut {
 
 // One level, as one rank sees it. Positions count from the start of the range's output.
 struct Level {
-  Range ranks;
+  Level(Context& context, const Survey& survey);
+
+  Range ranks{};
   Table<int> first_rank;                // Of each part, and then the end of the range.
   Table<std::uint64_t> first_position;  // The same for positions in the output.
-  Cut end;                              // The cut after the last item.
-  std::uint64_t my_position;            // Where this rank's output starts.
-  bool even;                            // Whether all ranks ask for the same number of items.
-  bool last;                            // Whether this is the last level.
-  Table<Piece> pieces;                  // What this rank sends, once `lay_out` has run.
+  Cut end{};                            // The cut after the last item.
+  std::size_t my_part = 0;
+  std::uint64_t my_position = 0;  // Where this rank's output starts.
+  bool even;                      // Whether all ranks ask for the same number of items.
+  std::uint64_t width;  // That number if they do, or else the most that any brings or asks for.
+  bool last = false;    // Whether this is the last level.
+  Combining combining;  // Its teams are single ranks if the level does not combine.
+
+  // These are set by `lay_out`.
+  std::uint64_t out_count = 0;
+  Table<Piece> shares;  // What this rank has for each part. The target is a position.
+  Table<Piece> pieces;  // What it sends in the current wave.
+
+  Waves waves;
+  Directory directory;
+  Combiner combiner;
 
   [[nodiscard]] std::size_t parts() const { return first_rank.size() - 1; }
+  [[nodiscard]] std::size_t part_of(std::int64_t rank) const {
+    return std::upper_bound(first_rank.begin(), first_rank.end(), rank) - first_rank.begin() - 1;
+  }
+  [[nodiscard]] bool needs_directory() const {
+    return !even && parts() < static_cast<std::size_t>(ranks.size());
+  }
   // For reductions and scans over the level's ranks.
   [[nodiscard]] Tree tree(Transport& transport) const { return {transport, ranks}; }
 };
 
-// The number of levels that `levels = auto` uses inside one group of nodes.
-int choose_levels(int ranks, int nodes, std::uint64_t bytes_per_rank);
-
 class Levels {
  public:
   Levels(Context& context, const Survey& survey, std::size_t item_bytes);
+  Levels(const Levels&) = delete;
+  Levels& operator=(const Levels&) = delete;
+  ~Levels();
 
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] std::size_t most_parts() const { return most_parts_; }
+  // Local. Makes all the allocations that the levels, their layout and their delivery need.
   void reserve();
 
   // Starts the next level. Collective over the part in which the previous level left this rank.
@@ -59,17 +84,22 @@ class Levels {
     std::uint64_t mine;
     bool leader;  // Whether this rank is the first of its unit.
     int levels;   // The levels left to separate these units, including this one.
+    Combining combining;
   };
 
   [[nodiscard]] Units units() const;
+  [[nodiscard]] std::size_t most_pieces() const;
 
   Context& context_;
   const Survey& survey_;
+  std::size_t item_bytes_;
   int count_;
   int by_groups_ = 0;  // How many levels cut between groups of nodes.
   int by_nodes_ = 0;   // How many cut between groups or between nodes.
   int opened_ = 0;     // How many have been started.
   std::size_t most_parts_;
+  // For the levels that cut between groups, between nodes, and between ranks.
+  std::array<Combining, 3> combining_{};
   Range ranks_;  // The range that the next level cuts.
   Range nodes_{};
   Level level_;

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cinttypes>
+#include <cmath>
+#include <cstdio>
+#include <new>
 #include <string>
 
 #include "sort/scramble.hpp"
@@ -15,19 +19,30 @@ using std::to_string;
 // No array is larger, and sizes computed from it cannot overflow.
 constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 48;
 
+using Text = std::array<char, TIDESORT_MESSAGE_BYTES>;
+
+// Unlike a std::string, this cannot fail on a rank that has run out of memory.
+template <class... Values>
+Text text_of(const char* format, Values... values) {
+  Text text{};
+  if (std::snprintf(text.data(), text.size(), format, values...) < 0) text = {};
+  return text;
+}
+
 struct RankError {
   tidesort_status status;
-  std::array<char, TIDESORT_MESSAGE_BYTES> text;
+  Text text;
 
-  static RankError of(tidesort_status status, const std::string& text) {
-    RankError error{status, {}};
-    text.copy(error.text.data(), error.text.size() - 1);
-    return error;
-  }
   static RankError first(const RankError& lower, const RankError& higher) {
     return lower.status != TIDESORT_OK ? lower : higher;
   }
-  [[nodiscard]] SortResult result() const { return {status, text.data()}; }
+  [[nodiscard]] SortResult result() const {
+    try {
+      return {status, text.data()};
+    } catch (const std::bad_alloc&) {
+      return {status, {}};
+    }
+  }
 };
 
 // What must be the same on every rank.
@@ -37,12 +52,27 @@ struct Shape {
 
   bool operator==(const Shape&) const = default;
 
-  [[nodiscard]] std::string text() const {
+  [[nodiscard]] Text text() const {
     constexpr std::array kTypes{"uint", "int", "float"};
-    return to_string(item_bytes) + "-byte items, key " + to_string(columns) + " x " +
-           (big_endian != 0 ? "big-endian " : "") + kTypes.at(type) + to_string(8 * column_bytes) +
-           (callback != 0 ? " by callback" : " at offset " + to_string(offset)) + ", levels " +
-           (levels != 0 ? to_string(levels) : "auto");
+    return text_of("%" PRIu64 "-byte items, key %" PRIu64 " x %s%s%" PRIu64 " %s, levels %s",
+                   item_bytes, columns, big_endian != 0 ? "big-endian " : "", kTypes.at(type),
+                   8 * column_bytes,
+                   callback != 0 ? "by callback" : text_of("at offset %" PRIu64, offset).data(),
+                   levels != 0 ? text_of("%d", levels).data() : "auto");
+  }
+};
+
+// So must this.
+struct NetworkShape {
+  double message_seconds, byte_seconds;
+  std::int64_t combine;
+
+  bool operator==(const NetworkShape&) const = default;
+
+  [[nodiscard]] Text text() const {
+    constexpr std::array kChoices{"auto", "on", "off"};
+    return text_of("message_seconds %.17g, byte_seconds %.17g, combine %s", message_seconds,
+                   byte_seconds, kChoices.at(combine));
   }
 };
 
@@ -70,6 +100,16 @@ struct RankBlocks {
     const bool leader = before.count == 0 || before.last_label != mine.first_label;
     return {count, largest, before.count - (leader ? 0 : 1), leader};
   }
+
+  // How many ranks of `mine`'s block are among these ranks, which end next to it.
+  [[nodiscard]] int ranks_with(const RankBlocks& mine) const {
+    return count > 0 && last_label == mine.first_label ? last_ranks : 0;
+  }
+
+  // Whether all blocks of these `ranks` but the first and the last have the largest size.
+  [[nodiscard]] bool regular(int ranks) const {
+    return count == 1 || first_ranks + std::int64_t{count - 2} * largest + last_ranks == ranks;
+  }
 };
 
 // The combined arguments of a range of consecutive ranks.
@@ -78,6 +118,7 @@ struct RankSummary {
   RankBlocks nodes, groups;
   std::uint64_t in_count, out_count, most, fewest_out, most_out;
   Shape shape;
+  NetworkShape network;
   RankError error;
 };
 
@@ -94,13 +135,31 @@ RankSummary join(const RankSummary& lower, const RankSummary& higher) {
   sum.fewest_out = std::min(lower.fewest_out, higher.fewest_out);
   sum.most_out = std::max(lower.most_out, higher.most_out);
   sum.error = RankError::first(lower.error, higher.error);
-  if (sum.error.status == TIDESORT_OK && lower.shape != higher.shape) {
-    sum.error = RankError::of(TIDESORT_MISMATCH,
-                              "ranks disagree: rank " + to_string(lower.first_rank) + " has " +
-                                  lower.shape.text() + "; rank " + to_string(higher.first_rank) +
-                                  " has " + higher.shape.text());
-  }
+  const auto compare = [&](const auto& low, const auto& high) {
+    if (sum.error.status != TIDESORT_OK || low == high) return;
+    sum.error = {TIDESORT_MISMATCH,
+                 text_of("ranks disagree: rank %d has %s; rank %d has %s", lower.first_rank,
+                         low.text().data(), higher.first_rank, high.text().data())};
+  };
+  compare(lower.shape, higher.shape);
+  compare(lower.network, higher.network);
   return sum;
+}
+
+std::string network_error(const tidesort_network& network) {
+  if (network.size != sizeof network) {
+    return "the network's size is " + to_string(network.size) + "; this library knows " +
+           to_string(sizeof network) + " bytes, and any further ones must be zero";
+  }
+  for (const double seconds : {network.message_seconds, network.byte_seconds}) {
+    if (std::isfinite(seconds) && seconds >= 0) continue;
+    return text_of("a cost of the network is %g seconds; give a positive one, or 0", seconds)
+        .data();
+  }
+  if (network.combine < TIDESORT_COMBINE_AUTO || network.combine > TIDESORT_COMBINE_OFF) {
+    return "combine is " + to_string(network.combine) + "; give 0 to choose, 1 for on or 2 for off";
+  }
+  return {};
 }
 
 std::string argument_error(const tidesort_options& options, const SortArgs& args) {
@@ -124,6 +183,18 @@ std::string argument_error(const tidesort_options& options, const SortArgs& args
   return args.key.argument_error(args.in.size);
 }
 
+RankError check_arguments(const Context& context, const SortArgs& args) {
+  const int rank = context.transport.rank();
+  try {
+    std::string cause = argument_error(context.options, args);
+    if (cause.empty()) cause = network_error(context.transport.network);
+    if (cause.empty()) return {};
+    return {TIDESORT_BAD_ARGUMENT, text_of("rank %d: %s", rank, cause.c_str())};
+  } catch (const std::bad_alloc&) {
+    return {TIDESORT_NO_MEMORY, text_of("rank %d could not get memory to check its call", rank)};
+  }
+}
+
 RankSummary summary_of(const Context& context, const SortArgs& args) {
   const tidesort_key& key = args.key.spec();
   RankSummary mine{};
@@ -142,34 +213,56 @@ RankSummary summary_of(const Context& context, const SortArgs& args) {
                 key.big_endian,
                 key.extract != nullptr ? 1 : 0,
                 context.options.levels};
-  if (const std::string text = argument_error(context.options, args); !text.empty()) {
-    mine.error =
-        RankError::of(TIDESORT_BAD_ARGUMENT, "rank " + to_string(mine.first_rank) + ": " + text);
-  }
+  const tidesort_network& network = context.transport.network;
+  mine.network = {network.message_seconds, network.byte_seconds, network.combine};
+  mine.error = check_arguments(context, args);
   return mine;
 }
 
 Tree whole_tree(Transport& transport) { return {transport, {0, transport.size()}}; }
 
+// Collective. Nodes of one size are found by arithmetic, and others by a scan from the top rank.
+Range find_node(Transport& transport, const RankBlocks& all, const RankBlocks& before,
+                RankBlocks mine) {
+  const int rank = transport.rank();
+  const int first = rank - before.ranks_with(mine);
+  if (all.regular(transport.size())) {
+    const NodeGrid grid = transport.grid = {all.largest, all.largest - all.first_ranks};
+    return {first, std::min(transport.size(), grid.first_rank(grid.node_of(rank) + 1))};
+  }
+  std::array<RankBlocks, 3> work{};
+  const Scan<RankBlocks> scan = Tree::reversed(transport).scan<RankBlocks>(
+      {&mine, 1}, work, [](const RankBlocks& a, const RankBlocks& b) {
+        return a.count == 0 ? b : b.count == 0 ? a : a.then(b);
+      });
+  return {first, rank + 1 + scan.before[0].ranks_with(mine)};
+}
+
 }  // namespace
 
 Survey take_survey(Context& context, const SortArgs& args) {
+  context.transport.grid = {};
+  context.transport.network_stats = {};
   RankSummary mine = summary_of(context, args);
   std::array<RankSummary, 3> work{};
   const Scan<RankSummary> scan =
       whole_tree(context.transport).scan<RankSummary>({&mine, 1}, work, join);
   const RankSummary& before = scan.before[0];
   const RankSummary& all = scan.total[0];
-  SortResult result = all.error.result();
-  if (!result.failed() && all.in_count != all.out_count) {
-    result = {TIDESORT_MISMATCH, "the ranks bring " + to_string(all.in_count) +
-                                     " items in all, but ask for " + to_string(all.out_count)};
+  RankError error = all.error;
+  if (error.status == TIDESORT_OK && all.in_count != all.out_count) {
+    error = {TIDESORT_MISMATCH,
+             text_of("the ranks bring %" PRIu64 " items in all, but ask for %" PRIu64, all.in_count,
+                     all.out_count)};
   }
-  return {.result = result,
+  return {.result = error.result(),
           .total = all.out_count,
           .position = before.out_count,
           .most = all.most,
+          .held = mine.most,
+          .fewest_out = all.fewest_out,
           .even = all.fewest_out == all.most_out,
+          .node = find_node(context.transport, all.nodes, before.nodes, mine.nodes),
           .nodes = all.nodes.place(before.nodes, mine.nodes),
           .groups = all.groups.place(before.groups, mine.groups)};
 }
@@ -177,16 +270,16 @@ Survey take_survey(Context& context, const SortArgs& args) {
 SortResult agree_on_memory(Context& context, const Scratch& scratch, bool has_tables) {
   Transport& transport = context.transport;
   RankError mine{};
-  const std::string who = "rank " + to_string(transport.rank()) + " could not get ";
   if (scratch.refused()) {
     const char* source = transport.symmetric_heap() != nullptr
                              ? " from the symmetric heap; raise SHMEM_SYMMETRIC_SIZE (Open MPI: "
                                "SHMEM_SYMMETRIC_HEAP_SIZE)"
                              : "";
-    mine = RankError::of(TIDESORT_NO_MEMORY,
-                         who + to_string(scratch.bytes()) + " bytes of scratch memory" + source);
+    mine = {TIDESORT_NO_MEMORY, text_of("rank %d could not get %zu bytes of scratch memory%s",
+                                        transport.rank(), scratch.bytes(), source)};
   } else if (!has_tables) {
-    mine = RankError::of(TIDESORT_NO_MEMORY, who + "memory for its splitters; use more levels");
+    mine = {TIDESORT_NO_MEMORY,
+            text_of("rank %d could not get memory for its tables", transport.rank())};
   }
   RankError work{};
   whole_tree(transport).allreduce<RankError>({&mine, 1}, {&work, 1}, RankError::first);

@@ -6,6 +6,7 @@
 
 #include "sort/context.hpp"
 #include "sort/scratch.hpp"
+#include "sort/tree.hpp"
 
 namespace tidesort {
 
@@ -18,16 +19,20 @@ struct Placement {
 };
 
 struct Survey {
-  SortResult result;       // The same on every rank.
-  std::uint64_t total;     // Items on all ranks.
-  std::uint64_t position;  // The global position of this rank's first output item.
-  std::uint64_t most;      // The most items that any rank brings or asks for.
-  bool even;               // Whether all ranks ask for the same number.
+  SortResult result;         // The same on every rank.
+  std::uint64_t total;       // Items on all ranks.
+  std::uint64_t position;    // The global position of this rank's first output item.
+  std::uint64_t most;        // The most items that any rank brings or asks for.
+  std::uint64_t held;        // The most items that this rank brings or asks for.
+  std::uint64_t fewest_out;  // The fewest items that any rank asks for.
+  bool even;                 // Whether all ranks ask for the same number.
+  Range node;                // The consecutive ranks that share this rank's node.
   Placement nodes;
   Placement groups;  // Groups of nodes, which slower links join. No node is in two groups.
 };
 
-// Collective. Checks every rank's arguments, and that they fit together.
+// Collective. Checks every rank's arguments, and that they fit together. It also tells the
+// transport where the nodes are, for the trees of this sort.
 Survey take_survey(Context& context, const SortArgs& args);
 
 // Collective. Fails on every rank if any rank could not allocate its scratch or its tables.

@@ -3,6 +3,10 @@
 // The middle rank of a range is its root, and each half is a subtree:       3
 // so a rank talks to at most three others, holds no table of ranks,       1   5
 // and values combine in rank order.                                      0 2 4 6
+//
+// Where the range spans nodes of one size, the nodes form such a tree, and so a NIC sends one
+// message up it. A node's first rank is the parent of the lower nodes and of the node's last rank,
+// which is the parent of the ranks between the two and of the higher nodes.
 #pragma once
 
 #include <algorithm>
@@ -31,22 +35,17 @@ struct Scan {
 // as its identity.
 class Tree {
  public:
-  Tree(Transport& transport, Range range) : transport_(transport) {
-    const int rank = transport.rank();
-    for (int root = middle(range); root != rank; root = middle(range)) {
-      parent_ = root;
-      range = rank < root ? Range{range.first, root} : Range{root + 1, range.end};
-    }
-    left_ = middle({range.first, rank});
-    right_ = middle({rank + 1, range.end});
-  }
+  Tree(Transport& transport, Range range);
+
+  // A tree over all ranks, in which values combine from the highest rank to the lowest.
+  static Tree reversed(Transport& transport);
 
   // `work` must be at least as long as `values`.
   template <class T, class Combine>
   void allreduce(std::span<T> values, std::span<T> work, Combine combine) {
     work = work.first(values.size());
-    if (receive(left_, work)) merge<T>(work, values, values, combine);
     if (receive(right_, work)) merge<T>(values, work, values, combine);
+    if (receive(left_, work)) merge<T>(work, values, values, combine);
     send(parent_, values);
     receive(parent_, values);
     send(left_, values);
@@ -62,9 +61,10 @@ class Tree {
     const std::span<T> prefix = work.first(n);
     const std::span<T> total = work.subspan(n, n);
     const std::span<T> lower = work.subspan(2 * n, n);
+    const bool has_higher = receive(right_, prefix);
     if (!receive(left_, lower)) std::fill(lower.begin(), lower.end(), T{});
     merge<T>(lower, values, total, combine);
-    if (receive(right_, prefix)) merge<T>(total, prefix, total, combine);
+    if (has_higher) merge<T>(total, prefix, total, combine);
     send(parent_, total);
     if (!receive(parent_, downward)) std::fill(prefix.begin(), prefix.end(), T{});
     send(left_, downward);
@@ -77,9 +77,10 @@ class Tree {
  private:
   static constexpr int kNobody = -1;
 
-  static int middle(Range range) {
-    return range.size() > 0 ? range.first + range.size() / 2 : kNobody;
-  }
+  explicit Tree(Transport& transport) : transport_(transport) {}
+
+  void link_ranks(Range range);
+  void link_nodes(Range range);
 
   template <class T, class Combine>
   static void merge(std::span<T> lower, std::span<T> higher, std::span<T> out, Combine combine) {
@@ -100,6 +101,7 @@ class Tree {
 
   Transport& transport_;
   int parent_ = kNobody;
+  // The left subtree is the deeper one, so it is heard last and served first.
   int left_ = kNobody;
   int right_ = kNobody;
 };

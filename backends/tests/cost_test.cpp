@@ -19,17 +19,6 @@ std::uint64_t most(std::uint64_t mine) {
   return mine;
 }
 
-TEST(Cost, AutoAddsLevelsForManyRanksAndShortMessages) {
-  EXPECT_EQ(choose_levels(32, 8, 0), 1);
-  EXPECT_EQ(choose_levels(64, 2, 0), 2);
-  EXPECT_EQ(choose_levels(256, 1, 0), 1);
-  EXPECT_EQ(choose_levels(1024, 32, 800'000), 2);
-  EXPECT_EQ(choose_levels(16384, 512, 8'000), 3);
-  EXPECT_EQ(choose_levels(160000, 5000, 800'000), 4);
-  EXPECT_EQ(choose_levels(160000, 5000, 80'000'000), 3);
-  EXPECT_EQ(choose_levels(256, 8, 80'000'000), 1);
-}
-
 TEST(Cost, LevelsBoundTheDataMessages) {
   for (const int levels : {1, 2, 3}) {
     Problem problem{8, {}, each_rank(2000), {}, {}, {levels, 0, 0, {}, 0}};

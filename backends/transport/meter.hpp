@@ -38,4 +38,11 @@ class Meter final : public std::pmr::memory_resource {
 template <class T>
 using Table = std::pmr::vector<T>;
 
+// Frees the table's memory, and then reserves room for `count` entries.
+template <class T>
+void reserve_anew(Table<T>& table, std::size_t count) {
+  Table<T>(table.get_allocator()).swap(table);
+  table.reserve(count);
+}
+
 }  // namespace tidesort

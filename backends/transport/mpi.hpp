@@ -16,10 +16,16 @@ class MpiTransport final : public Transport {
   [[nodiscard]] double now() const override { return MPI_Wtime(); }
   void send(int peer, std::span<const std::byte> message) override;
   void receive(int peer, std::span<std::byte> message) override;
+  void reserve(const ExchangeLimits& limits) override;
   void exchange(const Exchange& exchange) override;
 
  private:
+  class Run;
+
   MPI_Comm comm_;
+  std::size_t bundled_ = 0;
+  Table<std::byte> inbox_{&meter};   // For one message.
+  Table<std::byte> outbox_{&meter};  // For up to kWindow messages.
 };
 
 }  // namespace tidesort

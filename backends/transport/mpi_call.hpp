@@ -38,6 +38,13 @@ inline int size_of(MPI_Comm comm) {
   return size;
 }
 
+// Under MPI_THREAD_SINGLE, a process may not have a second thread, even one that never calls MPI.
+inline bool mpi_allows_threads() {
+  int provided = 0;
+  check_mpi(MPI_Query_thread(&provided));
+  return provided >= MPI_THREAD_FUNNELED;
+}
+
 inline std::string processor_name() {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;

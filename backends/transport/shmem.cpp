@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <utility>
+#include <exception>
+#include <stdexcept>
 
 #include "tuning.hpp"
 
@@ -15,7 +15,13 @@ namespace {
 
 // A symmetric block puts scratch at the same address on every rank, as remote gets require.
 void* allocate(std::size_t bytes, void* /*arg*/) { return shmem_align(64, bytes); }
-void release(void* block, std::size_t /*bytes*/, void* /*arg*/) { shmem_free(block); }
+
+// Freeing is collective, and the other ranks do not take part if this one has thrown an exception.
+void release(void* block, std::size_t /*bytes*/, void* /*arg*/) {
+  if (std::uncaught_exceptions() == 0) shmem_free(block);
+}
+
+static_assert(tuning::kMostBundled * sizeof(Piece) <= Mailbox::kMessageBytes);
 
 }  // namespace
 
@@ -25,94 +31,118 @@ std::string host_name() {
   return name.data();
 }
 
+void ShmemTransport::Release::operator()(void* block) const { release(block, 0, nullptr); }
+
 ShmemTransport::ShmemTransport()
-    : Transport(shmem_my_pe(), shmem_n_pes()), mailbox_(meter), heap_{allocate, release, nullptr} {
+    : Transport(shmem_my_pe(), shmem_n_pes()),
+      mailbox_(meter),
+      heap_{allocate, release, nullptr},
+      buffer_(static_cast<std::byte*>(allocate(tuning::kMostForwardedBytes, nullptr))) {
+  if (!buffer_) throw std::runtime_error("the symmetric heap has no room for a forwarder's buffer");
   set_host(host_name());
 }
 
 double ShmemTransport::now() const { return steady_seconds(); }
 
+// Each further fragment waits until the receiver has taken the one before, so that a long message
+// needs no more room in the receiver's mailbox than a short one.
 void ShmemTransport::send(int peer, std::span<const std::byte> message) {
   count_sent(message.size());
   while (!message.empty()) {
     const auto fragment = message.first(std::min(message.size(), Mailbox::kMessageBytes));
     mailbox_.post(peer, Channel::tree, fragment);
     message = message.subspan(fragment.size());
+    if (message.empty()) return;
+    while (mailbox_.acks == 0) mailbox_.await();
+    --mailbox_.acks;
   }
 }
 
 void ShmemTransport::receive(int peer, std::span<std::byte> message) {
   count_received();
-  auto& inbox = mailbox_.inbox;
+  auto& fragments = mailbox_.fragments;
   while (!message.empty()) {
-    const auto entry = std::find_if(inbox.begin(), inbox.end(), [&](const auto& each) {
-      return each.sender == peer && each.channel == Channel::tree;
-    });
-    if (entry == inbox.end()) {
+    const auto fragment = std::find_if(fragments.begin(), fragments.end(),
+                                       [&](const auto& each) { return each.sender == peer; });
+    if (fragment == fragments.end()) {
       mailbox_.await();
       continue;
     }
-    std::copy(entry->body.begin(), entry->body.end(), message.begin());
-    message = message.subspan(entry->body.size());
-    inbox.erase(entry);
+    std::copy_n(fragment->body.begin(), fragment->bytes, message.begin());
+    message = message.subspan(fragment->bytes);
+    fragments.erase(fragment);
+    if (!message.empty()) mailbox_.post(peer, Channel::acks, {});
   }
 }
 
-// The sender posts a piece's header. The receiver gets the payload from the sender's scratch, and
-// returns an acknowledgement, which lets the sender post another piece. Once all its pieces are
-// acknowledged, the sender may reuse its scratch.
+void ShmemTransport::reserve(const ExchangeLimits& limits) {
+  bundled_ = limits.bundled;
+  reserve_anew(mailbox_.headers, limits.waiting);
+}
+
+// The sender posts a bundle's headers. The receiver gets the payload from the sender's memory, and
+// returns an acknowledgement, which lets the sender post another bundle. Once all its bundles are
+// acknowledged, the sender may reuse that memory.
 void ShmemTransport::exchange(const Exchange& exchange) {
-  auto& inbox = mailbox_.inbox;
+  std::array<Piece, tuning::kMostBundled> batch;
   std::size_t posted = 0;
-  std::size_t acks = 0;
+  std::size_t in_flight = 0;
   std::uint64_t received_length = 0;
-  while (acks < exchange.pieces.size() || received_length < exchange.expected) {
-    while (posted < std::min(exchange.pieces.size(), acks + tuning::kWindow)) {
-      send_header(exchange, exchange.pieces[posted++]);
+  while (posted < exchange.pieces.size() || in_flight > 0 || received_length < exchange.expected) {
+    for (; posted < exchange.pieces.size() && in_flight < tuning::kWindow; ++in_flight) {
+      const Bundle bundle = bundle_at(exchange, posted, bundled_);
+      posted += bundle.pieces.size();
+      send_headers(exchange, bundle);
     }
-    // Messages left in the ring make their senders wait, which keeps the inbox short however many
-    // ranks send.
-    if (inbox.size() < tuning::kWindow) mailbox_.collect();
-    std::array<Piece, tuning::kWindow> batch{};
-    std::size_t batched = 0;
-    const std::size_t waiting = inbox.size();
-    for (auto entry = inbox.begin(); entry != inbox.end() && batched < batch.size();) {
-      if (entry->channel == Channel::acks) {
-        ++acks;
-      } else if (entry->channel == exchange.channel) {
-        std::memcpy(&batch[batched], entry->body.data(), tuning::kPieceHeaderBytes);
-        received_length += batch[batched++].length;
-      } else {
-        ++entry;
-        continue;
-      }
-      count_received();
-      entry = inbox.erase(entry);
-    }
-    if (inbox.size() == waiting) mailbox_.await();
-    fetch(exchange, std::span(batch).first(batched));
+    mailbox_.collect();
+    const std::span pieces = std::span(batch).first(take_bundles(exchange.channel, batch));
+    if (pieces.empty() && mailbox_.acks == 0) mailbox_.await();
+    for (; mailbox_.acks > 0; --mailbox_.acks, --in_flight) count_received();
+    for (const Piece& piece : pieces) received_length += piece.length;
+    fetch(exchange, pieces);
   }
 }
 
-void ShmemTransport::send_header(const Exchange& exchange, Piece piece) {
-  const auto peer = static_cast<int>(std::exchange(piece.peer, rank()));
-  mailbox_.post(peer, exchange.channel, std::as_bytes(std::span(&piece, 1)));
-  count_sent(tuning::kPieceHeaderBytes);
-  if (exchange.has_payload()) count_sent(piece.length, true);
+void ShmemTransport::send_headers(const Exchange& exchange, const Bundle& bundle) {
+  std::array<std::byte, tuning::kMostBundled * sizeof(Piece)> message;
+  bundle.write_headers(rank(), message.data());
+  mailbox_.post(bundle.peer(), exchange.channel, std::span(message).first(bundle.header_bytes()));
+  count_sent(bundle.header_bytes());
+  if (exchange.has_payload()) count_sent(bundle.length, true);
+}
+
+// Moves up to kWindow whole bundles from the mailbox to `batch`, and returns their pieces' number.
+std::size_t ShmemTransport::take_bundles(Channel channel, std::span<Piece> batch) {
+  auto& headers = mailbox_.headers;
+  std::size_t taken = 0;
+  for (std::size_t bundles = 0; bundles < tuning::kWindow; ++bundles) {
+    const auto first = std::find_if(headers.begin(), headers.end(),
+                                    [&](const auto& each) { return each.channel == channel; });
+    if (first == headers.end() || taken + first->piece.following >= batch.size()) break;
+    const auto end = first + first->piece.following + 1;
+    for (auto header = first; header != end; ++header) batch[taken++] = header->piece;
+    headers.erase(first, end);
+  }
+  return taken;
 }
 
 void ShmemTransport::fetch(const Exchange& exchange, std::span<const Piece> pieces) {
   if (exchange.has_payload() && !pieces.empty()) {
-    for (const Piece& piece : pieces) {
-      shmem_getmem_nbi(exchange.to + piece.target, exchange.from + piece.source, piece.length,
-                       static_cast<int>(piece.peer));
-      count_received(true);
+    for (auto piece = pieces.begin(); piece != pieces.end(); ++piece) {
+      const Piece& first = *piece;
+      while (piece->following > 0 && adjoins(exchange, piece[0], piece[1])) ++piece;
+      shmem_getmem_nbi(exchange.to + first.target, exchange.source_of(first),
+                       piece->target + piece->length - first.target, static_cast<int>(first.peer));
     }
     shmem_quiet();
   }
   for (const Piece& piece : pieces) {
-    mailbox_.post(static_cast<int>(piece.peer), Channel::acks, {});
-    count_sent(0);
+    if (piece.following == 0) {
+      count_received();
+      if (exchange.has_payload()) count_received(true);
+      mailbox_.post(static_cast<int>(piece.peer), Channel::acks, {});
+      count_sent(0);
+    }
     exchange.on_header(piece);
   }
 }

@@ -1,8 +1,10 @@
 // The transport over OpenSHMEM 1.4. It makes no MPI call.
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include "transport/bundle.hpp"
 #include "transport/shmem_mailbox.hpp"
 #include "transport/transport.hpp"
 
@@ -18,15 +20,25 @@ class ShmemTransport final : public Transport {
   [[nodiscard]] double now() const override;
   void send(int peer, std::span<const std::byte> message) override;
   void receive(int peer, std::span<std::byte> message) override;
+  void reserve(const ExchangeLimits& limits) override;
   void exchange(const Exchange& exchange) override;
   [[nodiscard]] const tidesort_allocator* symmetric_heap() const override { return &heap_; }
+  [[nodiscard]] std::byte* symmetric_buffer() const override { return buffer_.get(); }
 
  private:
-  void send_header(const Exchange& exchange, Piece piece);
+  struct Release {
+    void operator()(void* block) const;
+  };
+
+  void send_headers(const Exchange& exchange, const Bundle& bundle);
+  std::size_t take_bundles(Channel channel, std::span<Piece> batch);
   void fetch(const Exchange& exchange, std::span<const Piece> pieces);
 
   Mailbox mailbox_;
   tidesort_allocator heap_;
+  // It is allocated once, since that is collective. Its pages cost nothing until they are used.
+  std::unique_ptr<std::byte, Release> buffer_;
+  std::size_t bundled_ = 0;
 };
 
 }  // namespace tidesort

@@ -3,15 +3,20 @@
 #include <sched.h>
 #include <shmem.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <exception>
 #include <stdexcept>
+
+#include "transport/bundle.hpp"
 
 namespace tidesort {
 namespace {
 
-// A power of two, so that slots follow each other when the 32-bit tickets wrap.
-constexpr std::uint32_t kSlots = 64;
+// A rank has at most three neighbours in a tree, and two children in each of the two trees that
+// others can enter without it. Each of them has one fragment on its way.
+constexpr std::size_t kMostFragments = 8;
 constexpr unsigned long kOneTicket = 1UL << 32;
 
 unsigned long stamp_of(std::uint32_t ticket) { return ticket + 1UL; }
@@ -41,14 +46,18 @@ struct Mailbox::Ring {
 };
 
 Mailbox::Mailbox(Meter& meter)
-    : inbox(&meter), meter_(meter), ring_(static_cast<Ring*>(shmem_calloc(1, sizeof(Ring)))) {
+    : fragments(&meter),
+      headers(&meter),
+      meter_(meter),
+      ring_(static_cast<Ring*>(shmem_calloc(1, sizeof(Ring)))) {
   if (ring_ == nullptr) throw std::runtime_error("the symmetric heap has no room for a mailbox");
+  fragments.reserve(kMostFragments);
   meter_.add(sizeof(Ring));
   shmem_barrier_all();
 }
 
 Mailbox::~Mailbox() {
-  shmem_free(ring_);
+  if (std::uncaught_exceptions() == 0) shmem_free(ring_);
   meter_.remove(sizeof(Ring));
 }
 
@@ -89,8 +98,19 @@ void Mailbox::take_next() {
   std::atomic_thread_fence(std::memory_order_acquire);
   const Ring::Slot& slot = ring_->slots[next_ticket_++ % kSlots];
   const std::byte* body = slot.body.data();
-  inbox.push_back({slot.envelope.sender, slot.envelope.channel,
-                   Table<std::byte>(body, body + slot.envelope.bytes, &meter_)});
+  const Ring::Envelope& envelope = slot.envelope;
+  if (envelope.channel == Channel::acks) {
+    ++acks;
+  } else if (envelope.channel == Channel::tree) {
+    Fragment& fragment = fragments.emplace_back();
+    fragment.sender = envelope.sender;
+    fragment.bytes = envelope.bytes;
+    std::copy_n(body, envelope.bytes, fragment.body.data());
+  } else {
+    for (std::size_t index = 0; index < envelope.bytes / sizeof(Piece); ++index) {
+      headers.push_back({envelope.channel, read_header(body, index)});
+    }
+  }
   // The fetching form completes before it returns, so the slot is free at once.
   shmem_ulong_atomic_fetch_add(&ring_->counter, ~0UL, shmem_my_pe());
 }

@@ -5,9 +5,9 @@
 // mark it full. The receiver empties slots in ticket order, so one sender's messages stay in order.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <span>
 
 #include "transport/transport.hpp"
@@ -18,10 +18,18 @@ class Mailbox {
  public:
   static constexpr std::size_t kMessageBytes = 8192;
 
-  struct Message {
+  static constexpr std::uint32_t kSlots = 32;  // A power of two, since the 32-bit tickets wrap.
+
+  // Up to kMessageBytes of a message on `Channel::tree`.
+  struct Fragment {
     int sender;
+    std::size_t bytes;
+    std::array<std::byte, kMessageBytes> body;
+  };
+
+  struct Header {
     Channel channel;
-    Table<std::byte> body;
+    Piece piece;
   };
 
   // Collective over all ranks, as is the destructor.
@@ -33,12 +41,16 @@ class Mailbox {
   // While it waits for space in the peer's ring, this rank empties its own ring, so two senders
   // cannot block each other.
   void post(int peer, Channel channel, std::span<const std::byte> body);
-  // Moves the messages that have arrived to `inbox`, at most one full ring of them. Does not wait.
+  // Moves the messages that have arrived out of the ring, at most kSlots. Does not wait.
   void collect();
-  // Waits for one more message, and moves it to `inbox`.
+  // Waits for one more message, and moves it out of the ring.
   void await();
 
-  std::pmr::list<Message> inbox;
+  // What has left the ring, in order of arrival. The tables do not grow beyond what is reserved,
+  // since the sort bounds the messages that can be on their way to a rank.
+  Table<Fragment> fragments;
+  Table<Header> headers;
+  std::size_t acks = 0;
 
  private:
   struct Ring;

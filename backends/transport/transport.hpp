@@ -9,8 +9,10 @@
 #include <string_view>
 
 #include "tidesort_types.h"
+#include "transport/callback.hpp"
 #include "transport/meter.hpp"
 #include "tuning.hpp"
+#include "tuning_network.hpp"
 
 namespace tidesort {
 
@@ -22,24 +24,53 @@ struct Piece {
   std::uint64_t target;
   std::uint64_t length;
   std::int64_t peer;
+  // A piece that passes through a forwarder also names its far end: the receiver and its offset on
+  // the way to the forwarder, and the sender and its offset on the way from it.
+  std::uint64_t far_offset = 0;
+  std::int32_t far_peer = -1;
+  std::int32_t following = 0;  // On the wire, the number of pieces after it in its bundle.
 };
-static_assert(sizeof(Piece) == tuning::kPieceHeaderBytes);
+static_assert(sizeof(Piece) == tuning::kHeaderBytes);
 
 // Exchanges that may overlap in time use different channels. Two on one channel must have a
 // collective step between them.
-enum class Channel : std::uint8_t { tree, claims, queries, replies, items, acks };
+enum class Channel : std::uint8_t { tree, claims, queries, replies, team, items, acks };
 
 struct Exchange {
   Channel channel;
   std::span<const Piece> pieces;  // None is empty, or longer than kLongestMessage.
   std::uint64_t expected;         // The total length of the pieces that this rank is to receive.
-  std::function<void(const Piece&)> on_header;  // The payload may arrive after this call.
-  // Only `Channel::items` has payloads. On other channels the header is the whole message. `from`
-  // must be the scratch block, which a one-sided transport reads remotely.
+  Callback<Piece> on_header;      // The payload may arrive after this call.
+  // Only `Channel::team` and `Channel::items` have payloads. On other channels the header is the
+  // whole message. `from` must be the scratch block, which a one-sided transport reads remotely.
   const std::byte* from = nullptr;
   std::byte* to = nullptr;
+  const std::byte* forwarded = nullptr;  // Takes the place of `from` for a forwarder's pieces.
 
-  [[nodiscard]] bool has_payload() const { return channel == Channel::items; }
+  [[nodiscard]] bool has_payload() const {
+    return channel == Channel::team || channel == Channel::items;
+  }
+  [[nodiscard]] const std::byte* source_of(const Piece& piece) const {
+    return (channel == Channel::items && piece.far_peer >= 0 ? forwarded : from) + piece.source;
+  }
+};
+
+// Bounds on the exchanges of one sort, from which a transport sizes its buffers.
+struct ExchangeLimits {
+  std::size_t bundled = 0;          // The pieces in a bundle. It is the same on all ranks.
+  std::uint64_t payload_bytes = 0;  // The payload of a bundle, from any rank.
+  std::uint64_t sent_bytes = 0;     // The headers and payloads that this rank sends in an exchange.
+  std::size_t waiting = 0;          // The pieces that can be on their way to this rank at once.
+};
+
+// Nodes of one size: node n has the `width` ranks from n * width - shift on. So the first node and
+// the last may be smaller. A width of 1 stands for any other placement.
+struct NodeGrid {
+  int width = 1;
+  int shift = 0;
+
+  [[nodiscard]] int node_of(int rank) const { return (rank + shift) / width; }
+  [[nodiscard]] int first_rank(int node) const { return node * width - shift; }
 };
 
 // The clock of transports whose library has none.
@@ -62,13 +93,19 @@ class Transport {
   virtual void send(int peer, std::span<const std::byte> message) = 0;
   virtual void receive(int peer, std::span<std::byte> message) = 0;
 
-  // Sends pieces to other ranks, at most kWindow at a time, and receives the expected length from
-  // whichever ranks send it. Only ranks with something to send or receive need to call it.
+  // Local. Replaces the buffers that exchanges use. No other call allocates.
+  virtual void reserve(const ExchangeLimits& /*limits*/) {}
+
+  // Sends pieces to other ranks, at most kWindow bundles at a time, and receives the expected
+  // length from whichever ranks send it. Only ranks with something to send or receive need to call
+  // it.
   virtual void exchange(const Exchange& exchange) = 0;
 
   // The allocator that scratch must come from, or null if any memory will do. If there is one, all
   // ranks must allocate the same size.
   [[nodiscard]] virtual const tidesort_allocator* symmetric_heap() const { return nullptr; }
+  // The kMostForwardedBytes that a forwarder must use as its buffer, or null if any will do.
+  [[nodiscard]] virtual std::byte* symmetric_buffer() const { return nullptr; }
 
   void count_sent(std::uint64_t bytes, bool items = false) {
     ++stats.messages;
@@ -82,7 +119,11 @@ class Transport {
   void set_host(std::string_view name) { host = std::hash<std::string_view>{}(name); }
 
   std::uint64_t host = 0;  // Equal on the ranks of one node.
+  NodeGrid grid;           // As the last survey found it.
+  tidesort_network network{sizeof(tidesort_network), 0, 0, TIDESORT_COMBINE_AUTO};
+  std::uint64_t wave_pieces = tuning::kWavePieces;  // Tests lower it, to have waves on few ranks.
   tidesort_stats stats{};
+  tidesort_network_stats network_stats{};
   Meter meter;
 
  private:

@@ -18,6 +18,9 @@ void prepare_machine();
 // variable TIDESORT_GROUP.
 int my_group();
 
+// Fills in the costs that `network` lacks from SimGrid's platform. A real machine tells none.
+tidesort_network with_machine_costs(tidesort_network network);
+
 // The bytes sent between groups of nodes so far. Only a simulated network counts them.
 std::uint64_t bytes_between_groups();
 

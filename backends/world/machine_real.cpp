@@ -12,6 +12,8 @@ int my_group() {
   return name != nullptr ? static_cast<int>(std::hash<std::string_view>{}(name) >> 33) : 0;
 }
 
+tidesort_network with_machine_costs(tidesort_network network) { return network; }
+
 std::uint64_t bytes_between_groups() { return 0; }
 
 Context::WorkHook work_hook(const Transport& transport, double slowdown) {

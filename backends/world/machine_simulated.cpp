@@ -98,6 +98,19 @@ class QueueingDelay {
 
 int my_group() { return node_of(s4u::this_actor::get_host()) / std::stoi(property("group_nodes")); }
 
+tidesort_network with_machine_costs(tidesort_network network) {
+  if (network.message_seconds == 0) network.message_seconds = number("message_s");
+  const s4u::Engine* engine = s4u::Engine::get_instance();
+  const s4u::Host* neighbour = engine->host_by_name_or_null("node1");
+  if (network.byte_seconds > 0 || neighbour == nullptr) return network;
+  std::vector<s4u::Link*> route;
+  engine->host_by_name("node0")->route_to(neighbour, route, nullptr);
+  for (const s4u::Link* link : route) {
+    network.byte_seconds = std::max(network.byte_seconds, 1 / link->get_bandwidth());
+  }
+  return network;
+}
+
 std::uint64_t bytes_between_groups() { return crossed_bytes; }
 
 void prepare_machine() {

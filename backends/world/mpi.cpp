@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <stdexcept>
 
 #include "baseline/baseline.hpp"
 #include "sort/sort.hpp"
@@ -56,6 +57,9 @@ int with_world(bool threaded, const std::function<int(World&)>& body) {
   MPI_Init_thread(nullptr, nullptr, threaded ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE, &provided);
   int status = 1;
   try {
+    if (threaded && provided < MPI_THREAD_FUNNELED) {
+      throw std::runtime_error("this MPI does not provide MPI_THREAD_FUNNELED, which threads need");
+    }
     World world = make_world();
     status = body(world);
   } catch (const std::exception& error) {

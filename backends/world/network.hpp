@@ -19,7 +19,8 @@ struct Strides {
 };
 
 // Every rank has a window of memory that the others can access. Construction and destruction are
-// collective. Puts and gets are nonblocking: `complete` waits until they are done on both sides.
+// collective, so a window is not freed while an exception unwinds. Puts and gets are nonblocking:
+// `complete` waits until they are done on both sides.
 class Network {
  public:
   Network() = default;

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <exception>
 #include <vector>
 
 #include "transport/mpi_call.hpp"
@@ -18,6 +19,7 @@ class MpiNetwork final : public Network {
     check_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_));
   }
   ~MpiNetwork() override {
+    if (std::uncaught_exceptions() > 0) return;
     MPI_Win_unlock_all(window_);
     MPI_Win_free(&window_);
   }

@@ -4,6 +4,7 @@
 #include <shmem.h>
 
 #include <algorithm>
+#include <exception>
 #include <stdexcept>
 #include <string>
 
@@ -25,6 +26,7 @@ class ShmemNetwork final : public Network {
     shmem_barrier_all();
   }
   ~ShmemNetwork() override {
+    if (std::uncaught_exceptions() > 0) return;
     shmem_free(sync_);
     shmem_free(base_);
   }
