@@ -39,6 +39,8 @@ constexpr std::size_t kMostBuckets = 8192;
 constexpr std::size_t kBucketSamples = 1024;
 // Skewed keys are first placed among this many quantiles of the sample, by a binary search.
 constexpr std::size_t kQuantiles = 32;
+// How many items ahead a deal prefetches: the block after the one that it has classified.
+constexpr std::size_t kPrefetchItems = 128;
 // Keys are classified this many at a time, in arrays on the stack.
 constexpr std::size_t kBlockItems = 128;
 
@@ -50,7 +52,7 @@ constexpr std::size_t kMostInnerBuckets = 256;
 // Keys that defeat this many nested deals are merged instead, which bounds the time and the stack.
 constexpr std::size_t kMostNestedDeals = 8;
 // Up to this many words, an insertion sort costs less than a counting sort or a call to vqsort.
-constexpr std::size_t kShortSort = 24;
+constexpr std::size_t kShortSort = 16;
 // A bucket's sort packs key words until they have this many bits more than the items' positions.
 // About one item in 2^kSpareKeyBits then ties with another.
 constexpr std::size_t kSpareKeyBits = 6;
@@ -59,6 +61,8 @@ constexpr std::size_t kSpareKeyBits = 6;
 // kFewestRunItems for each bucket on average. Otherwise the searches cost more than a new deal.
 constexpr std::size_t kMostPieces = 256;
 constexpr std::size_t kFewestRunItems = 16;
+// The most that it prefetches of a piece's next bucket. The processor takes over from there.
+constexpr std::size_t kPrefetchRunBytes = 8192;
 
 // What a simulation charges for the local steps, in percent of a kind of Work.
 constexpr std::size_t kDealPercentOfMerge = 100;

@@ -16,7 +16,7 @@ test-large: test-large-backends
 lint: lint-backends
 
 test-backends: packages
-	$(call compile,tests)
+	$(call compile,tests,-DTIDESORT_TEST_THREADS=ON)
 	$(CTEST) --test-dir build/tests -E large
 
 # Open MPI's symmetric heap has a fixed address, which by default is in ASan's shadow memory.

@@ -1,9 +1,7 @@
 // Two more entries for `make race`. Prints the seconds of each sort but the first, a warm-up.
 //
-//   floor     one vqsort of a rank's own keys, on all ranks at once
+//   floor     the shared library on each rank's own items alone, on all ranks at once
 //   callback  the shared library through mpsort.h, as a C caller uses it
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -11,6 +9,7 @@
 
 #include "bench/inputs.hpp"
 #include "mpsort.h"
+#include "tidesort.h"
 #include "tidesort_verify.h"
 #include "transport/mpi_call.hpp"
 
@@ -31,18 +30,23 @@ bool time_once(const Point& point, std::vector<std::uint64_t>& items, double& se
   make_input(point, rank, counts_of(point, rank), reinterpret_cast<std::byte*>(items.data()));
   const tidesort_expectation expected{tidesort_digest_items(items.data(), count, point.item_bytes),
                                       count, point.key_bytes, origin_bytes(point)};
-  const hwy::Sorter vqsort;
+  const tidesort_key key{TIDESORT_UNSIGNED, 0, 8, words, 0, nullptr, nullptr};
+  tidesort_context* alone = nullptr;
+  if (tidesort_create(MPI_COMM_SELF, nullptr, &alone) != TIDESORT_OK) return false;
   check_mpi(MPI_Barrier(MPI_COMM_WORLD));
   const double start = MPI_Wtime();
   if (floor) {
-    vqsort(items.data(), count, hwy::SortAscending());
+    tidesort_sort(alone, items.data(), count, point.item_bytes, &key);
+    // Ranks that share a core start at different times. As in a sort of all their items, the time
+    // must run until the last has finished.
+    check_mpi(MPI_Barrier(MPI_COMM_WORLD));
   } else {
     mpsort_mpi(items.data(), count, point.item_bytes, copy_key, point.key_bytes, &words,
                MPI_COMM_WORLD);
   }
   seconds = MPI_Wtime() - start;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD));
-  const tidesort_key key{TIDESORT_UNSIGNED, 0, 8, words, 0, nullptr, nullptr};
+  tidesort_destroy(alone);
   return tidesort_verify(floor ? MPI_COMM_SELF : MPI_COMM_WORLD, items.data(), count,
                          point.item_bytes, &key, &expected, nullptr) == TIDESORT_OK;
 }

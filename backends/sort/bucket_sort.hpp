@@ -8,6 +8,9 @@
 
 namespace tidesort {
 
+// The cost of sorting `count` items that are in `buckets` buckets, in units of Work::vector_sort.
+double bucket_sort_units(std::size_t count, std::size_t buckets);
+
 // Sorts `count` items of `size` bytes from `from` into `to`, and overwrites both arrays.
 void sort_bucket(CacheSorter& sorter, std::byte* from, std::byte* to, std::size_t count,
                  std::size_t size);

@@ -17,11 +17,6 @@ Word just_above(Word word) { return word < ~Word{0} ? word + 1 : word; }
 
 }  // namespace
 
-Buckets::Scale Buckets::Scale::over(Word low, Word high, std::size_t buckets) {
-  const int shift = std::max(Extent{low, high}.bits() - 24, 0);
-  return {low, high, (Word{buckets} << 32) / (((high - low) >> shift) + 1), shift};
-}
-
 // Buckets have equal widths, which is fastest, unless that would crowd many keys into a few.
 void Buckets::fit(std::size_t most, std::span<const Word> sample, std::span<Word> spare,
                   const WordSorter& sorter) {
@@ -30,14 +25,15 @@ void Buckets::fit(std::size_t most, std::span<const Word> sample, std::span<Word
   const Word median = prefixes[prefixes.size() / 2];
   const std::size_t alike = std::ranges::equal_range(prefixes, median).size();
   by_quantile_ = false;
+  plain_ = prefix_.is_top_word() && key_.is_plain();
   if (alike > prefixes.size() / 8 * 7) {
     // One heavy key gets a bucket of its own, between those of all lesser and all greater keys.
     count_ = std::min<std::size_t>(most, 4);
-    scales_[0] = Scale::over(just_below(median), just_above(median), count_);
+    scales_[0] = Scale({just_below(median), just_above(median)}, count_);
     return;
   }
   count_ = most;
-  scales_[0] = Scale::over(just_below(prefixes.front()), just_above(prefixes.back()), count_);
+  scales_[0] = Scale({just_below(prefixes.front()), just_above(prefixes.back())}, count_);
   if (count_ >= kQuantiles && is_crowded(prefixes)) fit_quantiles(prefixes);
 }
 
@@ -56,6 +52,7 @@ bool Buckets::is_crowded(std::span<const Word> prefixes) const {
 // A key that is several quantiles in a row gets the first of their ranges to itself.
 void Buckets::fit_quantiles(std::span<const Word> prefixes) {
   by_quantile_ = true;
+  plain_ = false;
   count_ -= count_ % kQuantiles;
   quantiles_[0] = just_below(prefixes.front());
   for (std::size_t at = 1; at < kQuantiles; ++at) {
@@ -64,20 +61,12 @@ void Buckets::fit_quantiles(std::span<const Word> prefixes) {
   }
   for (std::size_t at = 0; at < kQuantiles; ++at) {
     const Word high = at + 1 < kQuantiles ? quantiles_[at + 1] - 1 : just_above(prefixes.back());
-    scales_[at] = Scale::over(quantiles_[at], std::max(high, quantiles_[at]), count_ / kQuantiles);
+    scales_[at] = Scale({quantiles_[at], std::max(high, quantiles_[at])}, count_ / kQuantiles);
   }
 }
 
 void Buckets::classify(Items items, Bucket* out) const {
   const Scale scale = scales_[0];
-  if (!by_quantile_ && prefix_.is_top_word() && key_.is_plain()) {
-    const std::byte* top = items.data + key_.spec().offset + key_.bytes() - sizeof(Word);
-    const Word flip = key_.flipped_bits();
-    for (std::size_t at = 0; at < items.count; ++at) {
-      out[at] = static_cast<Bucket>(scale(load<Word>(top + at * items.size) ^ flip));
-    }
-    return;
-  }
   std::array<Word, tuning::kBlockItems> prefixes;
   prefix_.read(items, prefixes.data());
   if (!by_quantile_) {
@@ -98,15 +87,20 @@ void Buckets::classify(Items items, Bucket* out) const {
   }
 }
 
-std::size_t Buckets::find(Items items, std::size_t bucket, std::size_t begin,
-                          std::size_t guess) const {
-  const auto is_before = [&](std::size_t at) { return of(items[at]) < bucket; };
-  std::size_t end = begin + guess;
-  for (std::size_t step = guess + 1; end < items.count && is_before(end); step *= 2) {
-    begin = end + 1;
-    end += step;
-  }
-  return first_failing(begin, std::min(end, items.count), is_before);
+// Even strides let the processor run ahead and load the items, which are copied next anyway. A
+// binary search of the whole run would wait for one cache miss after another.
+std::size_t Buckets::count_before(std::size_t bucket, Items items, std::size_t stride) const {
+  const auto search = [=](auto bucket_of) {
+    std::size_t at = 0;
+    while (at + stride <= items.count && bucket_of(items[at + stride - 1]) < bucket) at += stride;
+    for (std::size_t half = stride / 2; half > 0; half /= 2) {
+      if (at + half > items.count) continue;
+      at += half & -static_cast<std::size_t>(bucket_of(items[at + half - 1]) < bucket);
+    }
+    return at;
+  };
+  if (plain_) return search(plain());
+  return search([this](const std::byte* item) { return of(item); });
 }
 
 }  // namespace tidesort

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "sort/prefix.hpp"
+#include "sort/scale.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
@@ -29,29 +30,31 @@ class Buckets {
   [[nodiscard]] std::size_t count() const { return count_; }
   // Writes the buckets of at most kBlockItems items.
   void classify(Items items, Bucket* out) const;
-  [[nodiscard]] Bucket of(const std::byte* item) const {
+  // The commonest case, in a form that loops can inline: equal widths over a word of the item.
+  struct Plain {
+    Scale scale;
+    std::size_t offset;
+    Word flip;
+
+    std::size_t operator()(const std::byte* item) const {
+      return scale(load<Word>(item + offset) ^ flip);
+    }
+  };
+  [[nodiscard]] bool is_plain() const { return plain_; }
+  [[nodiscard]] Plain plain() const {
+    return {scales_[0], key_.spec().offset + key_.bytes() - sizeof(Word), key_.flipped_bits()};
+  }
+  [[nodiscard]] std::size_t of(const std::byte* item) const {
+    if (plain_) return plain()(item);
     Bucket bucket = 0;
     classify({item, 1, 0}, &bucket);
     return bucket;
   }
-  // The first item from `begin` on whose bucket is `bucket` or later, in items that are in order of
-  // their buckets. The search starts `guess` items after `begin`.
-  [[nodiscard]] std::size_t find(Items items, std::size_t bucket, std::size_t begin,
-                                 std::size_t guess) const;
+  // How many of the items, which are in order of their buckets, come before `bucket`. The search
+  // first advances by `stride`, which is a power of two.
+  [[nodiscard]] std::size_t count_before(std::size_t bucket, Items items, std::size_t stride) const;
 
  private:
-  // Divides a range of prefixes into buckets of equal width. Those outside go to the nearer end.
-  struct Scale {
-    Word low, high;
-    Word factor;
-    int shift;
-
-    static Scale over(Word low, Word high, std::size_t buckets);
-    Word operator()(Word prefix) const {
-      return ((std::min(std::max(prefix, low), high) - low) >> shift) * factor >> 32;
-    }
-  };
-
   [[nodiscard]] bool is_crowded(std::span<const Word> prefixes) const;
   void fit_quantiles(std::span<const Word> prefixes);
 
@@ -59,6 +62,7 @@ class Buckets {
   Prefix prefix_;
   std::size_t count_ = 1;
   bool by_quantile_ = false;
+  bool plain_ = false;
   // Without quantiles, the first scale covers all buckets. With them, each has an equal share.
   std::array<Scale, tuning::kQuantiles> scales_;
   std::array<Word, tuning::kQuantiles> quantiles_;

@@ -9,14 +9,27 @@
 namespace tidesort {
 namespace {
 
-// Calls body(block, bucket of each item) for one block of items after another.
-template <class Body>
-void each_block(const Buckets& buckets, Items items, Body body) {
+// Calls body(item, bucket) for each item in turn. All that the loops need is passed by value, so
+// that it cannot be aliased and stays in registers.
+template <class Size, class Body>
+void each_with_bucket(const Buckets& buckets, Items items, Size size, Body body) {
+  const auto visit = [size, body](const std::byte* item, std::size_t bucket) {
+    __builtin_prefetch(item + tuning::kPrefetchItems * size);
+    body(item, bucket);
+  };
+  if (buckets.is_plain()) {
+    const Buckets::Plain bucket_of = buckets.plain();
+    const std::byte* end = items[items.count];
+    for (const std::byte* item = items.data; item != end; item += size)
+      visit(item, bucket_of(item));
+    return;
+  }
   std::array<Bucket, tuning::kBlockItems> found;
   for (std::size_t begin = 0; begin < items.count; begin += found.size()) {
-    const Items block = items.slice(begin, std::min(begin + found.size(), items.count));
-    buckets.classify(block, found.data());
-    body(block, found.data());
+    const std::size_t count = std::min(found.size(), items.count - begin);
+    const std::byte* block = items[begin];
+    buckets.classify({block, count, size}, found.data());
+    for (std::size_t at = 0; at < count; ++at) visit(block + at * size, found[at]);
   }
 }
 
@@ -24,26 +37,18 @@ void each_block(const Buckets& buckets, Items items, Body body) {
 
 void count_buckets(const Buckets& buckets, Items items, Word* counts) {
   std::fill_n(counts, buckets.count(), 0);
-  each_block(buckets, items, [counts](Items block, const Bucket* found) {
-    for (std::size_t at = 0; at < block.count; ++at) {
-      __builtin_prefetch(block[at + 2 * tuning::kBlockItems]);
-      ++counts[found[at]];
-    }
-  });
+  each_with_bucket(buckets, items, items.size,
+                   [counts](auto, std::size_t bucket) { ++counts[bucket]; });
 }
 
 void deal_items(const Buckets& buckets, Items items, Word* cursors, std::byte* to) {
   with_size(items.size, [&](auto size) {
-    each_block(buckets, items, [&](Items block, const Bucket* found) {
-      Word* const next = cursors;  // Local copies cannot be aliased, so they stay in registers.
-      std::byte* const first = to;
-      for (std::size_t at = 0; at < block.count; ++at) {
-        std::byte* slot = first + next[found[at]]++ * size;
-        std::memcpy(slot, block.data + at * size, size);
-        __builtin_prefetch(slot + size + 63, 1);
-        __builtin_prefetch(block.data + (at + 2 * tuning::kBlockItems) * size);
-      }
-    });
+    each_with_bucket(buckets, items, size,
+                     [cursors, to, size](const std::byte* item, std::size_t bucket) {
+                       std::byte* slot = to + cursors[bucket]++ * size;
+                       std::memcpy(slot, item, size);
+                       __builtin_prefetch(slot + 2 * size - 1, 1);
+                     });
   });
 }
 

@@ -1,9 +1,6 @@
 #include "sort/partition.hpp"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <bit>
 #include <functional>
 #include <utility>
 
@@ -59,10 +56,6 @@ void touch_pages(ThreadPool& pool, std::byte* block, std::size_t bytes) {
   });
 }
 
-double percent_of(double units, std::size_t percent) {
-  return units * static_cast<double>(percent) / 100;
-}
-
 }  // namespace
 
 Partition::Partition(Context& context, const SortArgs& args, std::byte* scratch, std::uint64_t most)
@@ -74,11 +67,10 @@ Partition::Partition(Context& context, const SortArgs& args, std::byte* scratch,
       starts_(context.meter()),
       sorters_(context.meter()) {}
 
-std::size_t Partition::most_buckets() const { return bucket_limit(most_); }
-
-void Partition::reserve() {
+void Partition::reserve(std::size_t most_parts, std::uint64_t total) {
   context_.pool.start(std::max(args_.in.count, args_.out_count) * args_.in.size);
-  starts_.resize(most_buckets() + 1);
+  const std::size_t wanted = std::max(tuning::kBucketsPerPart * most_parts, buckets_to_sort(total));
+  starts_.resize(std::min(wanted, bucket_limit(most_)) + 1);
   const std::size_t threads = args_.key.thread_safe() ? context_.pool.threads() : 1;
   const std::size_t capacity = std::min<std::uint64_t>(most_, tuning::kCacheSortItems);
   sorters_.reserve(threads);
@@ -120,8 +112,7 @@ void Partition::fit_and_deal(std::size_t buckets, std::span<const Word> sample, 
     starts_[0] = 0;
     starts_[1] = items.count;
   } else {
-    const auto count = static_cast<double>(items.count);
-    context_.work(Work::merge, percent_of(count, tuning::kDealPercentOfMerge), [&] {
+    context_.work(Work::merge, items.count * tuning::kDealPercentOfMerge / 100, [&] {
       const std::span spare = sorters_[0].tables().last(sample.size() / args_.key.words());
       buckets_.fit(buckets, sample, spare, sorters_[0].words());
       count_with_threads(items);
@@ -160,90 +151,12 @@ void Partition::deal_with_threads(Items items) {
       });
 }
 
-bool Partition::collect(std::span<const std::size_t> pieces) {
-  const Items arrived = args_.output();
-  if (pieces.size() < 2 || buckets_.count() == 1) return false;
-  Extent held;
-  for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
-    held.add(buckets_.of(arrived[pieces[piece]]));
-    held.add(buckets_.of(arrived[pieces[piece + 1] - 1]));
-  }
-  const std::size_t buckets = held.high + 1 - held.low;
-  const std::size_t runs = buckets * (pieces.size() - 1);
-  if (runs * tuning::kFewestRunItems > arrived.count || buckets < sorters_.size()) return false;
-
-  std::fill_n(starts_.begin(), held.low, 0);
-  std::fill(starts_.begin() + held.high + 1, starts_.end(), arrived.count);
-  context_.work(Work::comparison, runs * std::bit_width(arrived.count / runs), [] {});
-  context_.work(Work::copy, arrived.bytes(), [&] {
-    Chunks(context_.pool, buckets, arrived.bytes() / buckets, sorters_.size())
-        .each([&](auto, std::size_t begin, std::size_t end) {
-          collect_buckets(pieces, held.low + begin, held.low + end);
-        });
-  });
-  return true;
-}
-
-// A piece is a run of buckets in order, so a search finds where each of its buckets ends.
-void Partition::collect_buckets(std::span<const std::size_t> pieces, std::size_t first,
-                                std::size_t end) {
-  const Items arrived = args_.output();
-  std::array<std::size_t, tuning::kMostPieces> cursors;
-  const auto find = [&](std::size_t piece, std::size_t bucket, std::size_t from,
-                        std::size_t guess) {
-    return buckets_.find(arrived.slice(0, pieces[piece + 1]), bucket, from, guess);
-  };
-  std::size_t filled = 0;
-  for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
-    cursors[piece] = find(piece, first, pieces[piece], 0);
-    filled += cursors[piece] - pieces[piece];
-  }
-  std::size_t length = 0;
-  for (std::size_t bucket = first; bucket < end; ++bucket) {
-    starts_[bucket] = filled;
-    for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
-      const std::size_t begin = cursors[piece];
-      cursors[piece] = find(piece, bucket + 1, begin, length + length / 4);
-      length = cursors[piece] - begin;
-      std::copy_n(arrived[begin], length * arrived.size, scratch_ + filled * arrived.size);
-      filled += length;
-    }
-  }
-}
-
 void Partition::sort_early(std::size_t begin, std::size_t end) {
   const std::size_t size = args_.in.size;
-  const double units = percent_of(sort_units(end - begin), tuning::kBucketSortPercentOfVectorSort);
-  context_.work(Work::vector_sort, units, [&] {
+  context_.work(Work::vector_sort, bucket_sort_units(end - begin, 1), [&] {
     sort_bucket_in_place(sorters_[0], scratch_ + begin * size, end - begin, size,
                          {args_.out, args_.output().bytes()});
   });
-}
-
-// Buckets differ in size, so threads take a few at a time.
-void Partition::sort_into_output() {
-  const std::size_t size = args_.in.size;
-  const std::size_t buckets = buckets_.count();
-  double units = 0;
-  std::size_t filled = 0;
-  for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
-    if (start(bucket) == start(bucket + 1)) continue;
-    units += sort_units(start(bucket + 1) - start(bucket));
-    ++filled;
-  }
-  const std::size_t few = filled / (sorters_.size() * tuning::kTurnsPerThread) + 1;
-  std::atomic<std::size_t> taken = 0;
-  const auto sort_some = [&](std::size_t thread) {
-    for (std::size_t first = 0; (first = taken.fetch_add(few)) < buckets;) {
-      for (std::size_t bucket = first; bucket < std::min(first + few, buckets); ++bucket) {
-        const std::size_t offset = start(bucket) * size;
-        sort_bucket(sorters_[thread], scratch_ + offset, args_.out + offset,
-                    start(bucket + 1) - start(bucket), size);
-      }
-    }
-  };
-  context_.work(Work::vector_sort, percent_of(units, tuning::kBucketSortPercentOfVectorSort),
-                [&] { context_.pool.run(std::min(filled, sorters_.size()), sort_some); });
 }
 
 }  // namespace tidesort

@@ -20,35 +20,32 @@ class Partition {
   // `most` is the most items that any rank holds. It must be the same on all ranks.
   Partition(Context& context, const SortArgs& args, std::byte* scratch, std::uint64_t most);
 
-  // Also starts the threads.
-  void reserve();
-  [[nodiscard]] std::size_t most_buckets() const;
+  // For levels of at most so many parts, and so many items in all. It also starts the threads.
+  void reserve(std::size_t most_parts, std::uint64_t total);
+  [[nodiscard]] std::size_t most_buckets() const { return starts_.size() - 1; }
 
   // Collective over the level's ranks, which all get the same buckets.
   void deal(const Level& level, Items items);
   // Local. Deals into buckets that suit these items alone.
   void deal_alone(Items items);
-  // Local. Collects each bucket from the pieces that arrived in the output array, in their order.
-  // `pieces` has the start of each, and then the end. Returns false, and does nothing, if dealing
-  // the items again would be faster.
-  bool collect(std::span<const std::size_t> pieces);
-
   // Sorts the bucket at these positions where it is. It may overwrite the output array.
   void sort_early(std::size_t begin, std::size_t end);
-  // Sorts every bucket into the output array.
-  void sort_into_output();
 
   [[nodiscard]] Items items() const { return {scratch_, start(buckets_.count()), args_.in.size}; }
   [[nodiscard]] const Buckets& buckets() const { return buckets_; }
   // The position of a bucket's first item.
   [[nodiscard]] std::size_t start(std::size_t bucket) const { return starts_[bucket]; }
 
+  // For the last step, which may put other items in scratch.
+  [[nodiscard]] std::byte* scratch() const { return scratch_; }
+  [[nodiscard]] std::span<std::size_t> starts() { return starts_; }
+  [[nodiscard]] std::span<CacheSorter> sorters() { return sorters_; }
+
  private:
   [[nodiscard]] std::span<Word> sample_space(std::size_t buckets);
   void fit_and_deal(std::size_t buckets, std::span<const Word> sample, Items items);
   void count_with_threads(Items items);
   void deal_with_threads(Items items);
-  void collect_buckets(std::span<const std::size_t> pieces, std::size_t first, std::size_t end);
 
   Context& context_;
   const SortArgs& args_;

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "sort/exchange.hpp"
+#include "sort/finish.hpp"
 #include "sort/layout.hpp"
 #include "sort/levels.hpp"
 #include "sort/partition.hpp"
@@ -19,14 +20,14 @@ struct Tables {
   Levels levels;
   Partition partition;
   Splitters splitters;
-  Table<std::size_t> arrivals;
+  Table<std::size_t> piece_starts;
 
-  bool reserve(std::size_t out_count) {
+  bool reserve(std::size_t out_count, std::uint64_t total) {
     try {
       levels.reserve();
-      partition.reserve();
+      partition.reserve(levels.most_parts(), total);
       splitters.reserve(levels.most_parts(), partition.most_buckets());
-      arrivals.resize(std::min(out_count / tuning::kFewestRunItems, tuning::kMostPieces) + 1);
+      piece_starts.resize(std::min(out_count / tuning::kFewestRunItems, tuning::kMostPieces) + 1);
       return true;
     } catch (const std::bad_alloc&) {
       return false;
@@ -37,7 +38,7 @@ struct Tables {
 // Each level deals a rank's items into scratch, and the exchange brings others to its output array.
 // Only the last level sorts them.
 void run_steps(Context& context, const SortArgs& args, Tables& tables) {
-  auto& [levels, partition, splitters, arrivals] = tables;
+  auto& [levels, partition, splitters, piece_starts] = tables;
   for (int depth = 0; depth < levels.count(); ++depth) {
     const Items held = depth == 0 ? args.in : args.output();
     Level& level = levels.descend(held.count);
@@ -49,11 +50,14 @@ void run_steps(Context& context, const SortArgs& args, Tables& tables) {
     context.end(Phase::layout);
     const bool alone = level.last && level.ranks.size() == 1;
     std::span<const std::size_t> pieces;
-    if (!alone) pieces = exchange_items(context, level, args, partition.items().data, arrivals);
+    if (!alone) pieces = exchange_items(context, level, args, partition.scratch(), piece_starts);
     context.end(Phase::exchange);
-    if (level.last && !alone && !partition.collect(pieces)) partition.deal_alone(args.output());
+    if (alone) {
+      sort_partition(context, args, partition);
+    } else if (level.last) {
+      finish(context, args, partition, pieces);
+    }
   }
-  partition.sort_into_output();
 }
 
 SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey& survey) {
@@ -64,7 +68,8 @@ SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey&
                 Partition(context, args, scratch.data(), survey.most), Splitters(context, args.key),
                 Table<std::size_t>(context.meter())};
   context.transport.stats.levels = tables.levels.count();
-  SortResult result = agree_on_memory(context, scratch, tables.reserve(args.out_count));
+  SortResult result =
+      agree_on_memory(context, scratch, tables.reserve(args.out_count, survey.total));
   if (!result.failed()) run_steps(context, args, tables);
   return result;
 }

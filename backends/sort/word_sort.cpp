@@ -2,14 +2,37 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <limits>
 
+#include "sort/scale.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
 namespace {
 
 static_assert(tuning::kCacheSortItems <= std::numeric_limits<std::uint16_t>::max());
+
+constexpr std::size_t kLanes = sizeof(Word) / sizeof(std::uint16_t);
+
+// Four bins for every three words.
+std::size_t bins_for(std::size_t words) { return (words + 2) / 3 * kLanes; }
+
+// An exclusive prefix sum, of four counts at a time. Returns whether a bin has kShortSort or more.
+bool counts_to_starts(std::span<std::uint16_t> counts) {
+  static_assert(std::has_single_bit(tuning::kShortSort));
+  constexpr Word kOnes = 0x0001000100010001;
+  Word before = 0;
+  Word any = 0;
+  for (std::size_t at = 0; at < counts.size(); at += kLanes) {
+    const auto four = load<Word>(reinterpret_cast<const std::byte*>(&counts[at]));
+    const Word starts = ((four << 16) + before) * kOnes;
+    std::memcpy(&counts[at], &starts, sizeof starts);
+    before += four * kOnes >> 48;
+    any |= four;
+  }
+  return (any & ~(kOnes * (tuning::kShortSort - 1))) != 0;
+}
 
 // Puts `word` in its place among the first `count` words, which are sorted.
 inline void insert_word(Word* words, std::size_t count, Word word) {
@@ -43,8 +66,7 @@ void insert_nearby(const Word* from, std::span<Word> to) {
 
 }  // namespace
 
-WordSorter::WordSorter(std::size_t longest, Meter* meter)
-    : cursors_(std::bit_ceil(longest), meter) {}
+WordSorter::WordSorter(std::size_t longest, Meter* meter) : cursors_(bins_for(longest), meter) {}
 
 void WordSorter::vector_sort(std::span<Word> words) const {
   vqsort_(words.data(), words.size(), hwy::SortAscending());
@@ -58,22 +80,13 @@ void WordSorter::sort(std::span<Word> words, Extent extent, Word* spare) {
     return;
   }
   if (std::is_sorted(words.begin(), words.end())) return;
-  const auto shift = std::bit_width((extent.high - extent.low) / std::bit_ceil(words.size()));
-  const auto bin_of = [low = extent.low, shift](Word word) { return (word - low) >> shift; };
-
-  const std::span cursors(cursors_.data(), bin_of(extent.high) + 1);
+  const std::span cursors(cursors_.data(), bins_for(words.size()));
+  const Scale bin_of(extent, cursors.size());
   std::fill(cursors.begin(), cursors.end(), 0);
   for (const Word word : words) ++cursors[bin_of(word)];
-  unsigned start = 0;
-  unsigned fullest = 0;
-  for (std::uint16_t& cursor : cursors) {
-    const unsigned held = cursor;
-    cursor = static_cast<std::uint16_t>(start);
-    start += held;
-    fullest = std::max(fullest, held);
-  }
+  const bool crowded = counts_to_starts(cursors);
   for (const Word word : words) spare[cursors[bin_of(word)]++] = word;
-  if (fullest > tuning::kShortSort) sort_crowded_bins(spare, cursors);
+  if (crowded) sort_crowded_bins(spare, cursors);
   insert_nearby(spare, words);
 }
 

@@ -118,6 +118,10 @@ void expect_backend_sorts(const Problem& problem, const Backend& backend) {
   expect_sorts(problem, through(backend, problem));
 }
 
+void expect_backend_gives(const Problem& problem, const Backend& backend, const Bytes& right) {
+  expect_output(problem, through(backend, problem), right, 1);
+}
+
 void expect_all_sort(const Problem& problem) {
   const Bytes right = problem.my_output();
   for (const auto& [name, backend] : world().backends) {

@@ -41,6 +41,8 @@ void expect_sorts(const Problem& problem, const Sorting& sorting, std::size_t mi
 // The same for one backend, and for each.
 void expect_backend_sorts(const Problem& problem, const Backend& backend);
 void expect_all_sort(const Problem& problem);
+// The same with `my_output` at hand, for a problem that is sorted several times.
+void expect_backend_gives(const Problem& problem, const Backend& backend, const Bytes& right);
 
 // The tuned sort over this world's transport.
 const Backend& tuned();

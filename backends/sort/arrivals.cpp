@@ -1,0 +1,57 @@
+#include "sort/arrivals.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace tidesort {
+
+Arrivals::Arrivals(const Buckets& buckets, Items items, std::span<const std::size_t> starts,
+                   std::size_t first, std::size_t run)
+    : buckets_(buckets),
+      bucket_(first),
+      stride_(std::bit_floor(run / 4 + 1)),
+      count_(starts.size() - 1) {
+  const auto is_before = [&](std::size_t at) { return buckets.of(items[at]) < first; };
+  for (std::size_t piece = 0; piece < count_; ++piece) {
+    const std::size_t begin = first_failing(starts[piece], starts[piece + 1], is_before);
+    pieces_[piece] = {items.slice(begin, starts[piece + 1]), 0};
+    skipped_ += begin - starts[piece];
+  }
+}
+
+std::size_t Arrivals::next_bucket() {
+  ++bucket_;
+  std::size_t length = 0;
+  for (auto& [items, run] : std::span(pieces_).first(count_)) {
+    length += run = buckets_.count_before(bucket_, items, stride_);
+  }
+  return length;
+}
+
+// The processor does not follow this many streams by itself, so each piece's next run is
+// prefetched.
+void Arrivals::take(std::byte* to) {
+  constexpr std::size_t kLine = 64;
+  for (auto& [items, run] : std::span(pieces_).first(count_)) {
+    const std::size_t bytes = run * items.size;
+    std::memcpy(to, items.data, bytes);
+    to += bytes;
+    items = items.slice(run, items.count);
+    const std::size_t ahead =
+        std::min({bytes + bytes / 4, items.bytes(), tuning::kPrefetchRunBytes});
+    for (std::size_t at = 0; at < ahead; at += kLine) __builtin_prefetch(items.data + at, 0, 2);
+  }
+}
+
+std::byte* Arrivals::vacate(const std::byte* end, std::byte* top) {
+  for (; vacated_ < count_ && pieces_[vacated_].items.data < end; ++vacated_) {
+    Items& items = pieces_[vacated_].items;
+    top -= items.bytes();
+    std::memcpy(top, items.data, items.bytes());
+    items.data = top;
+  }
+  return top;
+}
+
+}  // namespace tidesort

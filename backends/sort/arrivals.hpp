@@ -1,0 +1,49 @@
+// The pieces that the last exchange brought, read one bucket at a time. A piece is a run of buckets
+// in order, so a search finds where each ends. Reading the pieces in the order of their senders
+// keeps the sort stable.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "sort/buckets.hpp"
+#include "tuning.hpp"
+
+namespace tidesort {
+
+class Arrivals {
+ public:
+  // `starts` has the position in `items` of each piece, and then the end. Reading begins at bucket
+  // `first`. A piece has about `run` items for each bucket.
+  Arrivals(const Buckets& buckets, Items items, std::span<const std::size_t> starts,
+           std::size_t first, std::size_t run);
+
+  // The items of the buckets before `first`.
+  [[nodiscard]] std::size_t skipped() const { return skipped_; }
+
+  // Finds the next bucket in every piece, and returns its length.
+  std::size_t next_bucket();
+  // Copies that bucket. Each call of `next_bucket` must be followed by one of this.
+  void take(std::byte* to);
+
+  // Frees the array up to `end`. What is unread of the pieces there moves to just below `top`.
+  // Returns the start of what has moved.
+  std::byte* vacate(const std::byte* end, std::byte* top);
+
+ private:
+  struct Unread {
+    Items items;
+    std::size_t run;  // How many of them are in the current bucket.
+  };
+
+  const Buckets& buckets_;
+  std::size_t bucket_;
+  std::size_t stride_;
+  std::size_t count_;
+  std::size_t skipped_ = 0;
+  std::size_t vacated_ = 0;  // The pieces that have left the array.
+  std::array<Unread, tuning::kMostPieces> pieces_;
+};
+
+}  // namespace tidesort
