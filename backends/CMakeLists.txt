@@ -5,6 +5,7 @@ option(TIDESORT_DRIVER "Build the benchmark driver" ON)
 option(TIDESORT_BASELINES "Build the baseline backends into the driver" ON)
 option(TIDESORT_SIMULATE "Build the driver for SimGrid; the compiler must be smpicxx" OFF)
 option(TIDESORT_TESTS "Build the tests" OFF)
+option(TIDESORT_TEST_THREADS "Add a test under ThreadSanitizer" OFF)
 option(TIDESORT_SANITIZE "Build with ASan and UBSan" OFF)
 set(TIDESORT_SHMEM AUTO CACHE STRING "Build the shmem backend: ON, OFF or AUTO")
 set(TIDESORT_SHMEM_COMPILER oshcc CACHE STRING "The wrapper that knows OpenSHMEM's flags")
@@ -61,13 +62,9 @@ else()
 endif()
 
 # Every program below links these same objects, so the driver times the library's own code.
-add_library(sort OBJECT
-  sort/balance.cpp sort/bucket_sort.cpp sort/exchange.cpp sort/finish.cpp sort/key.cpp
-  sort/layout.cpp sort/levels.cpp sort/local_sort.cpp sort/local_sort_bare.cpp
-  sort/local_sort_records.cpp sort/merge.cpp sort/scratch.cpp sort/sort.cpp sort/splitters.cpp
-  sort/survey.cpp sort/thread_pool.cpp
-  verify/key_order.cpp verify/verifier.cpp)
-target_link_libraries(sort PUBLIC Highway::sort Threads::Threads)
+file(GLOB sort_sources CONFIGURE_DEPENDS sort/*.cpp verify/*.cpp)
+add_library(sort OBJECT ${sort_sources})
+target_link_libraries(sort PUBLIC Highway::sort Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(over_mpi OBJECT transport/mpi.cpp)
 target_link_libraries(over_mpi PUBLIC mpi)
@@ -96,7 +93,7 @@ if(NOT TIDESORT_SIMULATE)
   target_link_libraries(api PUBLIC mpi)
   set(objects $<TARGET_OBJECTS:api> $<TARGET_OBJECTS:sort> $<TARGET_OBJECTS:over_mpi>)
   add_library(tidesort SHARED ${objects})
-  target_link_libraries(tidesort PRIVATE mpi Highway::sort Threads::Threads)
+  target_link_libraries(tidesort PRIVATE mpi Highway::sort Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(tidesort PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/exports.map")
   set_target_properties(tidesort PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
   add_library(tidesort_static STATIC ${objects})

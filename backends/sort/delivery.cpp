@@ -1,0 +1,78 @@
+#include "sort/delivery.hpp"
+
+#include <algorithm>
+
+#include "sort/layout.hpp"
+#include "sort/thread_pool.hpp"
+
+namespace tidesort {
+namespace {
+
+// Converts the pieces' offsets and lengths from items to bytes. A piece that is too long for one
+// message is split at an item boundary.
+void measure_in_bytes(Table<Piece>& pieces, std::size_t item_bytes) {
+  const std::uint64_t longest = tuning::kLongestMessage / item_bytes * item_bytes;
+  for (Piece& piece : pieces) {
+    piece = {piece.source * item_bytes, piece.target * item_bytes, piece.length * item_bytes,
+             piece.peer};
+  }
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    const Piece whole = pieces[index];
+    if (whole.length <= longest) continue;
+    pieces[index].length = longest;
+    pieces.push_back(
+        {whole.source + longest, whole.target + longest, whole.length - longest, whole.peer});
+  }
+}
+
+}  // namespace
+
+void deliver(Context& context, std::span<Piece> pieces, Exchange exchange) {
+  const int rank = context.transport.rank();
+  const auto for_me = [&](const Piece& piece) { return piece.peer == rank; };
+  for (const Piece& piece : pieces) {
+    if (!for_me(piece)) continue;
+    if (exchange.has_payload()) {
+      context.work(Work::copy, piece.length, [&] {
+        copy_items(context.pool, {exchange.from + piece.source, piece.length, 1},
+                   exchange.to + piece.target);
+      });
+    }
+    exchange.expected -= piece.length;
+    exchange.on_header(piece);
+  }
+  pieces = {pieces.begin(), std::remove_if(pieces.begin(), pieces.end(), for_me)};
+  // Each rank starts with a different receiver, so that they do not all send to one at once.
+  if (!pieces.empty()) {
+    auto first = pieces.begin() + static_cast<std::ptrdiff_t>(rank % pieces.size());
+    while (first != pieces.begin() && first[-1].peer == first->peer) --first;
+    std::rotate(pieces.begin(), first, pieces.end());
+  }
+  exchange.pieces = pieces;
+  context.transport.exchange(exchange);
+}
+
+void deliver_items(Context& context, Level& level, std::size_t item_bytes, Exchange exchange) {
+  const Callback<Piece> on_header = exchange.on_header;
+  exchange.on_header = [&](const Piece& piece) {
+    const bool forwarded = piece.far_peer >= 0;
+    on_header(forwarded ? Piece{piece.far_offset, piece.target, piece.length, piece.far_peer}
+                        : piece);
+  };
+  exchange.forwarded = level.combiner.buffer();
+  const Stretch output{level.my_position, level.my_position + level.out_count};
+  bool combined = false;
+  for (;;) {
+    if (level.waves.several()) {
+      exchange.expected = level.waves.clip(level.my_part, output).length() * item_bytes;
+    }
+    measure_in_bytes(level.pieces, item_bytes);
+    combined = level.combiner.combine(level, exchange.from) || combined;
+    deliver(context, level.pieces, exchange);
+    if (!level.waves.advance(level)) break;
+    lay_out_wave(level);
+  }
+  context.transport.network_stats.combined_levels += combined ? 1 : 0;
+}
+
+}  // namespace tidesort

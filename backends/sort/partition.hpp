@@ -1,0 +1,60 @@
+// Step 1: the ranks of a level agree on buckets, and each deals its items into them.
+//
+// A Partition is one rank's items in scratch, in the order of their buckets, with the tables that
+// its threads need to deal and sort them. Nothing allocates after `reserve`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "sort/buckets.hpp"
+#include "sort/cache_sort.hpp"
+#include "sort/context.hpp"
+#include "sort/levels.hpp"
+
+namespace tidesort {
+
+class Partition {
+ public:
+  // `most` is the most items that any rank holds. It must be the same on all ranks.
+  Partition(Context& context, const SortArgs& args, std::byte* scratch, std::uint64_t most);
+
+  // For levels of at most so many parts, and so many items in all. It also starts the threads.
+  void reserve(std::size_t most_parts, std::uint64_t total);
+  [[nodiscard]] std::size_t most_buckets() const { return starts_.size() - 1; }
+
+  // Collective over the level's ranks, which all get the same buckets.
+  void deal(const Level& level, Items items);
+  // Local. Deals into buckets that suit these items alone.
+  void deal_alone(Items items);
+  // Sorts the bucket at these positions where it is. It may overwrite the output array.
+  void sort_early(std::size_t begin, std::size_t end);
+
+  [[nodiscard]] Items items() const { return {scratch_, start(buckets_.count()), args_.in.size}; }
+  [[nodiscard]] const Buckets& buckets() const { return buckets_; }
+  // The position of a bucket's first item.
+  [[nodiscard]] std::size_t start(std::size_t bucket) const { return starts_[bucket]; }
+
+  // For the last step, which may put other items in scratch.
+  [[nodiscard]] std::byte* scratch() const { return scratch_; }
+  [[nodiscard]] std::span<std::size_t> starts() { return starts_; }
+  [[nodiscard]] std::span<CacheSorter> sorters() { return sorters_; }
+
+ private:
+  [[nodiscard]] std::span<Word> sample_space(std::size_t buckets);
+  void fit_and_deal(std::size_t buckets, std::span<const Word> sample, Items items);
+  void count_with_threads(Items items);
+  void deal_with_threads(Items items);
+
+  Context& context_;
+  const SortArgs& args_;
+  std::byte* scratch_;
+  std::uint64_t most_;
+  std::size_t touched_ = 0;  // The bytes of scratch that have pages.
+  Buckets buckets_;
+  Table<std::size_t> starts_;   // Of each bucket, and then the end.
+  Table<CacheSorter> sorters_;  // One for each thread that may read keys.
+};
+
+}  // namespace tidesort
