@@ -17,15 +17,14 @@ Word just_above(Word word) { return word < ~Word{0} ? word + 1 : word; }
 
 }  // namespace
 
-// Buckets have equal widths, which is fastest, unless that would crowd many keys into a few.
+// Takes the fastest spacing that does not crowd many keys into a few buckets.
 void Buckets::fit(std::size_t most, std::span<const Word> sample, std::span<Word> spare,
                   const WordSorter& sorter) {
   prefix_.fit(sample, spare, sorter);
   const std::span<const Word> prefixes = spare;
   const Word median = prefixes[prefixes.size() / 2];
   const std::size_t alike = std::ranges::equal_range(prefixes, median).size();
-  by_quantile_ = false;
-  plain_ = prefix_.is_top_word() && key_.is_plain();
+  spacing_ = Spacing::even;
   if (alike > prefixes.size() / 8 * 7) {
     // One heavy key gets a bucket of its own, between those of all lesser and all greater keys.
     count_ = std::min<std::size_t>(most, 4);
@@ -33,28 +32,34 @@ void Buckets::fit(std::size_t most, std::span<const Word> sample, std::span<Word
     return;
   }
   count_ = most;
-  scales_[0] = Scale({just_below(prefixes.front()), just_above(prefixes.back())}, count_);
-  if (count_ >= kQuantiles && is_crowded(prefixes)) fit_quantiles(prefixes);
+  const Extent extent{just_below(prefixes.front()), just_above(prefixes.back())};
+  quantiles_[0] = extent.low;
+  scales_[0] = Scale(extent, count_);
+  if (count_ < kQuantiles || !is_crowded(prefixes)) return;
+  spacing_ = Spacing::logarithmic;
+  scales_[0] = Scale({0, log_of(extent.high - extent.low)}, count_);
+  if (is_crowded(prefixes)) fit_quantiles(prefixes);
 }
 
 // Whether many keys of the sample share a bucket with several times as many others as they should.
 // Equal keys do not count, since no choice of buckets would part them.
 bool Buckets::is_crowded(std::span<const Word> prefixes) const {
   const std::size_t too_many = 4 + 4 * prefixes.size() / count_;
-  std::size_t crowded = 0;
-  for (std::size_t begin = 0, end = 0; begin < prefixes.size(); begin = end) {
-    while (end < prefixes.size() && scales_[0](prefixes[end]) == scales_[0](prefixes[begin])) ++end;
-    if (end - begin > too_many && prefixes[begin] != prefixes[end - 1]) crowded += end - begin;
-  }
-  return crowded > prefixes.size() / 3;
+  return with_map([&](auto bucket_of) {
+    std::size_t crowded = 0;
+    for (std::size_t begin = 0, end = 0; begin < prefixes.size(); begin = end) {
+      const std::size_t bucket = bucket_of(prefixes[begin]);
+      while (end < prefixes.size() && bucket_of(prefixes[end]) == bucket) ++end;
+      if (end - begin > too_many && prefixes[begin] != prefixes[end - 1]) crowded += end - begin;
+    }
+    return crowded > prefixes.size() / 4;
+  });
 }
 
 // A key that is several quantiles in a row gets the first of their ranges to itself.
 void Buckets::fit_quantiles(std::span<const Word> prefixes) {
-  by_quantile_ = true;
-  plain_ = false;
+  spacing_ = Spacing::quantiles;
   count_ -= count_ % kQuantiles;
-  quantiles_[0] = just_below(prefixes.front());
   for (std::size_t at = 1; at < kQuantiles; ++at) {
     quantiles_[at] =
         std::max(prefixes[at * prefixes.size() / kQuantiles], just_above(quantiles_[at - 1]));
@@ -66,25 +71,19 @@ void Buckets::fit_quantiles(std::span<const Word> prefixes) {
 }
 
 void Buckets::classify(Items items, Bucket* out) const {
-  const Scale scale = scales_[0];
   std::array<Word, tuning::kBlockItems> prefixes;
   prefix_.read(items, prefixes.data());
-  if (!by_quantile_) {
+  with_map([&](auto bucket_of) {
     for (std::size_t at = 0; at < items.count; ++at) {
-      out[at] = static_cast<Bucket>(scale(prefixes[at]));
+      out[at] = static_cast<Bucket>(bucket_of(prefixes[at]));
     }
-    return;
-  }
-  const std::size_t share = count_ / kQuantiles;
-  for (std::size_t at = 0; at < items.count; ++at) {
-    const Word prefix = prefixes[at];
-    std::size_t quantile = 0;
-#pragma GCC unroll 8
-    for (std::size_t half = kQuantiles / 2; half > 0; half /= 2) {
-      quantile += half & -static_cast<std::size_t>(prefix >= quantiles_[quantile + half]);
-    }
-    out[at] = static_cast<Bucket>(quantile * share + scales_[quantile](prefix));
-  }
+  });
+}
+
+std::size_t Buckets::of(const std::byte* item) const {
+  Word prefix = 0;
+  prefix_.read({item, 1, 0}, &prefix);
+  return with_map([prefix](auto bucket_of) { return bucket_of(prefix); });
 }
 
 // Even strides let the processor run ahead and load the items, which are copied next anyway. A
@@ -99,7 +98,7 @@ std::size_t Buckets::count_before(std::size_t bucket, Items items, std::size_t s
     }
     return at;
   };
-  if (plain_) return search(plain());
+  if (is_plain()) return with_plain(search);
   return search([this](const std::byte* item) { return of(item); });
 }
 

@@ -30,42 +30,57 @@ class Buckets {
   [[nodiscard]] std::size_t count() const { return count_; }
   // Writes the buckets of at most kBlockItems items.
   void classify(Items items, Bucket* out) const;
-  // The commonest case, in a form that loops can inline: equal widths over a word of the item.
-  struct Plain {
-    Scale scale;
-    std::size_t offset;
-    Word flip;
-
-    std::size_t operator()(const std::byte* item) const {
-      return scale(load<Word>(item + offset) ^ flip);
-    }
-  };
-  [[nodiscard]] bool is_plain() const { return plain_; }
-  [[nodiscard]] Plain plain() const {
-    return {scales_[0], key_.spec().offset + key_.bytes() - sizeof(Word), key_.flipped_bits()};
-  }
-  [[nodiscard]] std::size_t of(const std::byte* item) const {
-    if (plain_) return plain()(item);
-    Bucket bucket = 0;
-    classify({item, 1, 0}, &bucket);
-    return bucket;
-  }
+  [[nodiscard]] std::size_t of(const std::byte* item) const;
   // How many of the items, which are in order of their buckets, come before `bucket`. The search
   // first advances by `stride`, which is a power of two.
   [[nodiscard]] std::size_t count_before(std::size_t bucket, Items items, std::size_t stride) const;
 
+  // Whether a prefix is just a word of the item. If so, `with_plain` calls `body` with a function
+  // from an item to its bucket, which loops can inline.
+  [[nodiscard]] bool is_plain() const { return prefix_.is_top_word() && key_.is_plain(); }
+  template <class Body>
+  auto with_plain(Body body) const {
+    const std::size_t offset = key_.spec().offset + key_.bytes() - sizeof(Word);
+    return with_map([&](auto map) {
+      return body([map, offset, flip = key_.flipped_bits()](const std::byte* item) {
+        return map(load<Word>(item + offset) ^ flip);
+      });
+    });
+  }
+
  private:
+  // How the buckets' bounds are spaced, from the fastest to the most general.
+  enum class Spacing : std::uint8_t { even, logarithmic, quantiles };
+
+  // Calls `body` with the function from a prefix to its bucket.
+  template <class Body>
+  auto with_map(Body body) const {
+    if (spacing_ == Spacing::even) return body(scales_[0]);
+    if (spacing_ == Spacing::logarithmic) {
+      return body([scale = scales_[0], low = quantiles_[0]](Word prefix) {
+        return scale(log_of(std::max(prefix, low) - low));
+      });
+    }
+    return body([this, share = count_ / tuning::kQuantiles](Word prefix) {
+      std::size_t quantile = 0;
+#pragma GCC unroll 8
+      for (std::size_t half = tuning::kQuantiles / 2; half > 0; half /= 2) {
+        quantile += half & -static_cast<std::size_t>(prefix >= quantiles_[quantile + half]);
+      }
+      return quantile * share + scales_[quantile](prefix);
+    });
+  }
+
   [[nodiscard]] bool is_crowded(std::span<const Word> prefixes) const;
   void fit_quantiles(std::span<const Word> prefixes);
 
   const Key& key_;
   Prefix prefix_;
   std::size_t count_ = 1;
-  bool by_quantile_ = false;
-  bool plain_ = false;
+  Spacing spacing_ = Spacing::even;
   // Without quantiles, the first scale covers all buckets. With them, each has an equal share.
   std::array<Scale, tuning::kQuantiles> scales_;
-  std::array<Word, tuning::kQuantiles> quantiles_;
+  std::array<Word, tuning::kQuantiles> quantiles_;  // The first is the start of the sample's range.
 };
 
 }  // namespace tidesort

@@ -59,7 +59,15 @@ void CacheSorter::sort_bare(Items items, std::byte* to) {
   if (const Word flip = key_.flipped_bits(); flip != 0) {
     for (Word& word : words) word ^= flip;
   }
-  std::memcpy(to, words.data(), items.bytes());
+  if (items.size == sizeof(Word)) {
+    std::memcpy(to, words.data(), items.bytes());
+    return;
+  }
+  with_size(items.size, [&](auto size) {
+    const std::size_t bytes = std::min<std::size_t>(size, sizeof(Word));
+    for (std::size_t at = 0; at < words.size(); ++at)
+      std::memcpy(to + at * bytes, &words[at], bytes);
+  });
 }
 
 // Sorts entries whose keys can differ only in their lowest `words` words. Each recursive call

@@ -18,11 +18,11 @@ void each_with_bucket(const Buckets& buckets, Items items, Size size, Body body)
     body(item, bucket);
   };
   if (buckets.is_plain()) {
-    const Buckets::Plain bucket_of = buckets.plain();
-    const std::byte* end = items[items.count];
-    for (const std::byte* item = items.data; item != end; item += size)
-      visit(item, bucket_of(item));
-    return;
+    return buckets.with_plain([=](auto bucket_of) {
+      const std::byte* end = items[items.count];
+      for (const std::byte* item = items.data; item != end; item += size)
+        visit(item, bucket_of(item));
+    });
   }
   std::array<Bucket, tuning::kBlockItems> found;
   for (std::size_t begin = 0; begin < items.count; begin += found.size()) {

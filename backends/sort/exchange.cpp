@@ -1,7 +1,6 @@
 #include "sort/exchange.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "sort/delivery.hpp"
 
@@ -16,9 +15,8 @@ std::span<const std::size_t> exchange_items(Context& context, Level& level, cons
     if (arrived < starts.size()) starts[arrived] = piece.target / size;
     ++arrived;
   };
-  // A std::function holds a reference without allocating.
   deliver_items(context, level, size,
-                {Channel::items, {}, args.output().bytes(), std::cref(record), scratch, args.out});
+                {Channel::items, {}, args.output().bytes(), record, scratch, args.out});
   if (arrived >= starts.size()) return {};
   std::ranges::sort(starts.first(arrived));
   starts[arrived] = args.out_count;

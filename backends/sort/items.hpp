@@ -23,6 +23,10 @@ struct Items {
 template <class Body>
 void with_size(std::size_t size, Body body) {
   switch (size) {
+    case 1:
+      return body(std::integral_constant<std::size_t, 1>{});
+    case 2:
+      return body(std::integral_constant<std::size_t, 2>{});
     case 4:
       return body(std::integral_constant<std::size_t, 4>{});
     case 8:

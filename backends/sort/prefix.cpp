@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "sort/scale.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
@@ -30,13 +31,14 @@ Word majority_of(std::span<const Word> sample, std::size_t words, std::size_t in
 
 }  // namespace
 
-// Puts this field above the less significant ones. A word outside the sample's extent overrides
-// them, which keeps the prefixes in order.
+// Puts this field above the less significant ones. A word that the field cannot hold exactly
+// overrides them, which keeps the prefixes in order.
 inline Word Prefix::Field::above(Word word, Word rest, int rest_bits) const {
   if (word - low > high - low) [[unlikely]] {
     return word < low ? 0 : (Word{1} << (bits + rest_bits)) - 1;
   }
-  return ((word - low) >> dropped << rest_bits) | rest;
+  const bool exact = ((word - low) & ((Word{1} << dropped) - 1)) == 0;
+  return ((word - low) >> dropped << rest_bits) | (exact ? rest : (Word{1} << rest_bits) - 1);
 }
 
 void Prefix::fit(std::span<const Word> sample, std::span<Word> prefixes, const WordSorter& sorter) {
@@ -62,11 +64,15 @@ void Prefix::fit_fields(std::span<const Word> sample, std::span<Word> prefixes,
   form_ = Form::fields;
   field_count_ = 0;
   for (int used = 0; field_count_ < words && used < kPrefixBits;) {
+    const std::size_t index = words - 1 - field_count_;
     Extent extent;
-    for (std::size_t at = words - 1 - field_count_; at < sample.size(); at += words) {
+    Word varying = 0;
+    for (std::size_t at = index; at < sample.size(); at += words) {
       extent.add(sample[at]);
+      varying |= sample[at] ^ sample[index];
     }
-    const int bits = std::min(extent.bits(), kPrefixBits - used);
+    const int steady = varying != 0 ? std::countr_zero(varying) : 0;
+    const int bits = std::min(extent.bits() - steady, kPrefixBits - used);
     fields_[field_count_++] = {extent.low, extent.high, bits, extent.bits() - bits};
     used += bits;
     if (field_count_ < words && (bits == 0 || used < kEnoughBits)) continue;
@@ -96,17 +102,15 @@ void Prefix::fit_difference(std::span<const Word> sample, std::span<Word> prefix
 }
 
 // An offset-value code. The typical key is in the middle, and a key lies further from it the more
-// significant the word in which it first differs. Below that comes the size of the difference, as
-// a floating-point number, so that small differences keep all their bits.
+// significant the word in which it first differs. Below that comes the logarithm of the
+// difference, in which small differences keep all their bits.
 Word Prefix::code_of(Key::Difference difference) const {
   constexpr Word kMiddle = Word{1} << 63;
   if (difference.words == 0) return kMiddle;
   const Word typical = typical_[difference.words - 1];
   const bool less = difference.word < typical;
   const Word gap = less ? typical - difference.word : difference.word - typical;
-  const int zeros = std::countl_zero(gap);
-  const Word distance =
-      Word{difference.words} << 57 | static_cast<Word>(63 - zeros) << 51 | gap << zeros << 1 >> 13;
+  const Word distance = Word{difference.words} << kLogBits | log_of(gap);
   return less ? kMiddle - distance : kMiddle + distance;
 }
 
@@ -118,17 +122,26 @@ void Prefix::read(Items items, Word* out) const {
       out[at] = code_of(key_.difference(items[at], typical_.data()));
     }
   } else {
-    std::array<Word, tuning::kBlockItems> words;
-    std::fill_n(out, items.count, 0);
-    int rest_bits = 0;
-    for (std::size_t index = field_count_; index-- > 0;) {
-      const Field field = fields_[index];
-      key_.read(items, key_.words() - 1 - index, words.data());
-      for (std::size_t at = 0; at < items.count; ++at) {
+    read_fields(items, out);
+  }
+}
+
+void Prefix::read_fields(Items items, Word* out) const {
+  std::array<Word, tuning::kBlockItems> words;
+  const std::size_t count = items.count;
+  std::fill_n(out, count, 0);
+  int rest_bits = 0;
+  for (std::size_t index = field_count_; index-- > 0;) {
+    const Field field = fields_[index];
+    const Extent extent = key_.read(items, key_.words() - 1 - index, words.data());
+    if (field.dropped == 0 && extent.low >= field.low && extent.high <= field.high) {
+      // The usual case, in a loop that compiles to vector instructions.
+      for (std::size_t at = 0; at < count; ++at) out[at] |= (words[at] - field.low) << rest_bits;
+    } else {
+      for (std::size_t at = 0; at < count; ++at)
         out[at] = field.above(words[at], out[at], rest_bits);
-      }
-      rest_bits += field.bits;
     }
+    rest_bits += field.bits;
   }
 }
 

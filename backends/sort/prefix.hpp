@@ -34,13 +34,14 @@ class Prefix {
   struct Field {
     Word low, high;
     int bits;
-    int dropped;  // The low bits that do not fit.
+    int dropped;  // The low bits that do not fit, or do not vary.
 
     [[nodiscard]] Word above(Word word, Word rest, int rest_bits) const;
   };
 
   void fit_fields(std::span<const Word> sample, std::span<Word> prefixes, const WordSorter& sorter);
   void fit_difference(std::span<const Word> sample, std::span<Word> prefixes);
+  void read_fields(Items items, Word* out) const;
   [[nodiscard]] Word code_of(Key::Difference difference) const;
 
   const Key& key_;

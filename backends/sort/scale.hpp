@@ -2,11 +2,19 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 
 #include "sort/key.hpp"
 
 namespace tidesort {
+
+// A logarithm in fixed point, which is linear between powers of two. It takes 0 for 1.
+inline Word log_of(Word word) {
+  const int zeros = std::countl_zero(word | 1);
+  return static_cast<Word>(63 - zeros) << 51 | word << zeros << 1 >> 13;
+}
+constexpr int kLogBits = 57;
 
 class Scale {
  public:

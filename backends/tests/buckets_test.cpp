@@ -41,6 +41,8 @@ const std::vector<HardKeys>& hard_keys() {
       {"a prefix of each half", 3,
        [](Spot s) { return s.column > 0 ? scramble(2 * s.index / s.total) : s.bits; }},
       {"one bit in each word", 12, [](Spot s) { return s.bits % 2; }},
+      {"round numbers, and a few others", 4,
+       [](Spot s) { return (s.bits % 4 << 50) + (s.bits % 999 == 0 ? s.bits >> 20 : 0); }},
       {"rare outliers in each word", 8,
        [](Spot s) { return s.bits % 50 == 0 ? s.bits >> s.bits % 63 : 1000; }},
       {"late items that go first", 1,
@@ -195,6 +197,8 @@ TEST(Buckets, TheSortOfLastResortIsStable) {
 
 TEST(Buckets, TablesStayWithinTheDocumentedSize) {
   if (world().size() > 2) GTEST_SKIP() << "it takes long arrays to fill the tables";
+  // A one-sided transport also has a mailbox.
+  const std::size_t shared_kib = world().transport->symmetric_heap() != nullptr ? 512 : 128;
   std::vector<Word> keys(1 << 20);
   auto* items = reinterpret_cast<std::byte*>(keys.data());
   for (const int threads : {1, 2, 8}) {
@@ -202,7 +206,8 @@ TEST(Buckets, TablesStayWithinTheDocumentedSize) {
     Context context(*world().transport, {0, threads, 0, {}, 0});
     const SortArgs args{{items, keys.size(), 8}, items, keys.size(), Key(nullptr)};
     EXPECT_EQ(tuned()({context, args, items, nullptr}).message, "");
-    EXPECT_LE(context.transport.stats.extra_bytes - args.in.bytes(), (128U + 112 * threads) << 10);
+    EXPECT_LE(context.transport.stats.extra_bytes - args.in.bytes(), (shared_kib + 112 * threads)
+                                                                         << 10);
   }
 }
 
