@@ -5,7 +5,6 @@
 #include <cstring>
 #include <utility>
 
-#include "sort/context.hpp"
 #include "sort/deal.hpp"
 #include "sort/in_place_sort.hpp"
 
@@ -76,11 +75,6 @@ void sort_twins(CacheSorter& sorter, Twins twins, bool stay, std::size_t depth) 
 }
 
 }  // namespace
-
-double bucket_sort_units(std::size_t count, std::size_t buckets) {
-  return static_cast<double>(buckets * tuning::kBucketSortPercentOfVectorSort) / 100 *
-         sort_units(count / buckets);
-}
 
 void sort_bucket(CacheSorter& sorter, std::byte* from, std::byte* to, std::size_t count,
                  std::size_t size) {

@@ -1,15 +1,24 @@
-// The stable sort of one bucket of any length, on one thread. Neither call allocates.
+// The stable sort of one bucket of any length, on one thread. Nothing here allocates.
 #pragma once
 
 #include <cstddef>
 #include <span>
 
 #include "sort/cache_sort.hpp"
+#include "sort/context.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 
-// The cost of sorting `count` items that are in `buckets` buckets, in units of Work::vector_sort.
-double bucket_sort_units(std::size_t count, std::size_t buckets);
+// Runs `step`, which sorts `items` in so many buckets, as local work.
+template <class Step>
+void work_on_buckets(Context& context, const Key& key, Items items, std::size_t buckets,
+                     Step step) {
+  const double share = static_cast<double>(buckets * tuning::kBucketSortPercentOfVectorSort) / 100;
+  context.work(Work::vector_sort, share * sort_units(items.count / buckets), step);
+  // The step also moved the items, which only a simulation still has to pay for.
+  if (!key.is_bare(items.size)) context.work(Work::copy, items.bytes(), [] {});
+}
 
 // Sorts `count` items of `size` bytes from `from` into `to`, and overwrites both arrays.
 void sort_bucket(CacheSorter& sorter, std::byte* from, std::byte* to, std::size_t count,

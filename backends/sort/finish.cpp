@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 
 #include "sort/arrivals.hpp"
 #include "sort/bucket_sort.hpp"
@@ -30,6 +29,23 @@ Received describe(const Buckets& buckets, Items items, std::span<const std::size
   return {pieces, held.low, held.high + 1, items.count / runs};
 }
 
+// For when scratch has no room for a bucket beside the unread pieces, which must all be there. The
+// remaining buckets are collected in the output array, and that frees scratch for sorting them.
+// `starts` has room for their bounds, and holds those of the first, which has been found.
+void sort_rest_in_place(const SortArgs& args, Partition& partition, Arrivals& arrivals,
+                        std::span<std::size_t> starts) {
+  const std::size_t size = args.in.size;
+  for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
+    if (at > 0) starts[at + 1] = starts[at] + arrivals.next_bucket();
+    arrivals.take(args.out + starts[at] * size);
+  }
+  for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
+    sort_bucket_in_place(partition.sorters()[0], args.out + starts[at] * size,
+                         starts[at + 1] - starts[at], size,
+                         {partition.scratch(), args.output().bytes()});
+  }
+}
+
 // Collects one bucket at a time at the start of scratch, where it stays in the cache, and sorts it
 // into the output array. Unread pieces that are in its way first move to the end of scratch.
 //
@@ -52,20 +68,11 @@ void stream_buckets(const SortArgs& args, Partition& partition, const Received& 
     sort_bucket(sorter, scratch, args.out + done * output.size, length, output.size);
   }
   if (bucket == received.end) return;
-
-  // Scratch has no room for this bucket. So the rest are collected in the output array, which frees
-  // all of scratch for sorting them.
-  arrivals.vacate(output[output.count], top);
   const std::span starts = partition.starts().subspan(bucket, received.end + 1 - bucket);
   starts[0] = done;
-  for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
-    starts[at + 1] = starts[at] + (at == 0 ? length : arrivals.next_bucket());
-    arrivals.take(args.out + starts[at] * output.size);
-  }
-  for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
-    sort_bucket_in_place(sorter, args.out + starts[at] * output.size, starts[at + 1] - starts[at],
-                         output.size, {scratch, output.bytes()});
-  }
+  starts[1] = done + length;
+  arrivals.vacate(output[output.count], top);
+  sort_rest_in_place(args, partition, arrivals, starts);
 }
 
 // Threads would overwrite each other's unread pieces, so they first collect all buckets in scratch.
@@ -116,10 +123,11 @@ void finish(Context& context, const SortArgs& args, Partition& partition,
     partition.deal_alone(items);
     return sort_partition(context, args, partition);
   }
+  // A single thread collects as it sorts, so its copy is only charged here.
   context.work(Work::copy, items.bytes(), [&] {
     if (threads > 1) collect_buckets(context.pool, items, partition, received);
   });
-  context.work(Work::vector_sort, bucket_sort_units(items.count, received.buckets()), [&] {
+  work_on_buckets(context, args.key, items, received.buckets(), [&] {
     if (threads == 1) return stream_buckets(args, partition, received);
     sort_buckets(context.pool, args, partition, received.first, received.end);
   });
@@ -127,8 +135,8 @@ void finish(Context& context, const SortArgs& args, Partition& partition,
 
 void sort_partition(Context& context, const SortArgs& args, Partition& partition) {
   const std::size_t buckets = partition.buckets().count();
-  context.work(Work::vector_sort, bucket_sort_units(args.out_count, buckets),
-               [&] { sort_buckets(context.pool, args, partition, 0, buckets); });
+  work_on_buckets(context, args.key, args.output(), buckets,
+                  [&] { sort_buckets(context.pool, args, partition, 0, buckets); });
 }
 
 }  // namespace tidesort

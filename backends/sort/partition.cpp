@@ -153,7 +153,7 @@ void Partition::deal_with_threads(Items items) {
 
 void Partition::sort_early(std::size_t begin, std::size_t end) {
   const std::size_t size = args_.in.size;
-  context_.work(Work::vector_sort, bucket_sort_units(end - begin, 1), [&] {
+  work_on_buckets(context_, args_.key, items().slice(begin, end), 1, [&] {
     sort_bucket_in_place(sorters_[0], scratch_ + begin * size, end - begin, size,
                          {args_.out, args_.output().bytes()});
   });
