@@ -23,9 +23,8 @@ void Buckets::fit(std::size_t most, std::span<const Word> sample, std::span<Word
   prefix_.fit(sample, spare, sorter);
   const std::span<const Word> prefixes = spare;
   const Word median = prefixes[prefixes.size() / 2];
-  const std::size_t alike = std::ranges::equal_range(prefixes, median).size();
   spacing_ = Spacing::even;
-  if (alike > prefixes.size() / 8 * 7) {
+  if (copies_of_median(prefixes) > prefixes.size() / 8 * 7) {
     // One heavy key gets a bucket of its own, between those of all lesser and all greater keys.
     count_ = std::min<std::size_t>(most, 4);
     scales_[0] = Scale({just_below(median), just_above(median)}, count_);

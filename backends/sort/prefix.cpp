@@ -31,6 +31,12 @@ Word majority_of(std::span<const Word> sample, std::size_t words, std::size_t in
 
 }  // namespace
 
+std::size_t copies_of_median(std::span<const Word> sorted) {
+  const auto [begin, end] =
+      std::equal_range(sorted.begin(), sorted.end(), sorted[sorted.size() / 2]);
+  return end - begin;
+}
+
 // Puts this field above the less significant ones. A word that the field cannot hold exactly
 // overrides them, which keeps the prefixes in order.
 inline Word Prefix::Field::above(Word word, Word rest, int rest_bits) const {
@@ -48,9 +54,7 @@ void Prefix::fit(std::span<const Word> sample, std::span<Word> prefixes, const W
   sorter.vector_sort(prefixes);
   if (words == 1 || repeats_in(prefixes) <= prefixes.size() / 2) return;
   fit_fields(sample, prefixes, sorter);
-  const std::size_t alike =
-      std::ranges::equal_range(prefixes, prefixes[prefixes.size() / 2]).size();
-  if (alike <= prefixes.size() / 4) return;
+  if (copies_of_median(prefixes) <= prefixes.size() / 4) return;
   fit_difference(sample, prefixes);
   sorter.vector_sort(prefixes);
 }

@@ -11,6 +11,9 @@
 
 namespace tidesort {
 
+// How many of the sorted words equal the middle one.
+std::size_t copies_of_median(std::span<const Word> sorted);
+
 class Prefix {
  public:
   explicit Prefix(const Key& key) : key_(key) {}
