@@ -10,14 +10,18 @@ namespace tidesort::tuning {
 // their matching and acknowledgements, and 200 Gbit/s.
 constexpr std::uint64_t kMessageNanoseconds = 1000;
 constexpr std::uint64_t kBytePicoseconds = 40;
-// What `auto` assumes of a node whose cores are all busy: the time of a message between two of its
-// ranks, and of a byte that one rank copies.
-constexpr std::uint64_t kLocalMessageNanoseconds = 500;
+// The time of a byte that a rank copies while all cores of its node are busy. Forwarding a byte
+// takes that long, and so does partitioning it for one more level.
 constexpr std::uint64_t kCopyPicoseconds = 600;
-// A level's local work takes about as long as this many copies of the items.
-constexpr std::uint64_t kCopiesPerLevel = 3;
 // A level's reductions wait for about this many messages in a row, for each doubling of its nodes.
-constexpr std::uint64_t kTreeMessagesPerLevel = 20;
+constexpr std::uint64_t kTreeMessages = 20;
+// For each doubling of its ranks they also copy about this many bytes, and more for each part.
+constexpr std::uint64_t kTreeBytes = std::uint64_t{64} << 10;
+constexpr std::uint64_t kTreeBytesPerPart = 2048;
+// Unless there is one level, `auto` takes no more parts between nodes than a rank has items, which
+// keeps the tables small, but within these bounds. With more, pieces of equal length would be tiny.
+constexpr std::uint64_t kFewestAutoParts = 32;
+constexpr std::uint64_t kMostAutoParts = 128;
 
 // A rank that sends two messages starts the second one later, so a tree over nodes gives this many
 // hundredths of them to the subtree that it serves first. That is the golden section.

@@ -10,10 +10,11 @@
 namespace tidesort {
 namespace {
 
-constexpr double kLocalMessageSeconds = 1e-9 * tuning::kLocalMessageNanoseconds;
 constexpr double kCopySeconds = 1e-12 * tuning::kCopyPicoseconds;
 
 std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
+
+std::uint64_t doublings(std::uint64_t count) { return std::bit_width(count - 1); }
 
 double message_seconds(const tidesort_network& network) {
   return network.message_seconds > 0 ? network.message_seconds : 1e-9 * tuning::kMessageNanoseconds;
@@ -23,35 +24,51 @@ double byte_seconds(const tidesort_network& network) {
   return network.byte_seconds > 0 ? network.byte_seconds : 1e-12 * tuning::kBytePicoseconds;
 }
 
-// The time for the messages of one level's exchange, if teams of `team` ranks combine. A team sends
-// a bundle to each part, and one more for each receiver's edge that falls inside its items.
+// The time of an exchange between nodes, if teams of `team` ranks combine. A team sends a bundle to
+// each part, and one more for each receiver's edge that falls inside its items. The NIC's messages
+// or its bytes set the time, whichever take longer.
 double exchange_seconds(const Job& job, std::uint64_t parts, std::uint64_t team,
                         const tidesort_network& network) {
   const std::uint64_t edges = parts < static_cast<std::uint64_t>(job.ranks) ? team : 0;
   const std::uint64_t bundles = std::clamp<std::uint64_t>(team * job.items, 1, parts + edges);
-  const std::uint64_t messages = team * job.bytes() > bundles * tuning::kPackedBytes ? 2 : 1;
-  const double nic = message_seconds(network) *
-                     static_cast<double>(divide_up(job.node_ranks, team) * bundles * messages);
-  if (team == 1) return nic;
-  const auto forwarded = static_cast<double>(team * job.bytes()) /
-                         static_cast<double>(team_for(job, parts).forwarders);
-  return nic + forwarded * kCopySeconds + static_cast<double>(team) * kLocalMessageSeconds;
+  const std::uint64_t messages = divide_up(job.node_ranks, team) * bundles *
+                                 (team * job.bytes() > bundles * tuning::kPackedBytes ? 2 : 1);
+  const auto bytes = static_cast<double>(job.bytes());
+  const double nic = std::max(static_cast<double>(messages) * message_seconds(network),
+                              job.node_ranks * bytes * byte_seconds(network));
+  const std::uint64_t forwarded =
+      team > 1 ? team * job.bytes() / team_for(job, parts).forwarders : 0;
+  return nic + static_cast<double>(forwarded) * kCopySeconds;
+}
+
+// The time of `levels` levels that separate `units` units of `unit_ranks` ranks each.
+double stage_seconds(const Job& job, std::uint64_t units, std::uint64_t unit_ranks, int levels,
+                     bool spans_nodes, const tidesort_network& network) {
+  const std::uint64_t parts = fan_out(units, levels);
+  const std::uint64_t most =
+      std::clamp(job.items, tuning::kFewestAutoParts, tuning::kMostAutoParts);
+  if (spans_nodes && parts > most && parts < static_cast<std::uint64_t>(job.ranks)) {
+    return std::numeric_limits<double>::infinity();
+  }
+  const std::uint64_t team = combines(job, parts, network) ? team_for(job, parts).ranks : 1;
+  double seconds = 0;
+  for (int level = 0; level < levels; ++level, units = divide_up(units, parts)) {
+    const std::uint64_t ranks = units * unit_ranks;
+    const std::uint64_t tree_bytes = tuning::kTreeBytes + parts * tuning::kTreeBytesPerPart;
+    seconds += static_cast<double>(job.bytes() + doublings(ranks) * tree_bytes) * kCopySeconds;
+    if (!spans_nodes) continue;
+    const std::uint64_t steps = doublings(divide_up(ranks, job.node_ranks)) * tuning::kTreeMessages;
+    seconds += static_cast<double>(steps) * message_seconds(network) +
+               exchange_seconds(job, parts, team, network);
+  }
+  return seconds;
 }
 
 double sort_seconds(const Job& job, int levels, const tidesort_network& network) {
   const int across = levels_across_nodes(job.nodes, job.node_ranks, levels);
-  const int crossing = across > 0 ? across : levels;
-  const std::uint64_t parts = fan_out(across > 0 ? job.nodes : job.ranks, crossing);
-  // With more parts than this, even pieces of equal length are tiny, and the waves are many.
-  if (levels > 1 && 2 * parts > tuning::kWavePieces) return std::numeric_limits<double>::max();
-  const std::uint64_t team = combines(job, parts, network) ? team_for(job, parts).ranks : 1;
-  const auto bytes = static_cast<double>(job.bytes());
-  const double exchange =
-      exchange_seconds(job, parts, team, network) + job.node_ranks * bytes * byte_seconds(network);
-  // The ranges of successive levels shrink, so that their trees have these heights in all.
-  const double heights = std::bit_width(job.nodes - 1U) * (crossing + 1) / 2.0;
-  return crossing * exchange + heights * tuning::kTreeMessagesPerLevel * message_seconds(network) +
-         levels * bytes * tuning::kCopiesPerLevel * kCopySeconds;
+  if (across == 0) return stage_seconds(job, job.ranks, 1, levels, true, network);
+  return stage_seconds(job, job.nodes, job.node_ranks, across, true, network) +
+         stage_seconds(job, job.node_ranks, 1, levels - across, false, network);
 }
 
 }  // namespace
