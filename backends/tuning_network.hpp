@@ -14,7 +14,9 @@ constexpr std::uint64_t kBytePicoseconds = 40;
 // takes that long, and so does partitioning it for one more level.
 constexpr std::uint64_t kCopyPicoseconds = 600;
 // A level's reductions wait for about this many messages in a row, for each doubling of its nodes.
+// More parts need more rounds, which add a message for every so many of them.
 constexpr std::uint64_t kTreeMessages = 20;
+constexpr std::uint64_t kPartsPerTreeMessage = 4;
 // For each doubling of its ranks they also copy about this many bytes, and more for each part.
 constexpr std::uint64_t kTreeBytes = std::uint64_t{64} << 10;
 constexpr std::uint64_t kTreeBytesPerPart = 2048;

@@ -57,7 +57,8 @@ double stage_seconds(const Job& job, std::uint64_t units, std::uint64_t unit_ran
     const std::uint64_t tree_bytes = tuning::kTreeBytes + parts * tuning::kTreeBytesPerPart;
     seconds += static_cast<double>(job.bytes() + doublings(ranks) * tree_bytes) * kCopySeconds;
     if (!spans_nodes) continue;
-    const std::uint64_t steps = doublings(divide_up(ranks, job.node_ranks)) * tuning::kTreeMessages;
+    const std::uint64_t steps = doublings(divide_up(ranks, job.node_ranks)) *
+                                (tuning::kTreeMessages + parts / tuning::kPartsPerTreeMessage);
     seconds += static_cast<double>(steps) * message_seconds(network) +
                exchange_seconds(job, parts, team, network);
   }

@@ -2,12 +2,24 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <filesystem>
 #include <limits>
 #include <string>
 
 #include "tests/allocation.hpp"
 #include "tests/problem.hpp"
 #include "tidesort.hpp"
+
+namespace {
+bool pretend_plain_init = false;
+}
+
+// MPI's profiling interface lets a test see the library as a caller of plain MPI_Init would.
+extern "C" int MPI_Query_thread(int* provided) {
+  const int result = PMPI_Query_thread(provided);
+  if (pretend_plain_init) *provided = MPI_THREAD_SINGLE;
+  return result;
+}
 
 namespace tidesort::test {
 namespace {
@@ -64,6 +76,34 @@ TEST(LibraryNetwork, CppPassesCostsAndReadsCounts) {
   EXPECT_EQ(mine, world().rank() + 1 - world().size());
   EXPECT_EQ(sorter.network_stats().combined_levels, 0) << "one node has nothing to combine";
   EXPECT_EQ(sorter.network_stats().waves, 1);
+}
+
+std::ptrdiff_t threads_running() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
+TEST(LibraryNetwork, ASortStartsOnlyThreadsThatMpiAllows) {
+  if (world().size() > 2) GTEST_SKIP() << "the local steps do not depend on the ranks";
+  for (const bool plain : {true, false}) {
+    // A sort's threads still exist when it releases its scratch.
+    std::ptrdiff_t during = 0;
+    const tidesort_allocator watcher{[](std::size_t bytes, void*) { return ::operator new(bytes); },
+                                     [](void* block, std::size_t, void* arg) {
+                                       *static_cast<std::ptrdiff_t*>(arg) = threads_running();
+                                       ::operator delete(block);
+                                     },
+                                     &during};
+    pretend_plain_init = plain;
+    Sorter sorter(MPI_COMM_WORLD, {0, 3, 0, watcher, 0});
+    Problem problem{8, {}, each_rank(200'000), {}, {}};
+    problem.fill(1);
+    const std::ptrdiff_t before = threads_running();
+    const Sorting sorting = [&](std::byte* in, std::size_t count, std::byte*, std::size_t) {
+      EXPECT_EQ(sorter.sort(std::span(reinterpret_cast<std::uint64_t*>(in), count)), TIDESORT_OK);
+    };
+    expect_sorts(problem, sorting, 0);
+    EXPECT_EQ(during > before, !plain);
+  }
 }
 
 TEST(LibraryNetwork, AContextThatOneRankCannotMakeFailsOnAll) {

@@ -199,7 +199,8 @@ TEST(Network, AutoFollowsTheCosts) {
   const tidesort_network free_messages{0, 1e-12, 0, 0};
   EXPECT_EQ(choose_levels({256, 1, 256, 1000, 8}, blue_waters), 1);
   EXPECT_EQ(choose_levels({1024, 32, 32, 100'000, 8}, blue_waters), 2);
-  EXPECT_EQ(choose_levels({1024, 32, 32, 100'000, 8}, free_messages), 1);
+  EXPECT_EQ(choose_levels({1024, 32, 32, 10'000'000, 8}, blue_waters), 2);
+  EXPECT_EQ(choose_levels({1024, 32, 32, 10'000'000, 8}, today), 1);
   EXPECT_EQ(choose_levels({16384, 512, 32, 1000, 8}, blue_waters), 3);
   EXPECT_EQ(choose_levels({256, 8, 32, 10'000'000, 8}, today), 1);
   EXPECT_TRUE(combines({1024, 32, 32, 100'000, 8}, 32, blue_waters));
