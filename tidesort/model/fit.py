@@ -12,6 +12,7 @@ from scipy.optimize import approx_fprime, least_squares
 
 from tidesort.model.backends import forecast
 from tidesort.model.network import Costs
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.records import Phase, Point, Record
 
 _ALWAYS = ("message", "byte", "comparison", "vector_sort", "merge", "copy")
@@ -29,6 +30,9 @@ class Observation:
     point: Point
     ranks_per_node: int
     phases: dict[Phase, float]
+    by_phase: (
+        bool  # The first version of the tuned sort had other phases, so only its total counts.
+    )
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> "Observation":
@@ -39,11 +43,24 @@ class Observation:
             for phase in first.phases_s
             if all(record.phases_s.get(phase) for record in records)
         }
-        return cls(first.point, -(-first.ranks // (first.nodes or 1)), phases)
+        point, tuned = first.point, BACKENDS[first.backend].tuned
+        if tuned and "levels" in first.counts:
+            # The run chose these by the costs that it was given, and not by those being fitted.
+            combine = "on" if first.counts.get("combined_levels") else "off"
+            point = point.model_copy(update={"levels": first.counts["levels"], "combine": combine})
+        by_phase = not tuned or all(record.algorithm for record in records)
+        return cls(point, -(-first.ranks // (first.nodes or 1)), phases, by_phase)
 
     @property
     def total(self) -> float:
         return sum(self.phases.values())
+
+    def pairs(self, costs: Costs) -> list[tuple[float, float]]:
+        """The times to fit, each with the model's."""
+        modelled = self.modelled(costs)
+        if not self.by_phase:
+            return [(self.total, sum(modelled.values()))]
+        return [(seconds, modelled.get(phase, 0)) for phase, seconds in self.phases.items()]
 
     def modelled(self, costs: Costs) -> dict[Phase, float]:
         return forecast(self.point, replace(costs, ranks_per_node=self.ranks_per_node)).phases
@@ -68,11 +85,9 @@ def fit(start: Costs, seen: Sequence[Observation]) -> tuple[Costs, set[str]]:
     def residuals(logs: NDArray[Any]) -> NDArray[Any]:
         costs = costs_at(logs)
         errors = [
-            np.sqrt(seconds / each.total)
-            * np.log((modelled.get(phase, 0) + _LEAST_S) / (seconds + _LEAST_S))
+            np.sqrt(seconds / each.total) * np.log((modelled + _LEAST_S) / (seconds + _LEAST_S))
             for each in seen
-            for modelled in [each.modelled(costs)]
-            for phase, seconds in each.phases.items()
+            for seconds, modelled in each.pairs(costs)
         ]
         return np.concatenate([errors, _PRIOR * (logs - origin)])
 

@@ -1,48 +1,134 @@
-"""The levels that the tuned sort will use. `backends/sort/levels.cpp` is the original."""
+"""The levels of the tuned sort, and which of them combine a node's messages.
 
-from collections.abc import Iterator
+This repeats the rules of `backends/sort/plan.cpp`, and a test holds the two together.
+"""
+
+from dataclasses import dataclass, replace
 from itertools import count
-from math import ceil
+from math import ceil, inf
+from typing import NamedTuple
 
 from tidesort.library.structures import MAX_LEVELS
 from tidesort.model.network import Costs
 from tidesort.model.tuning import TUNING
 from tidesort.schema.records import Point
 
+_COPY_S = 1e-12 * TUNING["CopyPicoseconds"]
+
+
+class Level(NamedTuple):
+    ranks: float  # In the range that it cuts.
+    parts: int
+    team: int  # The ranks that combine their pieces; 1 if none do.
+    forwarders: int
+
 
 def fan_out(units: int, levels: int) -> int:
     return next(k for k in count(max(1, int(units ** (1 / levels)) - 1)) if k**levels >= units)
 
 
-def schedule(point: Point, costs: Costs) -> Iterator[tuple[float, int]]:
-    """For each level, the ranks in its range, and the parts that it cuts them into."""
-    ranks, groups = point.ranks, costs.groups(point.ranks)
-    nodes = ceil(costs.nodes(ranks) / groups)
-    on_node = min(ranks, costs.ranks_per_node)
-    first = int(1 < groups < ranks)
-    members = min(ranks, nodes * on_node) if first else ranks
-    levels = point.levels
-    if levels == "auto":
-        most = max(
-            TUNING["FanOut"], point.items_per_rank * point.item_bytes // TUNING["LongMessageBytes"]
-        )
-        one_node = (nodes if first else costs.nodes(ranks)) == 1
-        levels = first + next(n for n in count(1) if one_node or fan_out(members, n) <= most)
-    levels = max(1, min(levels, (ranks - 1).bit_length(), MAX_LEVELS))
+def doublings(number: float) -> int:
+    return (ceil(number) - 1).bit_length()
 
-    stages = [(groups, 1)] if first and levels > 1 else []
-    left = levels - len(stages)
-    if left > 1 and nodes > 1 and on_node > 1:
-        across = min(
-            range(left - 1, 0, -1),
-            key=lambda n: n * fan_out(nodes, n) + (left - n) * fan_out(on_node, left - n),
+
+def schedule(point: Point, costs: Costs) -> list[Level]:
+    """At most one level cuts between groups of nodes, then some between nodes, then the rest."""
+    groups, nodes = costs.groups(point.ranks), costs.nodes(point.ranks)
+    whole = group = _Sizes(point, costs, point.ranks, nodes, min(point.ranks, costs.ranks_per_node))
+    if first := int(1 < groups < point.ranks):
+        nodes = ceil(nodes / groups)
+        group = replace(whole, ranks=min(point.ranks, nodes * whole.node_ranks), nodes=nodes)
+    levels = first + group.best_levels() if point.levels == "auto" else point.levels
+    levels = max(1, min(levels, doublings(point.ranks), MAX_LEVELS))
+    if first and levels > 1:
+        return [whole.level(point.ranks, groups, True), *group.levels(levels - 1)]
+    return whole.levels(levels)
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    """A sort on the whole machine, or inside one group of nodes."""
+
+    point: Point
+    costs: Costs
+    ranks: int
+    nodes: int
+    node_ranks: int
+
+    @property
+    def bytes(self) -> int:
+        return self.point.items_per_rank * self.point.item_bytes
+
+    def stages(self, levels: int) -> list[tuple[int, int, int, bool]]:
+        """Each stage's units, the ranks in a unit, its levels, and whether they span nodes."""
+        if 1 in (levels, self.nodes, self.node_ranks):
+            return [(self.ranks, 1, levels, self.nodes > 1)]
+
+        def messages(across: int) -> int:
+            inside = levels - across
+            return across * fan_out(self.nodes, across) + inside * fan_out(self.node_ranks, inside)
+
+        across = min(range(levels - 1, 0, -1), key=messages)
+        return [
+            (self.nodes, self.node_ranks, across, True),
+            (self.node_ranks, 1, levels - across, False),
+        ]
+
+    def levels(self, levels: int) -> list[Level]:
+        found, ranks = [], float(self.ranks)
+        for units, _, steps, spans_nodes in self.stages(levels):
+            widest = self.level(ranks, fan_out(units, steps), spans_nodes)
+            for left in range(steps, 0, -1):
+                parts = fan_out(units, left)
+                found.append(widest._replace(ranks=ranks, parts=parts))
+                ranks, units = max(1.0, ranks / parts), ceil(units / parts)
+        return found
+
+    def level(self, ranks: float, parts: int, spans_nodes: bool) -> Level:
+        """A team is the whole node, unless that is too much for the forwarder of one part."""
+        header, most_load = TUNING["PieceHeaderBytes"], TUNING["MostForwardedBytes"] // 2
+        sent = max(self.bytes + min(parts, self.point.items_per_rank) * header, header)
+        load = min(max(sent, TUNING["ForwarderBytes"]), most_load)
+        most = min(max(parts * load // sent, 1), TUNING["MostBundled"])
+        team = ceil(self.node_ranks / ceil(self.node_ranks / most))
+        combined = Level(ranks, parts, team, min(ceil(team * sent / load), team, parts))
+        direct = Level(ranks, parts, 1, 0)
+        if not spans_nodes or team == 1 or parts == 1 or self.point.combine == "off":
+            return direct
+        pays = self.bytes <= most_load and self._exchange_s(combined) < self._exchange_s(direct)
+        return combined if pays or self.point.combine == "on" else direct
+
+    def best_levels(self) -> int:
+        return min(range(1, MAX_LEVELS + 1), key=self._sort_s) if self.nodes > 1 else 1
+
+    def _exchange_s(self, level: Level) -> float:
+        edges = level.team if level.parts < self.ranks else 0
+        bundles = min(max(level.team * self.point.items_per_rank, 1), level.parts + edges)
+        long = level.team * self.bytes > bundles * TUNING["PackedBytes"]
+        messages = ceil(self.node_ranks / level.team) * bundles * (1 + long)
+        nic = max(messages * self.costs.message, self.node_ranks * self.bytes * self.costs.byte)
+        return (
+            nic + (level.team * self.bytes // level.forwarders if level.team > 1 else 0) * _COPY_S
         )
-        stages += [(nodes, across), (on_node, left - across)]
-    else:
-        stages.append((members if stages else ranks, left))
-    size = float(ranks)
-    for units, steps in stages:
-        for step in range(steps, 0, -1):
-            cut = fan_out(units, step)
-            yield size, cut
-            size, units = max(1.0, size / cut), ceil(units / cut)
+
+    def _sort_s(self, levels: int) -> float:
+        """The rough time by which `auto` chooses."""
+        most = min(
+            max(self.point.items_per_rank, TUNING["FewestAutoParts"]), TUNING["MostAutoParts"]
+        )
+        seconds = 0.0
+        for units, unit_ranks, steps, spans_nodes in self.stages(levels):
+            parts = fan_out(units, steps)
+            if spans_nodes and most < parts < self.ranks:
+                return inf
+            tree_bytes = TUNING["TreeBytes"] + parts * TUNING["TreeBytesPerPart"]
+            tree_messages = TUNING["TreeMessages"] + parts // TUNING["PartsPerTreeMessage"]
+            for _ in range(steps):
+                ranks, units = units * unit_ranks, ceil(units / parts)
+                seconds += (self.bytes + doublings(ranks) * tree_bytes) * _COPY_S
+                if spans_nodes:
+                    seconds += (
+                        doublings(ranks / self.node_ranks) * tree_messages * self.costs.message
+                    )
+                    seconds += self._exchange_s(self.level(ranks, parts, True))
+        return seconds

@@ -64,6 +64,7 @@ def predict(machine: Machine, point: Point) -> Record:
     intervals["total"] = [sum(ends) for ends in zip(*intervals.values(), strict=True)]
     counts = {
         "levels": result.levels,
+        "combined_levels": result.combined_levels,
         "messages": result.messages,
         "bytes_sent": result.bytes_sent,
         "splitter_rounds": result.rounds,

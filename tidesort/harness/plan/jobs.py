@@ -53,7 +53,6 @@ class Trial(BaseModel):
     message_sizes: bool = False
     message_cost_s: float | None = None
     byte_cost_s: float | None = None
-    latency_s: float | None = None
     trace: str | None = None  # The file to write, relative to the job's folder.
 
 

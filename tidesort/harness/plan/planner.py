@@ -88,8 +88,10 @@ class Planner:
         if not self.site.machine:
             return {}
         machine = load_machine(self.site.machine)
-        message, byte = machine.message_cost.value, 1 / machine.bandwidth.value
-        return {"message_cost_s": message, "byte_cost_s": byte, "latency_s": machine.latency.value}
+        return {
+            "message_cost_s": machine.message_cost.value,
+            "byte_cost_s": 1 / machine.bandwidth.value,
+        }
 
     @cached_property
     def _launches(self) -> dict[Point, int]:

@@ -30,6 +30,7 @@ class Forecast:
     messages: float = 0
     bytes_sent: float = 0
     levels: int = 1
+    combined_levels: int = 0
     rounds: int = 0
 
     @property

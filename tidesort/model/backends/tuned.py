@@ -3,64 +3,129 @@
 from math import ceil, expm1, log, log2
 
 from tidesort.model.backends import Forecast, SimulationEffort, sort_units
-from tidesort.model.levels import schedule
+from tidesort.model.levels import Level, schedule
 from tidesort.model.tuning import TUNING
-from tidesort.schema.records import Point
+from tidesort.schema.records import Phase, Point
 
 _FILL = 0.7  # How full a round's messages are: the last rounds have few candidates left to draw.
+_SCAN = 5 / 3  # A scan's mean message over its values: it sends them up, and twice as many down.
 
 
 def add_work(out: Forecast) -> None:
-    point, costs = out.point, out.costs
-    items, size = point.items_per_rank, point.items_per_rank * point.item_bytes
-    copying = size * costs.copy / point.threads
-    sorting = sort_units(items) * costs.vector_sort / point.threads
-    sorting += copying if point.item_bytes > 8 else 0
+    point, costs, items = out.point, out.costs, out.point.items_per_rank
+    copying = items * point.item_bytes * costs.copy / point.threads
+    partition = (
+        copying + items * costs.merge * TUNING["PartitionPercentOfMerge"] / 100 / point.threads
+    )
     out.agree()
-    out.phases["local_sort"] += sorting
-    out.phases["layout"] = 0  # Its few messages are counted with the splitters.
-    levels = list(schedule(point, costs))
-    out.levels = len(levels)
-    for depth, (ranks, parts) in enumerate(levels, 1):
-        last = depth == len(levels)
-        _splitters(out, ranks, parts)
-        # Above the last level, the edge between two receivers cuts about one piece in two.
-        pieces = (parts - 1 + (not last and parts > 1)) * -expm1(-items / parts)
-        leaving = size * (parts - 1) / parts
-        messages = pieces * (1 if leaving <= pieces * TUNING["InlineBytes"] else 2)
-        # With OpenSHMEM a piece is always a header, a transfer and an acknowledgement.
-        messages = pieces * 3 if point.transport == "shmem" else messages
-        out.send(messages, leaving + pieces * TUNING["PieceHeaderBytes"])
-        moved = leaving if last else size
-        out.phases["exchange"] += costs.all_to_all(ranks, messages, moved, TUNING["Window"])
-        runs = max(1, ceil(min(parts, pieces + 1)))
-        passes = ceil(log2(runs))
-        if last and parts == 2:
-            out.phases["finish"] += items * costs.merge / point.threads
-            continue
-        out.phases["exchange"] += copying / parts if last else 0
-        cheap = passes * point.item_bytes <= TUNING["MergeBytesPerItem"]
-        merges = runs <= 2 or (runs <= TUNING["MostRuns"] and cheap)
-        out.phases["finish"] += passes * items * costs.merge / point.threads if merges else sorting
-        out.phases["finish"] += copying if (passes % 2 == 1 or not merges) == last else 0
+    levels = schedule(point, costs)
+    out.levels, out.combined_levels = len(levels), sum(level.team > 1 for level in levels)
+    buckets, lasting = 1, False
+    for depth, level in enumerate(levels, 1):
+        phase: Phase = "local_sort" if depth == 1 else "finish"
+        out.tree(phase, level.ranks, 8 * (3 * level.parts + 1) * _SCAN)
+        if lasting:
+            out.phases[phase] += copying
+        else:
+            buckets, lasting = _buckets(level, items, last=depth == len(levels))
+            out.phases[phase] += partition if buckets > 1 else copying
+            if buckets > 1:
+                keys = min(max(buckets, 4 * TUNING["Quantiles"]), TUNING["BucketSamples"], items)
+                out.tree(phase, level.ranks, keys * point.key_bytes)
+        _splitters(out, level, buckets)
+        out.phases["layout"] += 0
+        if min(level.ranks, items) > TUNING["WavePieces"]:
+            out.tree("layout", level.ranks, 8 * level.parts * _SCAN)
+        _exchange(out, level)
+        held = max(1, buckets / level.parts)  # The buckets that the next range holds.
+        buckets = ceil(held) if lasting else buckets
+
+    if buckets > 1 and items / held / level.parts >= TUNING["FewestRunItems"]:
+        out.phases["finish"] += copying if level.parts > 1 else 0
+    else:  # The pieces are too short to collect, so the rank partitions its items again.
+        held = 1 if items <= TUNING["CacheSortItems"] else min(_to_sort(items), _most(items))
+        out.phases["finish"] += partition if held > 1 else copying
+    out.phases["finish"] += held * _bucket_sort_s(out, items / held) / point.threads
 
 
-def _splitters(out: Forecast, ranks: float, parts: int) -> None:
-    items = out.point.items_per_rank
-    out.tree("splitters", ranks, 16 * 3 * parts)
-    if parts == 1 or items == 0:
+def _most(items: int) -> int:
+    enough = items >= TUNING["PartitionFrom"]
+    return min(items // TUNING["FewestBucketItems"], TUNING["MostBuckets"]) if enough else 1
+
+
+def _to_sort(total: float) -> float:
+    """The buckets that so many items need, for each to be sorted in the cache."""
+    short = min(total // TUNING["BucketItems"], TUNING["ManyBuckets"])
+    return max(short, total // TUNING["LongBucketItems"])
+
+
+def _buckets(level: Level, items: int, last: bool) -> tuple[int, bool]:
+    """A level's buckets, and whether they serve all the later levels too."""
+    to_last = max(TUNING["BucketsPerPart"] * level.ranks, _to_sort(level.ranks * items))
+    if not last and to_last <= min(_most(items), items // (2 * TUNING["FewestRunItems"])):
+        return ceil(to_last), True
+    to_split = TUNING["BucketsPerPart"] * level.parts if level.parts > 1 else 1
+    return ceil(
+        min(max(to_split, _to_sort(level.ranks * items) if last else 1), _most(items))
+    ), False
+
+
+def _bucket_sort_s(out: Forecast, items: float) -> float:
+    share = TUNING["BucketSortPercentOfVectorSort"] / 100
+    moved = items * out.point.item_bytes if out.point.item_bytes > 8 else 0
+    return share * sort_units(items) * out.costs.vector_sort + moved * out.costs.copy
+
+
+def _splitters(out: Forecast, level: Level, buckets: int) -> None:
+    ranks, splitters, items = level.ranks, level.parts - 1, out.point.items_per_rank / buckets
+    out.phases["splitters"] += 0
+    if not splitters or not items:
         return
-    each = TUNING["CandidateBudget"] // (parts - 1)
+    if buckets > 1:  # One or two scans of the buckets' counts find the bucket of each splitter.
+        stride = ceil(buckets / TUNING["EdgeBudget"])
+        for edges in (buckets / stride, *[min(buckets, splitters * stride)] * (stride > 1)):
+            out.tree("splitters", ranks, 8 * edges * _SCAN)
+    each = TUNING["CandidateBudget"] // splitters
     each = min(max(each, TUNING["FewestCandidates"]), TUNING["MostCandidates"])
-    candidates = each * (parts - 1)
-    # The first round's candidates serve all splitters. Later ones each serve their own.
-    rounds = max(1, ceil(1.5 + log(ranks * items / candidates) / log(each / 2)))
+    # A window starts as one bucket, and the splitters that share it also share their candidates.
+    window = ranks * items / max(1, splitters / buckets)
+    rounds = max(1, ceil(1.5 + log(window / each) / log(each / 2)))
     out.rounds += rounds
+    candidates = min(each * splitters, ranks * out.point.items_per_rank)
     for _ in range(rounds):
         out.tree("splitters", ranks, candidates * out.point.key_bytes * _FILL)
-        out.tree("splitters", ranks, candidates * 8 * 5 / 3 * _FILL)
-    searches = candidates * (log2(items + 1) + rounds)
-    out.phases["splitters"] += searches * out.costs.comparison
+        out.tree("splitters", ranks, candidates * 8 * _SCAN * _FILL)
+    out.phases["splitters"] += min(splitters, buckets) * _bucket_sort_s(out, items)
+    out.phases["splitters"] += candidates * (log2(items + 1) + 1) * out.costs.comparison
+
+
+def _exchange(out: Forecast, level: Level) -> None:
+    """With combining, the busiest rank is a forwarder, which sends for its whole team."""
+    point, costs, (ranks, parts, team, forwarders) = out.point, out.costs, level
+    items, size = point.items_per_rank, point.items_per_rank * point.item_bytes
+    to_ranks = parts >= ranks
+    out.phases["exchange"] += size * costs.copy / parts / point.threads if to_ranks else 0
+    # Above the last level, an edge between two receivers cuts about one bundle per sender in two.
+    targets = parts - 1 + (0 if to_ranks else team)
+    bundles = targets * -expm1(-team * items / targets) if targets else 0
+    moved = size * (1 - 1 / parts) if to_ranks else size
+    pieces = (parts - 1 + (not to_ranks)) * -expm1(-items / parts)
+    sent = moved + pieces * TUNING["PieceHeaderBytes"]
+    messages = _messages(point, bundles, team * moved)
+    out.phases["exchange"] += costs.all_to_all(ranks, messages / team, moved, TUNING["Window"])
+    if team > 1:
+        out.tree("exchange", team, 8 * parts * _SCAN)
+        handed = min(forwarders, pieces)
+        out.send(_messages(point, handed, moved), sent)
+        out.phases["exchange"] += team * moved / forwarders * costs.copy
+    out.send(messages / max(forwarders, 1), team * sent / max(forwarders, 1))
+
+
+def _messages(point: Point, bundles: float, size: float) -> float:
+    """OpenSHMEM takes a header, a transfer and an acknowledgement. MPI packs a short payload."""
+    if point.transport == "shmem":
+        return 3 * bundles
+    return bundles * (1 if size <= bundles * TUNING["PackedBytes"] else 2)
 
 
 def simulation(point: Point, items: float) -> SimulationEffort:
