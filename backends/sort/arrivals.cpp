@@ -6,12 +6,23 @@
 
 namespace tidesort {
 
-Arrivals::Arrivals(const Buckets& buckets, Items items, std::span<const std::size_t> starts,
-                   std::size_t first, std::size_t run)
+Received describe_pieces(const Buckets& buckets, Items items, std::span<const std::size_t> pieces) {
+  if (pieces.size() < 2 || buckets.count() == 1) return {};
+  Extent held;
+  for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
+    held.add(buckets.of(items[pieces[piece]]));
+    held.add(buckets.of(items[pieces[piece + 1] - 1]));
+  }
+  const std::size_t runs = (held.high + 1 - held.low) * (pieces.size() - 1);
+  return {pieces, held.low, held.high + 1, items.count / runs};
+}
+
+Arrivals::Arrivals(const Buckets& buckets, Items items, const Received& received, std::size_t first)
     : buckets_(buckets),
       bucket_(first),
-      stride_(std::bit_floor(run / 4 + 1)),
-      count_(starts.size() - 1) {
+      stride_(std::bit_floor(received.run / 4 + 1)),
+      count_(received.pieces.size() - 1) {
+  const std::span starts = received.pieces;
   const auto is_before = [&](std::size_t at) { return buckets.of(items[at]) < first; };
   for (std::size_t piece = 0; piece < count_; ++piece) {
     const std::size_t begin = first_failing(starts[piece], starts[piece + 1], is_before);

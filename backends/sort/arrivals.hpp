@@ -1,4 +1,4 @@
-// The pieces that the last exchange brought, read one bucket at a time. A piece is a run of buckets
+// The pieces that an exchange brought, read one bucket at a time. A piece is a run of buckets
 // in order, so a search finds where each ends. Reading the pieces in the order of their senders
 // keeps the sort stable.
 #pragma once
@@ -12,12 +12,24 @@
 
 namespace tidesort {
 
+// What arrived: the starts of the pieces, and the range of buckets that they hold.
+struct Received {
+  std::span<const std::size_t> pieces;
+  std::size_t first, end;
+  std::size_t run;  // The mean number of items that a piece has for a bucket.
+
+  [[nodiscard]] std::size_t buckets() const { return end - first; }
+  // If not, dealing the items is faster.
+  [[nodiscard]] bool worth_collecting() const { return run >= tuning::kFewestRunItems; }
+};
+
+// `pieces` has the position in `items` of each piece, and then the end. It may be empty.
+Received describe_pieces(const Buckets& buckets, Items items, std::span<const std::size_t> pieces);
+
 class Arrivals {
  public:
-  // `starts` has the position in `items` of each piece, and then the end. Reading begins at bucket
-  // `first`. A piece has about `run` items for each bucket.
-  Arrivals(const Buckets& buckets, Items items, std::span<const std::size_t> starts,
-           std::size_t first, std::size_t run);
+  // Reading begins at bucket `first`.
+  Arrivals(const Buckets& buckets, Items items, const Received& received, std::size_t first);
 
   // The items of the buckets before `first`.
   [[nodiscard]] std::size_t skipped() const { return skipped_; }

@@ -9,26 +9,6 @@
 namespace tidesort {
 namespace {
 
-// What arrived: the starts of the pieces, and the range of buckets that they hold.
-struct Received {
-  std::span<const std::size_t> pieces;
-  std::size_t first, end;
-  std::size_t run;  // The mean number of items that a piece has for a bucket.
-
-  [[nodiscard]] std::size_t buckets() const { return end - first; }
-};
-
-Received describe(const Buckets& buckets, Items items, std::span<const std::size_t> pieces) {
-  if (pieces.size() < 2 || buckets.count() == 1) return {};
-  Extent held;
-  for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
-    held.add(buckets.of(items[pieces[piece]]));
-    held.add(buckets.of(items[pieces[piece + 1] - 1]));
-  }
-  const std::size_t runs = (held.high + 1 - held.low) * (pieces.size() - 1);
-  return {pieces, held.low, held.high + 1, items.count / runs};
-}
-
 // For when scratch has no room for a bucket beside the unread pieces, which must all be there. The
 // remaining buckets are collected in the output array, and that frees scratch for sorting them.
 // `starts` has room for their bounds, and holds those of the first, which has been found.
@@ -53,7 +33,7 @@ void sort_rest_in_place(const SortArgs& args, Partition& partition, Arrivals& ar
 //   scratch   | bucket |      <-- | piece 1 | piece 0 |
 void stream_buckets(const SortArgs& args, Partition& partition, const Received& received) {
   const Items output = args.output();
-  Arrivals arrivals(partition.buckets(), output, received.pieces, received.first, received.run);
+  Arrivals arrivals(partition.buckets(), output, received, received.first);
   CacheSorter& sorter = partition.sorters()[0];
   std::byte* const scratch = partition.scratch();
   std::byte* top = scratch + output.bytes();
@@ -73,25 +53,6 @@ void stream_buckets(const SortArgs& args, Partition& partition, const Received& 
   starts[1] = done + length;
   arrivals.vacate(output[output.count], top);
   sort_rest_in_place(args, partition, arrivals, starts);
-}
-
-// Threads would overwrite each other's unread pieces, so they first collect all buckets in scratch.
-void collect_buckets(ThreadPool& pool, Items items, Partition& partition,
-                     const Received& received) {
-  const std::span starts = partition.starts();
-  std::fill_n(starts.begin(), received.first, 0);
-  std::ranges::fill(starts.subspan(received.end), items.count);
-  const Chunks chunks(pool, received.buckets(), items.bytes() / received.buckets());
-  chunks.each([&](auto, std::size_t begin, std::size_t end) {
-    Arrivals arrivals(partition.buckets(), items, received.pieces, received.first + begin,
-                      received.run);
-    std::size_t done = arrivals.skipped();
-    for (std::size_t& start : starts.subspan(received.first + begin, end - begin)) {
-      start = done;
-      done += arrivals.next_bucket();
-      arrivals.take(partition.scratch() + start * items.size);
-    }
-  });
 }
 
 // Buckets differ in size, so threads take a few at a time.
@@ -117,15 +78,16 @@ void sort_buckets(ThreadPool& pool, const SortArgs& args, Partition& partition, 
 void finish(Context& context, const SortArgs& args, Partition& partition,
             std::span<const std::size_t> pieces) {
   const Items items = args.output();
-  const Received received = describe(partition.buckets(), items, pieces);
+  const Received received = describe_pieces(partition.buckets(), items, pieces);
   const std::size_t threads = partition.sorters().size();
-  if (received.run < tuning::kFewestRunItems || received.buckets() < threads) {
+  if (!received.worth_collecting() || received.buckets() < threads) {
     partition.deal_alone(items);
     return sort_partition(context, args, partition);
   }
-  // A single thread collects as it sorts, so its copy is only charged here.
+  // Threads would overwrite each other's unread pieces, so they first collect all buckets. A single
+  // thread collects as it sorts, and its copy is only charged here.
   context.work(Work::copy, items.bytes(), [&] {
-    if (threads > 1) collect_buckets(context.pool, items, partition, received);
+    if (threads > 1) partition.collect(items, received);
   });
   work_on_buckets(context, args.key, items, received.buckets(), [&] {
     if (threads == 1) return stream_buckets(args, partition, received);

@@ -23,7 +23,21 @@ std::size_t buckets_to_sort(std::uint64_t total) {
                   total / tuning::kLongBucketItems);
 }
 
+// How many serve every level, down to single ranks.
+std::size_t buckets_to_last(std::size_t ranks, std::uint64_t total) {
+  return std::max(tuning::kBucketsPerPart * ranks, buckets_to_sort(total));
+}
+
+// Whether there can be that many, and the pieces of this level would still be worth collecting.
+bool buckets_can_last(const Level& level) {
+  const std::size_t ranks = level.ranks.size();
+  const std::uint64_t longest = level.end.total / ranks / (2 * tuning::kFewestRunItems);
+  return !level.last && buckets_to_last(ranks, level.end.total) <=
+                            std::min<std::uint64_t>(longest, tuning::kMostBuckets);
+}
+
 std::size_t buckets_for(const Level& level) {
+  if (buckets_can_last(level)) return buckets_to_last(level.ranks.size(), level.end.total);
   const std::size_t to_split = level.parts() > 1 ? tuning::kBucketsPerPart * level.parts() : 1;
   const std::size_t to_sort = level.last ? buckets_to_sort(level.end.total) : 1;
   return std::min(std::max(to_split, to_sort), bucket_limit(level.end.total / level.ranks.size()));
@@ -67,9 +81,9 @@ Partition::Partition(Context& context, const SortArgs& args, std::byte* scratch,
       starts_(context.meter()),
       sorters_(context.meter()) {}
 
-void Partition::reserve(std::size_t most_parts, std::uint64_t total) {
+void Partition::reserve(std::uint64_t total) {
   context_.pool.start(std::max(args_.in.count, args_.out_count) * args_.in.size);
-  const std::size_t wanted = std::max(tuning::kBucketsPerPart * most_parts, buckets_to_sort(total));
+  const std::size_t wanted = buckets_to_last(context_.transport.size(), total);
   starts_.resize(std::min(wanted, bucket_limit(most_)) + 1);
   const std::size_t threads = args_.key.thread_safe() ? context_.pool.threads() : 1;
   const std::size_t capacity = std::min<std::uint64_t>(most_, tuning::kCacheSortItems);
@@ -85,8 +99,24 @@ std::span<Word> Partition::sample_space(std::size_t buckets) {
   return sorters_[0].tables().first(buckets > 1 ? keys * words : 0);
 }
 
-void Partition::deal(const Level& level, Items items) {
+// `prepare` is timed with the count, since a rank's first step must be long enough to give its
+// pace.
+template <class Prepare>
+void Partition::deal_with(Items items, Prepare prepare) {
+  context_.work(Work::merge, items.count * tuning::kDealPercentOfMerge / 100, [&] {
+    prepare();
+    count_with_threads(items);
+  });
+  context_.work(Work::copy, items.bytes(), [&] { deal_with_threads(items); });
+}
+
+void Partition::deal(const Level& level, Items items, std::span<const std::size_t> pieces) {
   if (level.last && level.ranks.size() == 1) return deal_alone(items);
+  if (lasting_) {
+    const Received received = describe_pieces(buckets_, items, pieces);
+    if (!received.worth_collecting()) return deal_with(items, [] {});
+    return context_.work(Work::copy, items.bytes(), [&] { collect(items, received); });
+  }
   const std::size_t buckets = buckets_for(level);
   const std::span sample = sample_space(buckets);
   if (!sample.empty()) {
@@ -95,6 +125,7 @@ void Partition::deal(const Level& level, Items items) {
         .allreduce(sample, sorters_[0].tables().subspan(sample.size()), std::bit_or<>{});
   }
   fit_and_deal(buckets, sample, items);
+  lasting_ = buckets_can_last(level) && 2 * buckets_.count() > buckets;
 }
 
 void Partition::deal_alone(Items items) {
@@ -111,16 +142,27 @@ void Partition::fit_and_deal(std::size_t buckets, std::span<const Word> sample, 
     buckets_.make_one();
     starts_[0] = 0;
     starts_[1] = items.count;
-  } else {
-    context_.work(Work::merge, items.count * tuning::kDealPercentOfMerge / 100, [&] {
-      const std::span spare = sorters_[0].tables().last(sample.size() / args_.key.words());
-      buckets_.fit(buckets, sample, spare, sorters_[0].words());
-      count_with_threads(items);
-    });
+    return context_.work(Work::copy, items.bytes(),
+                         [&] { copy_items(context_.pool, items, scratch_); });
   }
-  context_.work(Work::copy, items.bytes(), [&] {
-    if (sample.empty()) return copy_items(context_.pool, items, scratch_);
-    deal_with_threads(items);
+  const std::span spare = sorters_[0].tables().last(sample.size() / args_.key.words());
+  deal_with(items, [&] { buckets_.fit(buckets, sample, spare, sorters_[0].words()); });
+}
+
+void Partition::collect(Items items, const Received& received) {
+  const std::span starts(starts_);
+  std::fill_n(starts.begin(), received.first, 0);
+  std::ranges::fill(starts.subspan(received.end), items.count);
+  const std::size_t most = args_.key.thread_safe() ? received.buckets() : 1;
+  const Chunks chunks(context_.pool, received.buckets(), items.bytes() / received.buckets(), most);
+  chunks.each([&](auto, std::size_t begin, std::size_t end) {
+    Arrivals arrivals(buckets_, items, received, received.first + begin);
+    std::size_t done = arrivals.skipped();
+    for (std::size_t& start : starts.subspan(received.first + begin, end - begin)) {
+      start = done;
+      done += arrivals.next_bucket();
+      arrivals.take(scratch_ + start * items.size);
+    }
   });
 }
 

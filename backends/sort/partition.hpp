@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 
+#include "sort/arrivals.hpp"
 #include "sort/buckets.hpp"
 #include "sort/cache_sort.hpp"
 #include "sort/context.hpp"
@@ -20,14 +21,18 @@ class Partition {
   // `most` is the most items that any rank holds. It must be the same on all ranks.
   Partition(Context& context, const SortArgs& args, std::byte* scratch, std::uint64_t most);
 
-  // For levels of at most so many parts, and so many items in all. It also starts the threads.
-  void reserve(std::size_t most_parts, std::uint64_t total);
+  // For `total` items on all ranks. It also starts the threads.
+  void reserve(std::uint64_t total);
   [[nodiscard]] std::size_t most_buckets() const { return starts_.size() - 1; }
 
-  // Collective over the level's ranks, which all get the same buckets.
-  void deal(const Level& level, Items items);
+  // Collective over the level's ranks, which all get the same buckets. `pieces` is what the
+  // exchange of the previous level returned.
+  void deal(const Level& level, Items items, std::span<const std::size_t> pieces);
   // Local. Deals into buckets that suit these items alone.
   void deal_alone(Items items);
+  // Local. Keeps the buckets, and collects each from the pieces.
+  void collect(Items items, const Received& received);
+
   // Sorts the bucket at these positions where it is. It may overwrite the output array.
   void sort_early(std::size_t begin, std::size_t end);
 
@@ -44,6 +49,8 @@ class Partition {
  private:
   [[nodiscard]] std::span<Word> sample_space(std::size_t buckets);
   void fit_and_deal(std::size_t buckets, std::span<const Word> sample, Items items);
+  template <class Prepare>
+  void deal_with(Items items, Prepare prepare);
   void count_with_threads(Items items);
   void deal_with_threads(Items items);
 
@@ -53,6 +60,7 @@ class Partition {
   std::uint64_t most_;
   std::size_t touched_ = 0;  // The bytes of scratch that have pages.
   Buckets buckets_;
+  bool lasting_ = false;        // Whether the buckets are fine enough for all further levels.
   Table<std::size_t> starts_;   // Of each bucket, and then the end.
   Table<CacheSorter> sorters_;  // One for each thread that may read keys.
 };

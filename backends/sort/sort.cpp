@@ -25,7 +25,7 @@ struct Tables {
   bool reserve(std::size_t out_count, std::uint64_t total) {
     try {
       levels.reserve();
-      partition.reserve(levels.most_parts(), total);
+      partition.reserve(total);
       splitters.reserve(levels.most_parts(), partition.most_buckets());
       piece_starts.resize(std::min(out_count / tuning::kFewestRunItems, tuning::kMostPieces) + 1);
       return true;
@@ -39,17 +39,17 @@ struct Tables {
 // Only the last level sorts them.
 void run_steps(Context& context, const SortArgs& args, Tables& tables) {
   auto& [levels, partition, splitters, piece_starts] = tables;
+  std::span<const std::size_t> pieces;
   for (int depth = 0; depth < levels.count(); ++depth) {
     const Items held = depth == 0 ? args.in : args.output();
     Level& level = levels.descend(held.count);
-    partition.deal(level, held);
+    partition.deal(level, held, pieces);
     context.end(depth == 0 ? Phase::local_sort : Phase::finish);
     const std::span<const Cut> cuts = splitters.find(level, partition);
     context.end(Phase::splitters);
     lay_out(context, level, cuts, args.out_count);
     context.end(Phase::layout);
     const bool alone = level.last && level.ranks.size() == 1;
-    std::span<const std::size_t> pieces;
     if (!alone) pieces = exchange_items(context, level, args, partition.scratch(), piece_starts);
     context.end(Phase::exchange);
     if (alone) {

@@ -128,6 +128,19 @@ TEST(Buckets, HardKeysSortFromARankThatAsksForNone) {
   }
 }
 
+// With this many items, the first level's buckets serve the later levels too.
+TEST(Buckets, BucketsThatLastThroughTheLevelsSort) {
+  if (world().size() < 3 || world().size() > 7) GTEST_SKIP() << "it takes levels, and many items";
+  for (const std::size_t variant : {0, 4, 5, 11}) {
+    const HardKeys& keys = hard_keys().at(variant);
+    SCOPED_TRACE(keys.name);
+    const std::size_t items =
+        2 * tuning::kFewestRunItems * tuning::kBucketsPerPart * world().size();
+    Problem problem = problem_of(keys, each_rank(items), 8);
+    expect_sorts_at_each_level(problem, variant);
+  }
+}
+
 TEST(Buckets, EveryNamedInputSortsAtEachLevel) {
   std::size_t variant = world().size();
   for (const std::string& input : bench::input_names()) {
