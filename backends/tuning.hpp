@@ -7,11 +7,6 @@
 
 namespace tidesort::tuning {
 
-// With `levels = auto`, levels are added until a rank sends to at most this many parts per level.
-constexpr std::uint64_t kFanOut = 32;
-// A larger fan-out is allowed if messages stay this long, since bandwidth then sets their cost.
-constexpr std::uint64_t kLongMessageBytes = std::uint64_t{256} << 10;
-
 // A round of the splitter search divides a splitter's window by about its number of candidates. The
 // budget, which all windows share, keeps a round's messages at a few kilobytes. The bounds per
 // window keep the rounds few and the binary searches cheap.
@@ -30,7 +25,7 @@ constexpr std::size_t kFewestBucketItems = 8;
 constexpr std::size_t kBucketsPerPart = 64;
 // The last level's buckets aim at this many items from all ranks, which fit the L1 cache.
 constexpr std::size_t kBucketItems = 1024;
-// Dealing slows down once the cache line being filled in each bucket no longer stays cached. So
+// Scattering slows down once the cache line being filled in each bucket no longer stays cached. So
 // there are more than kManyBuckets only to keep a bucket within kLongBucketItems.
 constexpr std::size_t kManyBuckets = 2048;
 constexpr std::size_t kLongBucketItems = 4096;
@@ -39,7 +34,7 @@ constexpr std::size_t kMostBuckets = 8192;
 constexpr std::size_t kBucketSamples = 1024;
 // Skewed keys are first placed among this many quantiles of the sample, by a binary search.
 constexpr std::size_t kQuantiles = 32;
-// How many items ahead a deal prefetches: the block after the one that it has classified.
+// How many items ahead a scatter prefetches: the block after the one that it has classified.
 constexpr std::size_t kPrefetchItems = 128;
 // Keys are classified this many at a time, in arrays on the stack.
 constexpr std::size_t kBlockItems = 128;
@@ -47,10 +42,12 @@ constexpr std::size_t kBlockItems = 128;
 // A bucket of up to this many items is sorted in a thread's own tables, which take 16 bytes per
 // item and 2 per bin: 112 KiB.
 constexpr std::size_t kCacheSortItems = 6144;
-// A longer bucket is dealt again, into at most this many, which a sample of the same size chooses.
+// A longer bucket is scattered again, into at most this many, which a sample of the same size
+// chooses.
 constexpr std::size_t kMostInnerBuckets = 256;
-// Keys that defeat this many nested deals are merged instead, which bounds the time and the stack.
-constexpr std::size_t kMostNestedDeals = 8;
+// Keys that defeat this many nested scatters are merged instead, which bounds the time and the
+// stack.
+constexpr std::size_t kMostNestedScatters = 8;
 // Up to this many words, an insertion sort costs less than a counting sort or a call to vqsort.
 constexpr std::size_t kShortSort = 16;
 // A bucket's sort packs key words until they have this many bits more than the items' positions.
@@ -58,7 +55,7 @@ constexpr std::size_t kShortSort = 16;
 constexpr std::size_t kSpareKeyBits = 6;
 
 // A receiver collects each bucket from the pieces if there are at most kMostPieces, and a piece has
-// kFewestRunItems for each bucket on average. Otherwise the searches cost more than a new deal.
+// kFewestRunItems for each bucket on average. Otherwise the searches cost more than a new scatter.
 constexpr std::size_t kMostPieces = 256;
 constexpr std::size_t kFewestRunItems = 16;
 // The most that it prefetches of a piece's next bucket. The processor takes over from there.
@@ -67,8 +64,8 @@ constexpr std::size_t kPrefetchRunBytes = 8192;
 // What a simulation charges for the local steps, in percent of a kind of Work. Both were timed on
 // one core, on 1M uniform 8-byte keys, in turns with the steps that define those kinds: a merge of
 // two runs (2.0 ms), a copy (0.6 ms), and a whole sort of the keys (11.1 ms, for 19.9M units).
-// A deal took 4.0 ms, and is charged as one copy and this much of a merge.
-constexpr std::size_t kDealPercentOfMerge = 170;
+// A scatter took 4.0 ms, and is charged as one copy and this much of a merge.
+constexpr std::size_t kPartitionPercentOfMerge = 170;
 // Sorting the buckets took 5.6 ms, for 10.0M units. Items that are not bare keys add one copy.
 constexpr std::size_t kBucketSortPercentOfVectorSort = 100;
 
@@ -85,12 +82,49 @@ constexpr std::size_t kHugePage = std::size_t{2} << 20;
 // The most pieces that a rank may have in flight in each direction: enough to hide latency, and few
 // enough to keep the NIC's queues short.
 constexpr std::size_t kWindow = 8;
-// A payload of up to this size is sent together with its header, as one eager message.
-constexpr std::size_t kInlineBytes = 2048;
 // MPI counts are `int`, so a longer piece is split into several.
 constexpr std::uint64_t kLongestMessage = std::uint64_t{1} << 30;
+
+// What `auto` assumes of a NIC unless the caller knows better: a million messages per second, with
+// their matching and acknowledgements, and 200 Gbit/s.
+constexpr std::uint64_t kMessageNanoseconds = 1000;
+constexpr std::uint64_t kBytePicoseconds = 40;
+// The time of a byte that a rank copies while all cores of its node are busy. Forwarding a byte
+// takes that long, and so does partitioning it for one more level.
+constexpr std::uint64_t kCopyPicoseconds = 600;
+// A level's reductions wait for about this many messages in a row, for each doubling of its nodes.
+// More parts need more rounds, which add a message for every so many of them.
+constexpr std::uint64_t kTreeMessages = 20;
+constexpr std::uint64_t kPartsPerTreeMessage = 4;
+// For each doubling of its ranks they also copy about this many bytes, and more for each part.
+constexpr std::uint64_t kTreeBytes = std::uint64_t{64} << 10;
+constexpr std::uint64_t kTreeBytesPerPart = 2048;
+// Unless there is one level, `auto` takes no more parts between nodes than a rank has items, which
+// keeps the tables small, but within these bounds. With more, pieces of equal length would be tiny.
+constexpr std::uint64_t kFewestAutoParts = 32;
+constexpr std::uint64_t kMostAutoParts = 128;
+
+// A rank that sends two messages starts the second one later, so a tree over nodes gives this many
+// hundredths of them to the subtree that it serves first. That is the golden section.
+constexpr std::uint64_t kFirstSubtreePercent = 62;
+
 // The header that describes a piece on the wire. transport.hpp asserts that this is its size.
-constexpr std::size_t kPieceHeaderBytes = 32;
+constexpr std::size_t kPieceHeaderBytes = 48;
+// A payload of up to this size is sent together with its headers, which most MPIs do eagerly.
+constexpr std::size_t kPackedBytes = 8192;
+// The most pieces in one bundle, and so the most ranks in a team: the cores of a large node.
+constexpr std::size_t kMostBundled = 128;
+// A team takes more forwarders once each would handle this many bytes. Fewer forwarders mean fewer
+// messages inside the node, and this much is copied in the time of a few dozen of those.
+constexpr std::uint64_t kForwarderBytes = std::uint64_t{64} << 10;
+// The cap on a forwarder's buffer, and on its table of headers. Ranks that hold more than this have
+// pieces long enough to send directly.
+constexpr std::uint64_t kMostForwardedBytes = std::uint64_t{8} << 20;
+
+// A piece is tiny if more than this many of its length fit on a rank, and a wave carries at most
+// this many tiny pieces to a part. So about twice as many messages can wait at a rank, which is far
+// below the thousands of match entries that a NIC has.
+constexpr std::uint64_t kWavePieces = 256;
 
 // The merge baseline streams items in chunks of this size. The rank that merges holds three chunks,
 // however many ranks it serves.

@@ -2,9 +2,8 @@
  *
  * Exact: each rank ends with the number of items that it asked for.
  * Stable: equal keys keep their order by rank, then by position.
- * Memory: one block of max(count, out_count) * item_bytes, where an item of under 16 bytes that is
- * more than one bare number counts as 16; and tables from the C++ heap, as well as a buffer on the
- * ranks that combine their node's messages. All of it is reserved before the input is touched.
+ * Memory: one block of max(count, out_count) * item_bytes; tables from the C++ heap; and a buffer
+ * on the ranks that combine their node's messages. All is reserved before the input is touched.
  *
  * A collective call returns the same status on every rank, and an error leaves the input intact.
  * If MPI itself fails in the middle of a sort, all ranks are aborted with the cause, since the

@@ -19,7 +19,7 @@ struct Received {
   std::size_t run;  // The mean number of items that a piece has for a bucket.
 
   [[nodiscard]] std::size_t buckets() const { return end - first; }
-  // If not, dealing the items is faster.
+  // If not, scattering the items is faster.
   [[nodiscard]] bool worth_collecting() const { return run >= tuning::kFewestRunItems; }
 };
 

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <utility>
 
-#include "sort/deal.hpp"
 #include "sort/in_place_sort.hpp"
+#include "sort/scatter.hpp"
 
 namespace tidesort {
 namespace {
@@ -25,8 +25,8 @@ struct Twins {
 
 // Returns the ends of the buckets. It is not inlined, so that its tables leave the stack before the
 // buckets are sorted.
-[[gnu::noinline]] std::span<const Word> deal_again(CacheSorter& sorter, Twins twins,
-                                                   InnerEnds& ends) {
+[[gnu::noinline]] std::span<const Word> scatter_again(CacheSorter& sorter, Twins twins,
+                                                      InnerEnds& ends) {
   const Key& key = sorter.key();
   const std::size_t keys = std::min(ends.size(), sorter.capacity() / key.words());
   const std::span sample = sorter.tables().first(keys * key.words());
@@ -38,7 +38,7 @@ struct Twins {
   count_buckets(buckets, twins.items(), cursors.data());
   Word start = 0;
   for (Word& cursor : cursors) start += std::exchange(cursor, start);
-  deal_items(buckets, twins.items(), cursors.data(), twins.there);
+  scatter_items(buckets, twins.items(), cursors.data(), twins.there);
   return cursors;
 }
 
@@ -46,11 +46,11 @@ struct Twins {
 void sort_twins(CacheSorter& sorter, Twins twins, bool stay, std::size_t depth);
 
 // NOLINTNEXTLINE(misc-no-recursion)
-[[gnu::noinline]] void deal_and_sort(CacheSorter& sorter, Twins twins, bool stay,
-                                     std::size_t depth) {
+[[gnu::noinline]] void scatter_and_sort(CacheSorter& sorter, Twins twins, bool stay,
+                                        std::size_t depth) {
   InnerEnds ends;
   std::size_t begin = 0;
-  for (const Word end : deal_again(sorter, twins, ends)) {
+  for (const Word end : scatter_again(sorter, twins, ends)) {
     const std::size_t offset = begin * twins.size;
     sort_twins(sorter, {twins.there + offset, twins.here + offset, end - begin, twins.size}, !stay,
                depth + 1);
@@ -68,7 +68,7 @@ void sort_twins(CacheSorter& sorter, Twins twins, bool stay, std::size_t depth) 
       if (stay) std::memcpy(twins.here, twins.there, items.bytes());
       return;
     }
-    if (depth < tuning::kMostNestedDeals) return deal_and_sort(sorter, twins, stay, depth);
+    if (depth < tuning::kMostNestedScatters) return scatter_and_sort(sorter, twins, stay, depth);
     merge_sort_in_place(sorter, twins.here, items.count, items.size);
   }
   if (!stay) std::copy_n(twins.here, items.bytes(), twins.there);

@@ -22,12 +22,12 @@ int forwarder_of(const Level& level, Range team, std::size_t part) {
 
 // There is room for half as much again as evenly spread keys need, and for a few more items, since
 // small counts vary most.
-Combining Combining::of(const Job& job, std::uint64_t parts) {
-  const Team team = team_for(job, parts);
+Combining Combining::of(const Sizes& sizes, std::uint64_t parts) {
+  const Team team = team_for(sizes, parts);
   const std::uint64_t served = (parts + team.forwarders - 1) / team.forwarders;
-  const std::uint64_t items = team.ranks * job.items * served / parts * 3 / 2 + team.ranks;
+  const std::uint64_t items = team.ranks * sizes.items * served / parts * 3 / 2 + team.ranks;
   const std::uint64_t pieces = team.ranks * (served + 2) + 2 * served;
-  return {team, std::min(items * job.item_bytes, kMostForwardedBytes),
+  return {team, std::min(items * sizes.item_bytes, kMostForwardedBytes),
           std::min({pieces, items, kMostForwardedBytes / sizeof(Piece)})};
 }
 

@@ -24,7 +24,7 @@ struct Combining {
   std::uint64_t bytes = 0;
   std::uint64_t pieces = 0;
 
-  static Combining of(const Job& job, std::uint64_t parts);
+  static Combining of(const Sizes& sizes, std::uint64_t parts);
 
   // The ranks of the team that `rank` of `node` is in.
   [[nodiscard]] Range team_of(int rank, Range node) const;

@@ -81,7 +81,7 @@ void finish(Context& context, const SortArgs& args, Partition& partition,
   const Received received = describe_pieces(partition.buckets(), items, pieces);
   const std::size_t threads = partition.sorters().size();
   if (!received.worth_collecting() || received.buckets() < threads) {
-    partition.deal_alone(items);
+    partition.scatter_alone(items);
     return sort_partition(context, args, partition);
   }
   // Threads would overwrite each other's unread pieces, so they first collect all buckets. A single

@@ -42,10 +42,10 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
   const int nodes = (survey.nodes.count + groups.count - 1) / groups.count;  // In one group.
   const int first = groups.count > 1 && groups.largest > 1 ? 1 : 0;
   const int members = first > 0 ? groups.largest : ranks;
-  const Job whole{ranks, survey.nodes.count, survey.nodes.largest, survey.total / ranks,
-                  item_bytes};
-  const Job group{members, first > 0 ? nodes : whole.nodes, whole.node_ranks, whole.items,
-                  item_bytes};
+  const Sizes whole{ranks, survey.nodes.count, survey.nodes.largest, survey.total / ranks,
+                    item_bytes};
+  const Sizes group{members, first > 0 ? nodes : whole.nodes, whole.node_ranks, whole.items,
+                    item_bytes};
   if (count_ == 0) count_ = first + choose_levels(group, network);
   // Each level at least halves a range, so more than log2(ranks) levels would have nothing to cut.
   const int halvings = static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
@@ -62,10 +62,10 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
   nodes_ = {0, survey.nodes.count};
 
   for (const Stage stage : {kBetweenGroups, kBetweenNodes, kBetweenRanks}) {
-    const Job& job = stage == kBetweenGroups || by_groups_ == 0 ? whole : group;
-    const bool spans_nodes = job.nodes > 1 && (stage != kBetweenRanks || across == 0);
-    if (parts[stage] > 1 && spans_nodes && combines(job, parts[stage], network)) {
-      combining_[stage] = Combining::of(job, parts[stage]);
+    const Sizes& sizes = stage == kBetweenGroups || by_groups_ == 0 ? whole : group;
+    const bool spans_nodes = sizes.nodes > 1 && (stage != kBetweenRanks || across == 0);
+    if (parts[stage] > 1 && spans_nodes && combines(sizes, parts[stage], network)) {
+      combining_[stage] = Combining::of(sizes, parts[stage]);
     }
   }
 }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "sort/bucket_sort.hpp"
-#include "sort/deal.hpp"
+#include "sort/scatter.hpp"
 #include "sort/scramble.hpp"
 
 namespace tidesort {
@@ -102,19 +102,19 @@ std::span<Word> Partition::sample_space(std::size_t buckets) {
 // `prepare` is timed with the count, since a rank's first step must be long enough to give its
 // pace.
 template <class Prepare>
-void Partition::deal_with(Items items, Prepare prepare) {
-  context_.work(Work::merge, items.count * tuning::kDealPercentOfMerge / 100, [&] {
+void Partition::scatter_with(Items items, Prepare prepare) {
+  context_.work(Work::merge, items.count * tuning::kPartitionPercentOfMerge / 100, [&] {
     prepare();
     count_with_threads(items);
   });
-  context_.work(Work::copy, items.bytes(), [&] { deal_with_threads(items); });
+  context_.work(Work::copy, items.bytes(), [&] { scatter_with_threads(items); });
 }
 
-void Partition::deal(const Level& level, Items items, std::span<const std::size_t> pieces) {
-  if (level.last && level.ranks.size() == 1) return deal_alone(items);
+void Partition::scatter(const Level& level, Items items, std::span<const std::size_t> pieces) {
+  if (level.last && level.ranks.size() == 1) return scatter_alone(items);
   if (lasting_) {
     const Received received = describe_pieces(buckets_, items, pieces);
-    if (!received.worth_collecting()) return deal_with(items, [] {});
+    if (!received.worth_collecting()) return scatter_with(items, [] {});
     return context_.work(Work::copy, items.bytes(), [&] { collect(items, received); });
   }
   const std::size_t buckets = buckets_for(level);
@@ -124,20 +124,20 @@ void Partition::deal(const Level& level, Items items, std::span<const std::size_
     level.tree(context_.transport)
         .allreduce(sample, sorters_[0].tables().subspan(sample.size()), std::bit_or<>{});
   }
-  fit_and_deal(buckets, sample, items);
+  fit_and_scatter(buckets, sample, items);
   lasting_ = buckets_can_last(level) && 2 * buckets_.count() > buckets;
 }
 
-void Partition::deal_alone(Items items) {
+void Partition::scatter_alone(Items items) {
   const bool fits = items.count <= sorters_[0].capacity();
   const std::size_t buckets =
       fits ? 1 : std::min(buckets_to_sort(items.count), bucket_limit(items.count));
   const std::span sample = sample_space(buckets);
   sample_keys(args_.key, items, sample);
-  fit_and_deal(buckets, sample, items);
+  fit_and_scatter(buckets, sample, items);
 }
 
-void Partition::fit_and_deal(std::size_t buckets, std::span<const Word> sample, Items items) {
+void Partition::fit_and_scatter(std::size_t buckets, std::span<const Word> sample, Items items) {
   if (sample.empty()) {
     buckets_.make_one();
     starts_[0] = 0;
@@ -146,7 +146,7 @@ void Partition::fit_and_deal(std::size_t buckets, std::span<const Word> sample, 
                          [&] { copy_items(context_.pool, items, scratch_); });
   }
   const std::span spare = sorters_[0].tables().last(sample.size() / args_.key.words());
-  deal_with(items, [&] { buckets_.fit(buckets, sample, spare, sorters_[0].words()); });
+  scatter_with(items, [&] { buckets_.fit(buckets, sample, spare, sorters_[0].words()); });
 }
 
 void Partition::collect(Items items, const Received& received) {
@@ -183,13 +183,13 @@ void Partition::count_with_threads(Items items) {
   starts_[buckets_.count()] = start;
 }
 
-void Partition::deal_with_threads(Items items) {
+void Partition::scatter_with_threads(Items items) {
   if (context_.pool.threads() > 1 && touched_ < items.bytes()) {
     touch_pages(context_.pool, scratch_, touched_ = items.bytes());
   }
   Chunks(context_.pool, items.count, items.size, sorters_.size())
       .each([&](std::size_t chunk, std::size_t begin, std::size_t end) {
-        deal_items(buckets_, items.slice(begin, end), sorters_[chunk].tables().data(), scratch_);
+        scatter_items(buckets_, items.slice(begin, end), sorters_[chunk].tables().data(), scratch_);
       });
 }
 

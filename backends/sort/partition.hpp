@@ -1,7 +1,7 @@
-// Step 1: the ranks of a level agree on buckets, and each deals its items into them.
+// Step 1: the ranks of a level agree on buckets, and each scatters its items into them.
 //
 // A Partition is one rank's items in scratch, in the order of their buckets, with the tables that
-// its threads need to deal and sort them. Nothing allocates after `reserve`.
+// its threads need to scatter and sort them. Nothing allocates after `reserve`.
 #pragma once
 
 #include <cstddef>
@@ -27,9 +27,9 @@ class Partition {
 
   // Collective over the level's ranks, which all get the same buckets. `pieces` is what the
   // exchange of the previous level returned.
-  void deal(const Level& level, Items items, std::span<const std::size_t> pieces);
-  // Local. Deals into buckets that suit these items alone.
-  void deal_alone(Items items);
+  void scatter(const Level& level, Items items, std::span<const std::size_t> pieces);
+  // Local. Scatters into buckets that suit these items alone.
+  void scatter_alone(Items items);
   // Local. Keeps the buckets, and collects each from the pieces.
   void collect(Items items, const Received& received);
 
@@ -48,11 +48,11 @@ class Partition {
 
  private:
   [[nodiscard]] std::span<Word> sample_space(std::size_t buckets);
-  void fit_and_deal(std::size_t buckets, std::span<const Word> sample, Items items);
+  void fit_and_scatter(std::size_t buckets, std::span<const Word> sample, Items items);
   template <class Prepare>
-  void deal_with(Items items, Prepare prepare);
+  void scatter_with(Items items, Prepare prepare);
   void count_with_threads(Items items);
-  void deal_with_threads(Items items);
+  void scatter_with_threads(Items items);
 
   Context& context_;
   const SortArgs& args_;

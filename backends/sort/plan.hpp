@@ -10,7 +10,7 @@
 namespace tidesort {
 
 // The sizes of a sort inside one group of nodes.
-struct Job {
+struct Sizes {
   int ranks;
   int nodes;
   int node_ranks;       // On the largest node.
@@ -37,12 +37,12 @@ struct Team {
 
 // The team for a level of `parts` parts. It is the whole node, unless the node's pieces for one
 // part would be too much for one forwarder.
-Team team_for(const Job& job, std::uint64_t parts);
+Team team_for(const Sizes& sizes, std::uint64_t parts);
 
 // Whether a level of `parts` parts that spans nodes combines its pieces.
-bool combines(const Job& job, std::uint64_t parts, const tidesort_network& network);
+bool combines(const Sizes& sizes, std::uint64_t parts, const tidesort_network& network);
 
 // The number of levels that `levels = auto` uses.
-int choose_levels(const Job& job, const tidesort_network& network);
+int choose_levels(const Sizes& sizes, const tidesort_network& network);
 
 }  // namespace tidesort

@@ -35,15 +35,15 @@ struct Tables {
   }
 };
 
-// Each level deals a rank's items into scratch, and the exchange brings others to its output array.
-// Only the last level sorts them.
+// Each level scatters a rank's items into scratch, and the exchange brings others to its output
+// array. Only the last level sorts them.
 void run_steps(Context& context, const SortArgs& args, Tables& tables) {
   auto& [levels, partition, splitters, piece_starts] = tables;
   std::span<const std::size_t> pieces;
   for (int depth = 0; depth < levels.count(); ++depth) {
     const Items held = depth == 0 ? args.in : args.output();
     Level& level = levels.descend(held.count);
-    partition.deal(level, held, pieces);
+    partition.scatter(level, held, pieces);
     context.end(depth == 0 ? Phase::local_sort : Phase::finish);
     const std::span<const Cut> cuts = splitters.find(level, partition);
     context.end(Phase::splitters);

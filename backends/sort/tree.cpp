@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "tuning_network.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 namespace {

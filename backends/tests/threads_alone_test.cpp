@@ -61,7 +61,7 @@ TEST(Threads, FinishPiecesThatArrived) {
   Context context(transport, {0, 4, 0, {}, 0});
   Partition partition(context, args, reinterpret_cast<std::byte*>(scratch.data()), kPairs);
   partition.reserve(kPairs);
-  partition.deal_alone(args.in);
+  partition.scatter_alone(args.in);
   const std::array<std::size_t, 4> pieces{0, 100, kPairs / 2, kPairs};
   for (std::size_t piece = 0; piece + 1 < pieces.size(); ++piece) {
     std::sort(pairs.data() + pieces.at(piece), pairs.data() + pieces.at(piece + 1));

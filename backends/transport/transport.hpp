@@ -12,7 +12,6 @@
 #include "transport/callback.hpp"
 #include "transport/meter.hpp"
 #include "tuning.hpp"
-#include "tuning_network.hpp"
 
 namespace tidesort {
 
@@ -30,7 +29,7 @@ struct Piece {
   std::int32_t far_peer = -1;
   std::int32_t following = 0;  // On the wire, the number of pieces after it in its bundle.
 };
-static_assert(sizeof(Piece) == tuning::kHeaderBytes);
+static_assert(sizeof(Piece) == tuning::kPieceHeaderBytes);
 
 // Exchanges that may overlap in time use different channels. Two on one channel must have a
 // collective step between them.

@@ -1,4 +1,4 @@
-#include "sort/deal.hpp"
+#include "sort/scatter.hpp"
 
 #include <algorithm>
 #include <array>
@@ -41,7 +41,7 @@ void count_buckets(const Buckets& buckets, Items items, Word* counts) {
                    [counts](auto, std::size_t bucket) { ++counts[bucket]; });
 }
 
-void deal_items(const Buckets& buckets, Items items, Word* cursors, std::byte* to) {
+void scatter_items(const Buckets& buckets, Items items, Word* cursors, std::byte* to) {
   with_size(items.size, [&](auto size) {
     each_with_bucket(buckets, items, size,
                      [cursors, to, size](const std::byte* item, std::size_t bucket) {
