@@ -32,9 +32,9 @@ paper's name for each is in brackets.
 
 The `paper` backend is that algorithm as written, with a stable local sort. The `merge` backend is
 the kind of parallel merge sort that MP-sort replaced. The `mpi` and `shmem` backends are one tuned
-algorithm over MPI and OpenSHMEM. It sorts locally with vector instructions and draws splitters
-from the data. On many ranks it moves items in several levels, so that no rank has to send to all
-the others.
+algorithm over MPI and OpenSHMEM. It sorts only once: its first step scatters the items into buckets
+that all ranks share, and its last step sorts each bucket. On many ranks it moves items in several
+levels, so that no rank has to send to all the others, and a node's ranks combine small messages.
 
 A time runs from a barrier until the last rank ends. It leaves out making the input and checking
 the output. After every repetition, a verifier that shares no code with the sort checks order,

@@ -107,3 +107,12 @@ def case_an_origin_must_rise(comm):
         raises_everywhere(
             comm, ValueError, "must rise", Verifier, part(whole, comm), "key", origin=origin
         )
+
+
+def case_a_network_guides_the_sort_and_must_be_the_same_everywhere(comm):
+    keys = np.arange(5)[::-1] * comm.size + comm.rank
+    mpsort.sort(keys, comm=comm, network=mpsort.Network(40e-6, 1e-9, combine=True))
+    assert list(keys) == list(range(5 * comm.rank, 5 * comm.rank + 5))
+    for network in (mpsort.Network(1e-6 * (comm.rank + 1)), mpsort.Network(-1)):
+        with pytest.raises(ValueError, match=r"network|message_seconds"):
+            mpsort.sort(keys, comm=comm, network=network)

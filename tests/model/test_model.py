@@ -56,7 +56,8 @@ def test_simulated_runs_are_predicted_in_time_and_counts():
     assert validation.median_error(validation.unfitted(records, BLUE_WATERS)) <= 0.25
     for record in records:
         counts = predict(BLUE_WATERS, record.point).counts
-        assert counts["levels"] == record.counts["levels"]
+        for name in ("levels", "combined_levels"):
+            assert counts[name] == record.counts[name]
         assert counts["messages"] == pytest.approx(record.counts["messages"], rel=0.2)
         assert counts["bytes_sent"] == pytest.approx(record.counts["bytes_sent"], rel=0.3)
 

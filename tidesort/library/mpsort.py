@@ -15,8 +15,10 @@ from tidesort.library.agreement import communicator, require_same, together, tot
 from tidesort.library.arrays import Array, Items, items_of
 from tidesort.library.keys import OrderBy, keys_of
 from tidesort.library.sorting import sort_items
+from tidesort.library.structures import Network
 
 __all__ = [
+    "Network",
     "argsort",
     "globalindices",
     "globalrange",
@@ -36,6 +38,7 @@ def sort(
     *,
     threads: int = 1,
     levels: int | None = None,
+    network: Network | None = None,
 ) -> Any:
     """Sort `source` stably into `out`, or in place, and return the array that was written.
 
@@ -43,7 +46,7 @@ def sort(
     themselves. In (N, k) keys the last column is the most significant. `out` may have any local
     length, as long as the total is that of `source`. MP-sort's `tuning` hints change nothing.
     """
-    sort_items(communicator(comm), source, orderby, out, threads, levels)
+    sort_items(communicator(comm), source, orderby, out, threads, levels, network)
     return source if out is None else out
 
 

@@ -10,7 +10,7 @@ from tidesort.library import arrays, loading
 from tidesort.library.agreement import greatest, require_same, together
 from tidesort.library.arrays import Array, Items, Output
 from tidesort.library.keys import OrderBy, key_at, keys_of, offset_within
-from tidesort.library.structures import MAX_LEVELS, MAX_THREADS, Key, Options, error
+from tidesort.library.structures import MAX_LEVELS, MAX_THREADS, Key, Network, Options, error
 
 _ABSTAIN = -(1 << 62)
 
@@ -22,6 +22,7 @@ def sort_items(
     out: Items | None,
     threads: int = 1,
     levels: int | None = None,
+    network: Network | None = None,
 ) -> None:
     """Collective."""
     with together(comm):
@@ -29,6 +30,8 @@ def sort_items(
             levels=0 if levels is None else _within("levels", levels, MAX_LEVELS),
             threads=_within("threads", threads, MAX_THREADS),
         )
+        if not isinstance(network, Network | None):
+            raise TypeError(f"network must be an mpsort.Network, not {type(network).__name__}")
         items = arrays.items_of(source, "source")
         keys = keys_of(items, orderby)
         output = Output(source, items, "source") if out is None else Output(out, items, "out")
@@ -45,7 +48,7 @@ def sort_items(
             after = before
         else:
             after = np.empty((output.count, *before.shape[1:]), before.dtype)
-    _call(comm, options, before, after, key_at(keys, offset or 0))
+    _call(comm, options, network, before, after, key_at(keys, offset or 0))
     with together(comm):
         if after is not output.direct:
             output.store(after["item"] if offset is None else after)
@@ -78,12 +81,21 @@ def _packed(items: Array, keys: Array) -> Array:
     return packed
 
 
-def _call(comm: MPI.Intracomm, options: Options, items: Array, out: Array, key: Key) -> None:
+def _call(
+    comm: MPI.Intracomm,
+    options: Options,
+    network: Network | None,
+    items: Array,
+    out: Array,
+    key: Key,
+) -> None:
     """A context lives for one sort, so nothing outlasts a communicator that the caller frees."""
     api, context = loading.load(comm), ctypes.c_void_p()
     if status := api.tidesort_create_fortran(comm.py2f(), options, ctypes.byref(context)):
         raise error(status, b"cannot start a sort on this communicator")
     try:
+        if network:
+            api.tidesort_set_network(context, ctypes.byref(network))
         both = (items.ctypes.data, len(items), out.ctypes.data, len(out))
         if status := api.tidesort_sort_into(context, *both, arrays.item_bytes(items), key):
             raise error(status, api.tidesort_message(context))

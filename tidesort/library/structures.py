@@ -33,6 +33,25 @@ class Options(Structure):
     )
 
 
+class Network(Structure):
+    """What a sort should assume of the network. A cost of 0 stands for the library's default."""
+
+    _fields_ = (
+        ("size", c_size_t),
+        ("message_seconds", ctypes.c_double),
+        ("byte_seconds", ctypes.c_double),
+        ("combine", ctypes.c_int64),
+    )
+
+    def __init__(
+        self, message_seconds: float = 0, byte_seconds: float = 0, combine: bool | None = None
+    ) -> None:
+        if combine not in (choices := (None, True, False)):
+            raise ValueError(f"combine must be None, True or False, not {combine!r}")
+        choice = choices.index(combine)
+        super().__init__(ctypes.sizeof(self), message_seconds, byte_seconds, choice)
+
+
 class Digest(Structure):
     _fields_ = (("count", c_uint64), ("hash", c_uint64 * 2))
 

@@ -40,10 +40,9 @@ def test_levels_on_a_thousand_ranks(tmp_path):
 def test_a_nodes_messages_queue_at_its_nic_for_every_backend(tmp_path):
     """Each of a node's 4 ranks sends to the 12 on other nodes, so a NIC serves 48 in turn."""
     expensive = saved(tmp_path / "expensive.yaml", **PLAIN | {"message_cost": "1 s"})
+    flags = ("--ranks", 16, "--items", 1000, "--levels", 1, "--combine", "off")
     for backend in ("paper", "mpi"):
-        record = simulate(
-            expensive, "--backend", backend, "--ranks", 16, "--items", 1000, "--levels", 1
-        )
+        record = simulate(expensive, "--backend", backend, *flags)
         # `paper` first exchanges its counts, in 4 steps.
         assert 48 <= record.phases_s["exchange"][0] <= 48 + 16 + 1
 
@@ -112,3 +111,14 @@ def test_shares_by_speed_hide_a_slow_rank(tmp_path):
     even, balanced = simulate(machine, *flags), simulate(machine, *flags, "--balance")
     # Three and a half ranks' worth of speed, against four that wait for the slowest.
     assert even.total_s[0] / balanced.total_s[0] == pytest.approx(2 * 3.5 / 4, rel=0.1)
+
+
+@simgrid
+def test_auto_combines_messages_only_where_they_are_expensive(tmp_path):
+    flags = ("--ranks", 16, "--items", 1000, "--levels", 1)
+    expensive = simulate(saved(tmp_path / "a.yaml", **PLAIN | {"message_cost": "1 s"}), *flags)
+    cheap = simulate(saved(tmp_path / "b.yaml", **PLAIN | {"message_cost": "1 ns"}), *flags)
+    assert [record.counts["combined_levels"] for record in (expensive, cheap)] == [1, 0]
+    # A node sends one bundle to each of the 12 ranks on other nodes, in place of 48 pieces.
+    assert 12 <= expensive.phases_s["exchange"][0] <= 13
+    assert (expensive.algorithm, expensive.combine) == (2, None)

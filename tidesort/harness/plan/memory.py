@@ -1,5 +1,7 @@
 """The memory that the driver needs for a point (see docs/records.md)."""
 
+from math import ceil
+
 from tidesort.model.backends import model_of
 from tidesort.schema.catalogue import PROBES
 from tidesort.schema.records import Point
@@ -34,6 +36,7 @@ def _most_items(point: Point) -> int:
 def _scratch_bytes(point: Point) -> int:
     if point.probe:
         return _PROBE_BUFFERS + min(point.ranks, 256) * _MIB * PROBES[point.probe].buffer_per_peer
+    # An image may hold the first version of the sort, which takes 16 bytes for a short struct.
     return _most_items(point) * (16 if 8 < point.item_bytes < 16 else point.item_bytes)
 
 
@@ -44,7 +47,8 @@ _HUGE_PAGE = 2 * 2**20
 
 def simulation_bytes(point: Point) -> int:
     """What simulating all the ranks takes of this computer's"""
-    peer = model_of(point).simulation(point, 0).bytes_per_pair
+    effort = model_of(point).simulation(point, 0)
+    tables = ceil(effort.bytes_per_rank) + effort.bytes_per_pair * point.ranks
     arrays = array_bytes(point)
     slack = _HUGE_PAGE if arrays >= 2 * _HUGE_PAGE else 0
-    return point.ranks * (_RANK_BYTES + arrays + slack + peer * point.ranks)
+    return point.ranks * (_RANK_BYTES + arrays + slack + tables)

@@ -20,6 +20,7 @@ class SimulationEffort(NamedTuple):
     messages: float
     local_s: float
     bytes_per_pair: int = 0  # Memory for each pair of ranks.
+    bytes_per_rank: float = 0  # Memory beyond a rank's input, output and scratch.
 
 
 @dataclass

@@ -89,7 +89,7 @@ def _splitters(out: Forecast, level: Level, buckets: int) -> None:
     each = min(max(each, TUNING["FewestCandidates"]), TUNING["MostCandidates"])
     # A window starts as one bucket, and the splitters that share it also share their candidates.
     window = ranks * items / max(1, splitters / buckets)
-    rounds = max(1, ceil(1.5 + log(window / each) / log(each / 2)))
+    rounds = max(1, ceil(1.25 + log(window / each) / log(each / 2)))
     out.rounds += rounds
     candidates = min(each * splitters, ranks * out.point.items_per_rank)
     for _ in range(rounds):
@@ -129,5 +129,9 @@ def _messages(point: Point, bundles: float, size: float) -> float:
 
 
 def simulation(point: Point, items: float) -> SimulationEffort:
+    # The forwarders' buffers hold half as much again as their teams send.
+    buffers = min(1.5 * point.items_per_rank * point.item_bytes, TUNING["MostForwardedBytes"])
     peers = 2 * point.ranks if point.levels == 1 else 15 * log2(point.ranks + 1)
-    return SimulationEffort(point.ranks * peers, items * 0.15e-6, 600 * (point.levels == 1))
+    return SimulationEffort(
+        point.ranks * peers, items * 0.15e-6, 600 * (point.levels == 1), buffers
+    )
