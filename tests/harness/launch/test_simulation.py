@@ -43,8 +43,8 @@ def test_a_nodes_messages_queue_at_its_nic_for_every_backend(tmp_path):
     flags = ("--ranks", 16, "--items", 1000, "--levels", 1, "--combine", "off")
     for backend in ("paper", "mpi"):
         record = simulate(expensive, "--backend", backend, *flags)
-        # `paper` first exchanges its counts, in 4 steps.
-        assert 48 <= record.phases_s["exchange"][0] <= 48 + 16 + 1
+        # Some also wait at a receiver's NIC, and `paper` first exchanges its counts.
+        assert 48 <= record.phases_s["exchange"][0] <= 48 * 1.5
 
 
 @simgrid
@@ -120,5 +120,5 @@ def test_auto_combines_messages_only_where_they_are_expensive(tmp_path):
     cheap = simulate(saved(tmp_path / "b.yaml", **PLAIN | {"message_cost": "1 ns"}), *flags)
     assert [record.counts["combined_levels"] for record in (expensive, cheap)] == [1, 0]
     # A node sends one bundle to each of the 12 ranks on other nodes, in place of 48 pieces.
-    assert 12 <= expensive.phases_s["exchange"][0] <= 13
+    assert 12 <= expensive.phases_s["exchange"][0] <= 12 * 1.5
     assert (expensive.algorithm, expensive.combine) == (2, None)

@@ -46,8 +46,10 @@ class Forecast:
         """Up and down the sort's own tree, in which a rank serves two children in turn."""
         neighbours = min(3, ceil(ranks) // 2)
         self.send(neighbours, neighbours * size)
-        between = self.costs.group_latency * ceil(log2(self.costs.groups(ranks)))
-        self.phases[phase] += 3 * self.costs.descent(ranks, size) - between
+        # Between groups both children wait for the link, each way, in every step but the lowest.
+        steps = ceil(log2(self.costs.groups(ranks)))
+        between = self.costs.group_latency * (steps - 2 if steps else 0)
+        self.phases[phase] += 3 * self.costs.descent(ranks, size) + between
 
     def agree(self) -> None:
         for size in _AGREEMENT_BYTES:
