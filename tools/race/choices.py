@@ -10,6 +10,7 @@ from tidesort.library.errors import TidesortError
 from tidesort.model.predictions import predict
 from tidesort.report.blocks import Table
 from tidesort.report.formats.markdown import markdown
+from tidesort.schema.counts import parse_count
 from tidesort.schema.machines import load_machine
 from tidesort.schema.records import Point, Record
 from tidesort.schema.wording import count, duration, plural
@@ -17,14 +18,15 @@ from tools.bench import bench
 
 MOST = 1.15
 # A choice that the model puts this far behind its best one is not simulated, for time's sake.
-HOPELESS = 2
+HOPELESS = 1.5
 
 
-def main(ranks: str = "256 512 1024 2048") -> None:
+def main(
+    machines: str = "bluewaters lumi", ranks: str = "256 512 1024 2048", loads: str = "1K 100K"
+) -> None:
     cells = []
-    for name, size, items in product(
-        ("bluewaters", "lumi"), map(int, ranks.split()), (10**3, 10**5)
-    ):
+    sizes, counts = (map(parse_count, text.split()) for text in (ranks, loads))
+    for name, size, items in product(machines.split(), sizes, counts):
         machine, auto = load_machine(name), Point(backend="mpi", ranks=size, items_per_rank=items)
         choices = product((1, 2, 3, 4), ("on", "off"))
         fixed = [auto.model_copy(update={"levels": n, "combine": on}) for n, on in choices]
