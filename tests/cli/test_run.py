@@ -139,7 +139,7 @@ def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, algo
     assert done.returncode == status, done.stdout
     assert ("failed to meet reference" in done.stdout) == bool(status)
     (first_phase,) = re.findall(r"P: local_sort .*", done.stdout)
-    assert ("u:None" in first_phase) == (algorithm is None)
+    assert ("(r:" in first_phase) == (algorithm == 2)
     for phase in ("local_sort", "splitters", "layout", "exchange", "finish", "total"):
         assert f"P: {phase} items=1000" in done.stdout
 
