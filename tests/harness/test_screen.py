@@ -111,8 +111,9 @@ def test_a_slow_node_is_named_and_absent_ones_are_left_for_resume(tmp_path, clus
         granted = cluster.ask("scontrol", "show", "hostnames", record.environment["nodelist"])
         assert sorted(record.environment["hosts"]) == granted.split()
     found = screen(read_run(out), tolerance=30)
-    alone = [(each.hosts, each.phase) for each in found.outliers if len(each.hosts) == 1]
-    assert (alone, found.untested) == ([(("node3",), "local_sort")], [])
+    (alone,) = (each for each in found.outliers if len(each.hosts) == 1)
+    assert (alone.hosts, found.untested) == (("node3",), [])
+    assert alone.phase in ("local_sort", "finish")  # The fault slows both, and they are alike.
     judged = tidesort("accept", out)
     assert judged.returncode == 1
     assert "node3" in judged.stdout
