@@ -42,7 +42,7 @@ test-python: setup
 	wait $$!; reading=$$?; cat build/reading-tests.log; exit $$((running | reading))
 
 # What CI runs, and all that is too long for it. Some of these need root, conda or Apptainer.
-test-all: test smoke test-slurm test-large test-cray-like test-mpich test-conda test-containers \
+test-all: test smoke test-slurm test-cluster test-large test-cray-like test-mpich test-conda test-containers \
 	test-no-root
 
 test-large: test-large-python

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
-from support import loopback_slurm
+from support.cluster import Cluster
+from support.loopback_slurm import LoopbackSlurm
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -9,5 +10,18 @@ settings.load_profile("repeatable")
 @pytest.fixture(scope="session")
 def slurm():
     """A Slurm of two virtual nodes, `node1` and `node2`. Its commands need `slurm.environment`."""
-    with loopback_slurm.cluster(nodes=2) as cluster:
+    with LoopbackSlurm.running(nodes=2) as slurm:
+        yield slurm
+
+
+@pytest.fixture(scope="session")
+def shared_cluster():
+    with Cluster.running(nodes=4) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """The test cluster, with the hosts `node1` to `node4`. A test may leave it in any state."""
+    yield shared_cluster
+    shared_cluster.restore()

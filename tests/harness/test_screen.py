@@ -72,7 +72,7 @@ def test_under_pbs_the_nodes_are_the_allocations(tmp_path, monkeypatch, launcher
 
 @pytest.fixture(scope="module")
 def cluster():
-    with loopback_slurm.cluster(nodes=len(NAMES)) as cluster:
+    with loopback_slurm.LoopbackSlurm.running(nodes=len(NAMES)) as cluster:
         yield cluster
 
 
