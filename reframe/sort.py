@@ -7,7 +7,7 @@ TIDESORT_BASELINE, if given, supplies their references.
 
 import os
 import shlex
-import shutil
+import signal
 import sys
 from functools import cache, partial
 from pathlib import Path
@@ -27,10 +27,18 @@ from reframe.core.launchers import JobLauncher
 from reframe.utility.osext import change_dir
 
 from tidesort.harness.collect.outputs import JobOutput
-from tidesort.harness.launch import images, launchers, reframe_patches, schedulers, scripts, spack
+from tidesort.harness.launch import (
+    images,
+    launchers,
+    reframe_jobs,
+    reframe_patches,
+    schedulers,
+    scripts,
+    spack,
+)
 from tidesort.harness.launch.nodes import queues
 from tidesort.harness.launch.reframe_process import Batch
-from tidesort.harness.plan.jobs import HANDLE, OUTPUT, SCRIPT, Job
+from tidesort.harness.plan.jobs import OUTPUT, Job
 from tidesort.harness.preparation import load_site, manifest_for, planner_for, whole_plan
 from tidesort.schema.sweeps import load_sweep
 
@@ -170,6 +178,11 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         self.time_limit = int(job.time_limit_s)
         self.local = SITE.scheduler != "local" and not queues(SITE)
 
+    @property
+    def short_name(self):
+        """ReFrame names the job after this."""
+        return JOBS[self.number].full_name
+
     def folder(self):
         return BATCH.folders[self.number] if BATCH else Path(self.stagedir)
 
@@ -184,14 +197,17 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         if not BATCH:
             job.write(folder)
             self.keep_files = ["job.*", "points.json"]
-        launcher = self.launcher_words(job)
-        self.job.options = schedulers.options(job, SITE)
+        launcher = [] if job.steps else self.launcher_words(job)
+        self.job.options = schedulers.options(job, SITE) if queues(SITE) else []
         if SITE.scheduler in ("pbs", "torque"):
             # ReFrame rounds the nodes down, so ask for full ones. The launcher has the true count.
             self.num_tasks = job.placement.nodes * job.placement.ranks_per_node
         self.prerun_cmds = scripts.before_launch(job, SITE, folder, launcher)
         self.postrun_cmds = scripts.after_launch(SITE)
-        if not SITE.image.file:
+        if job.steps:
+            self.prerun_cmds += scripts.start_steps(job, SITE, folder, prefix)
+            self.job.launcher, self.executable = FixedLauncher([]), "wait"
+        elif not SITE.image.file:
             self.job.launcher = FixedLauncher(launcher)
             self.executable = shlex.quote(str(prefix / job.program))
             self.executable_opts = scripts.arguments(job, SITE)
@@ -212,36 +228,45 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
     def launcher_words(self, job):
         software = SITE.software(job.transport)
         if not SITE.reframe or software.launcher or self.local or SITE.launches_inside:
-            return launchers.command(job, SITE)
+            return launchers.command(job, SITE, pinned=self.local)
         for name in ("num_tasks", "num_tasks_per_node", "num_cpus_per_task"):
             setattr(self.job, name, getattr(self, name))
         return [*shlex.split(self.job.launcher.run_command(self.job)), *software.launcher_options]
 
     def run(self):
-        super().run()
-        if BATCH:
-            shutil.copy(Path(self.stagedir) / self.job.script_filename, self.folder() / SCRIPT)
-        if BATCH and not self.is_dry_run():
-            handle = schedulers.Handle(
-                scheduler=self.job.scheduler.registered_name,
-                id=str(self.job.jobid),
-                name=self.job.name,
-                workdir=self.stagedir,
-            )
-            (self.folder() / HANDLE).write_text(handle.model_dump_json(), encoding="utf-8")
+        if not BATCH or self.is_dry_run():
+            super().run()
+            if BATCH:
+                reframe_jobs.keep_script(self.job, self.folder())
+            return
+        if queues(SITE) or BATCH.detached:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # ReFrame's handler cancels the jobs.
+        handle = reframe_jobs.handle_of(self.job, JOBS[self.number].time_limit_s)
+        reframe_jobs.submit(self.job, handle, self.folder(), super().run)
+        if queues(SITE) or handle.error:
+            self.skip("tidesort run follows the job from here")
+
+    def output(self):
+        output = JobOutput(JOBS[self.number], self.folder())
+        output.close(output.end("exit", "its script ended"))
+        return output
 
     @sanity_function
     def every_point_is_verified(self):
-        output = JobOutput(JOBS[self.number], self.folder())
+        output = self.output()
         records = output.new_records()
         faults = [f"{r.label()}: {r.reason}" for r in records if r.status != "verified"]
-        faults += [f"{trial.point.label()}: no result" for trial in output.unfinished]
+        faults += [
+            f"{trial.point.label()}: {each.why_unfinished()}"
+            for each in output.launches
+            for trial in each.unfinished
+        ]
         # ReFrame formats the message, so braces are doubled.
         return sn.assert_false(faults, "; ".join(faults[:5]).replace("{", "{{").replace("}", "}}"))
 
     @run_before("performance")
     def report_each_phase(self):
-        for record in JobOutput(JOBS[self.number], self.folder()).new_records():
+        for record in [] if BATCH else self.output().new_records():
             if record.is_timing:
                 # The backend and the ranks are the check's; the rest tells its points apart.
                 point = " ".join(record.label().split()[2:])

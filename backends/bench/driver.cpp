@@ -1,13 +1,13 @@
-// The driver's loop over the points, and the lines that it prints for the harness to read.
+// The driver's loop over the points, and the lines that it writes for the harness to read.
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <cstdio>
 #include <stdexcept>
 #include <string_view>
 
+#include "bench/output.hpp"
 #include "bench/record.hpp"
 #include "world/machine.hpp"
 #include "world/world.hpp"
@@ -18,15 +18,11 @@ namespace {
 constexpr int kWrongCall = 2;
 constexpr int kTimedOut = 124;
 
-void print_line(const World& world, const std::string& line) {
-  if (world.rank() != 0) return;
-  std::printf("tidesort-%s\n", line.c_str());
-  std::fflush(stdout);
-}
+volatile std::sig_atomic_t timeout_descriptor = STDOUT_FILENO;  // Only rank 0 sets it.
 
 extern "C" void report_timeout(int /*signal*/) {
   constexpr std::string_view kLine = "tidesort-timeout\n";
-  [[maybe_unused]] const auto written = write(STDOUT_FILENO, kLine.data(), kLine.size());
+  [[maybe_unused]] const auto written = write(timeout_descriptor, kLine.data(), kLine.size());
   _exit(kTimedOut);
 }
 
@@ -78,44 +74,49 @@ void check_fits(const World& world, const Point& point, bool threaded) {
 }
 
 // Rank 0 alone reads the file, and checks every point before the first is run.
-std::vector<std::string> read_and_check(const World& world, const Arguments& arguments) {
+std::vector<std::string> read_and_check(const World& world, const Arguments& arguments,
+                                        Output& output) {
+  output.open("");
   if (arguments.files.size() != 1)
     throw std::invalid_argument("give one argument: a JSON file with a list of points");
   std::vector<std::string> requests = read_points(arguments.files[0]);
+  if (!requests.empty()) output.open(parse_point(requests[0]).output);
+  timeout_descriptor = output.descriptor();
   for (const std::string& request : requests)
     check_fits(world, parse_point(request), arguments.threaded);
   return requests;
 }
 
-int drive(World& world, const Arguments& arguments) {
+int drive(World& world, const Arguments& arguments, Output& output) {
   std::vector<std::string> requests;
   std::string error;
   if (world.rank() == 0) {
     try {
-      requests = read_and_check(world, arguments);
+      requests = read_and_check(world, arguments, output);
       prepare_machine();
     } catch (const std::invalid_argument& problem) {
       error = problem.what();
-      print_line(world, "error " + error);
+      output.line("error " + error);
     }
   }
   if (!first_text(world, error).empty()) return kWrongCall;
 
   const Environment environment = describe_environment(world);
   for (std::size_t index = 0;; ++index) {
-    const std::string request = first_text(world, index < requests.size() ? requests[index] : "");
+    const bool more = index < requests.size() && !output.broken();
+    const std::string request = first_text(world, more ? requests[index] : "");
     if (request.empty()) break;
     const Point point = parse_point(request);
-    print_line(world, "start " + std::to_string(index));
+    output.line("start " + std::to_string(index));
     const std::time_t started = std::time(nullptr);
     set_watchdog(world, point.timeout_s);
     const Measurement measurement = measure(world, point);
     set_watchdog(world, 0);
     if (world.rank() == 0) {
-      print_line(world, "record " + format_record(request, measurement, environment, started));
+      output.line("record " + format_record(request, measurement, environment, started));
     }
   }
-  print_line(world, "done");
+  output.line("done");
   return 0;
 }
 
@@ -125,6 +126,10 @@ int drive(World& world, const Arguments& arguments) {
 int main(int argc, char** argv) {
   using namespace tidesort::bench;
   const Arguments arguments = parse_arguments({argv + 1, argv + argc});
-  return tidesort::with_world(arguments.threaded,
-                              [&](tidesort::World& world) { return drive(world, arguments); });
+  Output output;
+  const int status = tidesort::with_world(
+      arguments.threaded, [&](tidesort::World& world) { return drive(world, arguments, output); });
+  // It tells a launcher that fails after the driver from a driver that dies as MPI ends.
+  if (status == 0 && output.is_file()) output.line("finalized");
+  return status;
 }

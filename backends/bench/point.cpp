@@ -70,6 +70,7 @@ Point read_fields(Json json) {
       .message_sizes = json.value("message_sizes", false),
       .balance = json.value("balance", false),
       .trace = json.value("trace", ""),
+      .output = json.value("output", ""),
       .probe = json.value("probe", ""),
       .network = {sizeof(tidesort_network), cost(json, "message_cost_s"), cost(json, "byte_cost_s"),
                   combine_of(json)},

@@ -27,6 +27,7 @@ struct Point {
   bool message_sizes;
   bool balance;
   std::string trace;
+  std::string output;  // The first point's names the file for all the records.
   std::string probe;
   tidesort_network network;  // A cost that the point does not give is 0.
 };

@@ -95,7 +95,7 @@ def command(
         print(record.line())
     if record.status != "verified":
         said = " ".join(describe(record).split())
-        raise TidesortError(f"{said}\n{images.advice(where, [record])}".strip())
+        raise TidesortError(f"{said}\n{images.advice(where, [said])}".strip())
     if not as_json:
         print(terminal(*timed_blocks(record)))
     if record.trace:

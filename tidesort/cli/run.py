@@ -7,9 +7,10 @@ from typer import Option
 
 from tidesort.cli import options, sweeping
 from tidesort.cli.output import report_on, say
-from tidesort.harness.launch import images
+from tidesort.harness.launch import images, nodes
 from tidesort.harness.launch.dryruns import write_scripts
 from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
+from tidesort.harness.processes import Detached
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.sections.plan import plan_blocks
@@ -31,6 +32,7 @@ def command(
     out: options.Out = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only write the scripts.")] = False,
     resume: Annotated[bool, Option("--resume", help="Run what the folder lacks.")] = False,
+    detach: Annotated[bool, Option("--detach", help="Return once it is under way.")] = False,
     budget: options.Budget = None,
     account: options.Account = None,
     launches: options.Launches = None,
@@ -66,13 +68,18 @@ def command(
     elif resume and not sweep:
         raise InputError(f"{out} holds no run to resume. Name the sweep to start one")
 
-    plan = whole_plan(planner, manifest)
+    if detach and (dry_run or as_json):
+        raise InputError("--detach prints into a log, so it takes neither --dry-run nor --json")
+
+    blocked = nodes.survey(where).blocked if dry_run and where.nodelist and not what.screen else []
+    plan = whole_plan(planner, manifest, blocked)
     if not dry_run and what.budget is None and plan.node_hours > UNASKED_NODE_HOURS:
         raise InputError(
             f"this sweep would use about {plan.node_hours:,.0f} node-hours. "
             "Look at tidesort plan, then give --budget NODE_HOURS"
         )
     out = out or options.new_folder(what.name)
+    detached = Detached() if detach else None
     with folders.writing(out) as folder:
         if dry_run:
             say(terminal(*plan_blocks(planner.listing(plan), where.name, what.budget)))
@@ -84,8 +91,8 @@ def command(
         if not stored:
             folder.require_empty()
         say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
-        run = sweeping.run_sweep(planner, manifest, folder, as_json)
-        if advice := images.advice(where, folder.records):
+        run = sweeping.run_sweep(planner, manifest, folder, as_json, detached=detached)
+        if advice := images.advice(where, [result.reason for result in run.in_state("missing")]):
             say(advice)
         measured = any(record.is_timing or record.samples for record in run.records)
         if report and measured and not run.in_state("missing"):

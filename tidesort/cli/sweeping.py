@@ -1,23 +1,42 @@
-"""What `run`, `gate` and `doctor` share: progress while a sweep lasts, then its summary."""
+"""What the commands that run or follow a sweep share: its progress, then its summary."""
 
 import shlex
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import Annotated
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.live import Live
+from rich.text import Text
+from typer import Argument
 
 from tidesort.cli.output import say
 from tidesort.harness.controller import Controller
-from tidesort.harness.launch.schedulers import stop_on_signals
 from tidesort.harness.plan.planner import Planner
+from tidesort.harness.processes import Detached, stop_on_signals
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.junit import junit
+from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import JUNIT, case_of, describe, problems
+from tidesort.report.sections.status import status_blocks
 from tidesort.schema.folders import ResultsFolder
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Record
+from tidesort.schema.results import SWEEP
 from tidesort.schema.runs import BAD, Run
+from tidesort.schema.wording import some
+
+LOG = "run.log"  # What a detached run prints.
+RunFolder = Annotated[Path, Argument(metavar="DIR", help="The results folder of a run.")]
+
+
+def require_run(folder: Path) -> None:
+    if not (folder / SWEEP).is_file():
+        raise InputError(f"{folder} holds no run. Name the folder that tidesort run writes into")
+
+
+def how_to_resume(out: Path) -> str:
+    return f"Run the rest with: tidesort run --resume --out {shlex.quote(str(out))}"
 
 
 def run_sweep(
@@ -26,37 +45,57 @@ def run_sweep(
     folder: ResultsFolder,
     as_json: bool = False,
     quiet: bool = False,
+    detached: Detached | None = None,
 ) -> Run:
     """Runs what the folder lacks, and writes its JUnit file."""
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    hidden = not console.is_terminal
-    progress = Progress(
-        *columns, console=console, transient=True, disable=hidden, redirect_stdout=False
+    console = Console(
+        stderr=True,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        soft_wrap=True,
+        force_terminal=False if detached else None,
     )
+    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
 
     def show(record: Record) -> None:
-        progress.advance(task)
         if as_json:
             print(record.line(), flush=True)
         if not quiet and record.status != "skipped":
-            console.print(f"[{progress.tasks[0].completed:.0f}/{total}] {describe(record)}")
+            counts = controller.counts
+            console.print(f"[{sum(counts) - counts.owed}/{sum(counts)}] {describe(record)}")
 
-    controller = Controller(planner, manifest, folder, show, console.print)
-    total = len(controller.backlog.pending())
-    task = progress.add_task("", total=total)
+    def on_poll() -> None:
+        if console.is_terminal:
+            text = terminal(*status_blocks(controller.status())[:-1])
+            live.update(Text(text, no_wrap=True, overflow="ellipsis"), refresh=True)
+        if detached and detached.is_held and controller.is_under_way:
+            out = shlex.quote(str(folder.path))
+            say(f"The run is under way. Follow it with: tidesort status {out}")
+            detached.let_go(folder.path / LOG)
+
+    controller = Controller(planner, manifest, folder, show, console.print, on_poll, bool(detached))
     stop_on_signals()
     try:
-        with progress, suppress(KeyboardInterrupt):
+        with live if console.is_terminal else nullcontext(), suppress(KeyboardInterrupt):
             controller.recover()
-            progress.advance(task, total - len(controller.backlog.pending()))
             controller.execute()
     finally:
-        run = controller.finish()
-        xml = junit(manifest.sweep.name, [case_of(result) for result in run.results])
-        (folder.path / JUNIT).write_text(xml, encoding="utf-8")
+        run = conclude(controller)
     if manifest.site.scheduler != "local" or manifest.sweep.budget:
-        say(f"Used {controller.node_hours:,.3g} node-hours (measured).")
+        say(f"Used {controller.status().node_hours:,.3g} node-hours (measured).")
+    return run
+
+
+def conclude(controller: Controller) -> Run:
+    """Writes the JUnit file, and names the jobs that are left."""
+    run = controller.finish()
+    xml = junit(controller.manifest.sweep.name, [case_of(result) for result in run.results])
+    (run.folder / JUNIT).write_text(xml, encoding="utf-8")
+    if left := [job for job in controller.status().jobs if job.state != "ended"]:
+        jobs = some([f"{job.id or job.name} ({job.reason or job.state})" for job in left])
+        command = f"tidesort cancel {shlex.quote(str(run.folder))}"
+        say(f"These jobs may still be in the queue: {jobs}. End them with: {command}")
     return run
 
 
@@ -66,7 +105,7 @@ def summarise(manifest: Manifest, run: Run, out: Path, site: str | None) -> None
         say(line)
     summary = f"{run.tally()}. Results are in {out}"
     if run.in_state("missing"):
-        summary += f"\nRun the rest with: tidesort run --resume --out {shlex.quote(str(out))}"
+        summary += f"\n{how_to_resume(out)}"
     if run.in_state(*BAD):
         raise TidesortError(summary)
     if not run.in_state("verified"):

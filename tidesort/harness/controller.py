@@ -1,219 +1,345 @@
-"""Drives a run: plan what is missing, hand it to ReFrame, keep each record, and repeat."""
+"""Drives a run: plan what is missing, hand it to ReFrame, follow the jobs, and keep each record."""
 
+import os
+import re
+import shutil
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from math import inf
 
+from tidesort.harness import status
 from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import JobOutput
-from tidesort.harness.launch import nodes, schedulers
+from tidesort.harness.launch import nodes, reframe_process
 from tidesort.harness.launch.nodes import queues
 from tidesort.harness.launch.reframe_process import Batch, ReframeProcess
-from tidesort.harness.plan import injection
+from tidesort.harness.launch.schedulers.interface import JobState
+from tidesort.harness.losses import Losses
+from tidesort.harness.plan import hosts, injection
 from tidesort.harness.plan.backlog import Backlog
-from tidesort.harness.plan.jobs import HANDLE, Job, skipped
+from tidesort.harness.plan.jobs import Job, skipped
 from tidesort.harness.plan.planner import Planner
+from tidesort.harness.tracker import UNSUBMITTED, Backoff, TrackedJob, Tracker
 from tidesort.library.errors import TidesortError
-from tidesort.schema.folders import ResultsFolder
+from tidesort.schema.folders import CANCEL, ResultsFolder
+from tidesort.schema.host import Process
+from tidesort.schema.leases import LeaseLost
 from tidesort.schema.manifest import Manifest, Unfinished
 from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import Run
-from tidesort.schema.sites import Site
-from tidesort.schema.wording import format_duration
+from tidesort.schema.status import RunStatus
+from tidesort.schema.wording import format_duration, some
 
 INTERRUPTED = "the run was interrupted"
+CANCELLED = "the run was cancelled"
 _POLL_S = 0.25
-_POLLED_JOBS_PER_S = 200  # Each poll reads the folder of every job, on a shared file system.
+_POLLED_LAUNCHES_PER_S = 200  # Each poll reads the folder of every launch, on a shared file system.
 _MOST_JOBS = 500  # For one ReFrame, which sets up all its checks before it submits any.
-_CANCEL_WAIT_S = 10  # For a cancelled job to write its last lines.
+_CANCEL_WAIT_S = 40  # For cancelled jobs to leave the queue.
+_WAITS_FOR_A_NODE = re.compile("ReqNodeNotAvail|DOWN")
 
 
 @dataclass
 class Controller:
+    """All that it must not lose is in the folder, so any other can take over from it."""
+
     planner: Planner
     manifest: Manifest
     folder: ResultsFolder
-    on_record: Callable[[Record], None]
-    on_progress: Callable[[str], None]
-    outputs: list[JobOutput] = field(default_factory=list)
+    on_record: Callable[[Record], None] = lambda record: None
+    on_progress: Callable[[str], None] = lambda line: None
+    on_poll: Callable[[], None] = lambda: None
+    detached: bool = False
 
     def __post_init__(self) -> None:
-        self.backlog = self._full_backlog()
-        self._jobs = JobFolders(self.folder.path)
-        self._halted = False
-        # For a screen, with the reasons: nodes that are down, and those where a job did not start.
-        self._down: dict[str, str] = {}
-        self._not_starting: dict[str, str] = {}
-        self._queued: dict[JobOutput, float] = {}  # Since when.
-        self._overdue: set[JobOutput] = set()
-
-    def _full_backlog(self) -> Backlog:
-        return self.planner.backlog(self.manifest.points, self.manifest.hosts or [])
+        self._site, self._sweep = self.manifest.site, self.manifest.sweep
+        self._folders = JobFolders(self.folder.path)
+        self.outputs = self._folders.earlier()
+        self.tracker = Tracker(self._site, self.outputs)
+        self._losses = Losses(self._sweep.screen)
+        self._unavailable: dict[str, str] = {}  # A screen's nodes, with the reasons.
+        self._submitters: dict[JobOutput, ReframeProcess] = {}
+        self._refused: list[TrackedJob] = []  # Kept for `status` until the next attempt.
+        self._submissions = Backoff(2, 300)
+        self._refused_since = inf
+        self._may_submit = True
+        self._halt = ""  # Why the run stops early.
+        self._fault = ""  # Why ReFrame starts no job.
+        self.counts = status.Counts(0, 0, 0)
 
     def _run(self) -> Run:
         return Run.of(self.manifest, self.folder.records, folder=self.folder.path)
 
-    def finish(self) -> Run:
-        """Stores why points are missing, so that every later command gives the same reasons."""
-        lost = self.backlog.missing(self._down | self._not_starting)
-        otherwise = "the run stopped at a wrong result" if self._halted else INTERRUPTED
-        results = replace(self._run(), unfinished=lost).in_state("missing")
-        missing = [Unfinished(point=r.point, reason=lost.get(r.point, otherwise)) for r in results]
-        if missing:
-            self.manifest.missing = missing
-            self.folder.write_manifest(self.manifest)
-        return self._run()
+    def status(self) -> RunStatus:
+        shown = [*self.tracker.open, *self._refused]
+        jobs = [status.job_status(job.output, job.handle, job.state) for job in shown]
+        return status.summary(self.counts, self.outputs, jobs, Process.of(os.getpid()))
 
     @property
-    def node_hours(self) -> float:
-        return sum(output.node_hours for output in self.outputs)
+    def is_under_way(self) -> bool:
+        """Whether the build is done, and a job is in the queue or waits for a place there."""
+        submitted = (job.handle and job.handle.id and job.ours for job in self.tracker.open)
+        return any(submitted) or bool(self._refused)
 
     def recover(self) -> None:
-        """Takes over from earlier runs: ends their jobs, and keeps what those finished."""
+        """Takes over from earlier runs: keeps what their jobs finished, and adopts the jobs."""
         self.folder.write_manifest(self.manifest)
-        self.outputs = self._jobs.earlier()
         self._collect(self.outputs, earlier=True)
-        self._cancel(self.outputs, earlier=True)
-        self.backlog = self._full_backlog()
-        for record in self._run().records:
-            if record.status != "skipped":
-                self.backlog.enter(record)
+        self.counts = status.count(self._run(), self._site)
 
     def execute(self) -> None:
-        """Each round settles or gives up at least one point of each job, so the rounds end."""
-        sweep, site = self.manifest.sweep, self.manifest.site
-        while not self._halted:
-            if self.manifest.hosts:
-                self._down = nodes.unavailable(self.manifest.hosts, site)
-            pending = self.backlog.pending(self._down | self._not_starting)
-            left = None if sweep.budget is None else sweep.budget - self.node_hours
-            plan = self.planner.plan(pending, left)
-            if not plan.jobs:
-                # Points are skipped last, since jobs that beat their estimates free budget.
-                self._skip(plan.set_aside)
-                return
-            next_jobs = self._next_jobs(plan.jobs, inf if left is None else left)
-            if sweep.screen and self.planner.allocation:
-                for job in next_jobs:
-                    if not self._halted:
-                        self._launch([job], nodes.pinned(job, site))
-            elif next_jobs:
-                self._launch(next_jobs, site)
+        """Any exception cancels the jobs, but for those that leave them to another controller."""
+        try:
+            while self._step():
+                launches = sum(len(job.output.launches) for job in self.tracker.open)
+                time.sleep(max(_POLL_S, launches / _POLLED_LAUNCHES_PER_S))
+        except (SystemExit, LeaseLost):
+            raise
+        except BaseException:
+            self.cancel(INTERRUPTED)
+            raise
+        self.cancel(self._halt or INTERRUPTED)
+        if self._fault:
+            raise TidesortError(self._fault)
 
-    def _next_jobs(self, jobs: list[Job], left: float) -> list[Job]:
+    def _step(self) -> bool:
+        """Says whether there is more to wait for."""
+        self.folder.lease.check()
+        submitting = {out for out, process in self._submitters.items() if not process.wait(0)}
+        if self._look(submitting):
+            for job in self.tracker.open:
+                if why := (job.handle and job.handle.cancelled) or self._why_cancel(job):
+                    self.tracker.cancel(job, why)
+        self._close_ended()
+        if (self.folder.path / CANCEL).exists():
+            self._halt = CANCELLED
+        if self._halt:
+            return False
+        self.on_poll()
+        if self._may_submit and not submitting and self._submissions.is_over():
+            self._may_submit = False
+            if not self._fault:
+                self._submit()
+        return bool(self.tracker.open) or self._may_submit
+
+    def _look(self, submitting: set[JobOutput], now: bool = False) -> bool:
+        before = {job: job.state for job in self.tracker.open}
+        asked = self.tracker.look(submitting, now)
+        for job, state in before.items():
+            for line in job.output.new_progress():
+                self.on_progress(line)
+            if queues(self._site) and job.handle and job.state != state:
+                if job.handle.id:
+                    job.keep()  # It may have been found by its name.
+                if job.state.state != "ended" and not job.state.releasing:
+                    self._tell(job, job.state.state, job.state.reason)
+        return asked
+
+    def _tell(self, job: TrackedJob, state: str, reason: str) -> None:
+        number = f" {job.handle.id}" if job.handle and job.handle.id else ""
+        self.on_progress(
+            f"Job{number} ({job.output.job.name}) is {state}{f': {reason}' * bool(reason)}"
+        )
+
+    def _why_cancel(self, job: TrackedJob) -> JobState | None:
+        """Only what the scheduler has just said can cause a cancel."""
+        output, state = job.output, job.state
+        if state.state == "running" and output.stalled:
+            return JobState("ended", "its launcher hung, so tidesort cancelled it", "stalled")
+        if state.state != "queued" or output.began or not (job.handle and job.handle.id):
+            return None
+        if (most := self._sweep.max_wait) and job.waited("queue") > most:
+            why = f"it was still in the queue after max_wait, {format_duration(most)}"
+            why += ", so tidesort cancelled it"
+            found = nodes.survey(self._site) if output.job.steps else None
+            taken = {*found.busy, *found.blocked} & {*output.job.hosts} if found else set()
+            if 0 < len(taken) < len(output.job.hosts):
+                # The other nodes need not wait for these.
+                self._losses.nodes |= dict.fromkeys(sorted(taken), f"its job did not start: {why}")
+                return JobState("ended", why, "withdrawn")
+            return JobState("ended", why, "stopped")
+        if output.job.hosts and _WAITS_FOR_A_NODE.search(state.reason):
+            down = nodes.survey(self._site).down
+            offered = self.manifest.hosts or self._site.hosts()
+            needed = output.launches[0].job.placement.nodes
+            lost = [host for host in output.job.hosts if host in down]
+            if lost and sum(host not in down for host in offered) >= needed:
+                why = f"{some(lost)} went out of service, so tidesort cancelled it"
+                return JobState("ended", why, "withdrawn")
+        return None
+
+    def _close_ended(self, hurry: bool = False) -> None:
+        closed = self.tracker.close_ended(hurry)
+        self._collect(job.output for job in (*closed, *self.tracker.open))
+        for job in closed:
+            self._account_for(job)
+            self._may_submit = True
+
+    def _account_for(self, job: TrackedJob) -> None:
+        output, process = job.output, self._submitters.pop(job.output, None)
+        assert output.ending
+        reason = None
+        if job.state is UNSUBMITTED and process and not self._halt:
+            if failure := process.failures().get(output.folder.name):
+                reason = f"its job did not start: {failure}"
+            else:
+                self._fault = process.why_no_job()
+        elif job.handle and not job.handle.id and output.ending.cause == "withdrawn" and process:
+            self._submissions.start()
+            self._refused_since = min(self._refused_since, time.monotonic())
+            if time.monotonic() - self._refused_since > (self._sweep.max_wait or inf):
+                reason = f"its job was still refused after max_wait: {output.ending.reason}"
+            else:
+                self._tell(job, "to be submitted again", output.ending.reason)
+                self._refused.append(job)
+        elif job.handle and job.handle.id:
+            self._submissions.reset()  # A place in the queue has come free.
+            self._refused_since = inf
+            if queues(self._site) and output.ending.cause not in ("exit", "gone"):
+                self._tell(job, "over", output.ending.reason)
+        if job.ours:  # What ended before this controller came is owed, like all that is missing.
+            self._losses.account_for(output, reason)
+        if job.state is UNSUBMITTED and not reason:
+            self._remove(job)
+
+    def _remove(self, job: TrackedJob) -> None:
+        """Days of refusals must not fill the file system with folders."""
+        if job.left_no_trace:
+            self.outputs.remove(job.output)
+            shutil.rmtree(job.output.folder)
+
+    def _backlog(self) -> Backlog:
+        backlog = Backlog.of(self._run(), self._site)
+        self._losses.take_from(backlog)
+        return backlog
+
+    def _submit(self) -> None:
+        """Plans anew for the places that are free, with the budget and the nodes that are left."""
+        site, active = self._site, [job.output for job in self.tracker.open]
+        for job in self._refused:
+            self._remove(job)
+        self._refused = []
+        places = reframe_process.max_jobs(site) if queues(site) else _MOST_JOBS * (not active)
+        if len(active) >= places:
+            return
+        backlog = self._backlog()
+        for launch in (launch for output in active for launch in output.launches):
+            for trial in launch.unfinished:
+                backlog.settle(trial.point, launch.job.hosts)
+        found = nodes.survey(site) if self.manifest.hosts or site.nodelist else None
+        if found and (screened := self.manifest.hosts):
+            self._unavailable = found.down | found.reserved | nodes.outside(screened, site)
+        left = inf if self._sweep.budget is None else self._sweep.budget
+        for output in self.outputs:  # A job may yet run to its time limit.
+            left -= (
+                output.node_hours
+                if output.ending
+                else output.job.node_hours(output.job.time_limit_s)
+            )
+        plan = self.planner.plan(backlog.pending(self._unavailable | self._losses.nodes), left)
+        if not plan.jobs and not active:
+            # Points are skipped last, since jobs that beat their estimates free budget.
+            self._skip(plan.set_aside)
+        if jobs := self._next_jobs(plan.jobs, [out.job for out in active], left)[
+            : places - len(active)
+        ]:
+            self._place(jobs, [out.job for out in active], found.blocked if found else [])
+            self._hand_over(jobs)
+
+    def _next_jobs(self, jobs: list[Job], active: list[Job], left: float) -> list[Job]:
         """The next jobs that stay within the budget even if all run to their time limits."""
+        if not jobs:
+            return []
         first = jobs[0]
-        if first.node_hours(first.time_limit_s) > left:
-            step = 60 if queues(self.manifest.site) else 1
+        if first.node_hours(first.time_limit_s) > left and not active:
+            step = 60 if queues(self._site) else 1
             first.time_limit_s = left / first.node_hours(1) // step * step
             if first.time_limit_s >= first.estimate_s:
                 return [first]
             reason = "over the budget: what is left does not cover the job's shortest time limit"
             self._skip({first.trials[-1].point: reason})
-            self.backlog.settle(first.trials[-1].point, first.hosts)
+            self._losses.give_up(first.trials[-1].point, first.hosts, None)
+            self._may_submit = True
             return []
         # A screen tries nodes alone first, so that one that never starts holds up no node set.
-        by_size = self.manifest.sweep.stop_at_wrong or self.manifest.sweep.screen
+        by_size = self._sweep.stop_at_wrong or self._sweep.screen
+        ranks = (active[0] if active else first).trials[0].point.ranks
         next_jobs = []
-        for job in jobs[:_MOST_JOBS]:
+        for job in jobs:
             left -= job.node_hours(job.time_limit_s)
-            larger = job.placement.ranks != first.placement.ranks
-            if left < 0 or (larger and by_size):
+            if left < 0 or (by_size and job.trials[0].point.ranks != ranks):
                 break
             next_jobs.append(job)
         return next_jobs
 
-    def _launch(self, jobs: list[Job], site: Site) -> None:
-        outputs = [self._jobs.add(job) for job in jobs]
+    def _place(self, jobs: list[Job], active: list[Job], blocked: list[str]) -> None:
+        failed, allocation = self._losses.nodes, self.planner.allocation
+        offered = (allocation if failed else []) if allocation else self._site.hosts()
+        taken = {host for job in active for host in job.hosts}
+        hosts.assign(
+            jobs, sorted(offered, key=taken.__contains__), list(dict.fromkeys([*blocked, *failed]))
+        )
+        hosts.avoid(jobs, failed)
+
+    def _hand_over(self, jobs: list[Job]) -> None:
+        outputs = [self._folders.add(job) for job in jobs]
         self.outputs += outputs
-        batch = Batch(site=site, folders=[output.folder for output in outputs])
-        stage = self.folder.path / "reframe" / outputs[0].folder.name
-        process = ReframeProcess(batch, stage, self.folder.lock)
-        pause = max(_POLL_S, len(jobs) / _POLLED_JOBS_PER_S)
-        try:
-            while not self._halted and not process.wait(pause):
-                for line in (line for output in outputs for line in output.new_progress()):
-                    self.on_progress(line)
-                self._collect(outputs)
-                self._cancel_overdue(outputs)
-        finally:
+        self.tracker.open += [TrackedJob(output, ours=True) for output in outputs]
+        batch = Batch(
+            site=self._site, folders=[out.folder for out in outputs], detached=self.detached
+        )
+        process = ReframeProcess(batch, self.folder.path / "reframe" / outputs[0].folder.name)
+        self._submitters |= dict.fromkeys(outputs, process)
+
+    def cancel(self, reason: str) -> None:
+        """Ends all the jobs, and reads their last lines. Those that remain stay in the tracker."""
+        self._halt = self._halt or reason
+        for process in set(self._submitters.values()):
             process.stop()
-            self._cancel(outputs)
-        if self._halted:
-            return
-        failures = process.failures()
-        if not any(output.began or output.ended for output in outputs):
-            submitted = any((output.folder / HANDLE).exists() for output in outputs)
-            if not submitted and not failures.keys() & {output.folder.name for output in outputs}:
-                raise TidesortError(process.why_no_job())
-        for output in outputs:
-            if output.interrupted:
-                self._give_up(output, failures.get(output.folder.name), process)
+        why = JobState("ended", f"{self._halt}, so tidesort cancelled it", "stopped")
+        started = time.monotonic()
+        while self.tracker.open and (waited := time.monotonic() - started) < _CANCEL_WAIT_S:
+            self.tracker.look(now=True)
+            for job in self.tracker.open:
+                job.ours = False  # Their points are missing for the run's reason, not the job's.
+                self.tracker.cancel(job, why)
+            self._close_ended(hurry=waited > _CANCEL_WAIT_S / 4)
+            if self.tracker.open:
+                time.sleep(1 if queues(self._site) else _POLL_S)
+        self.tracker.cancel_strays(self.outputs)
 
-    def _cancel_overdue(self, outputs: list[JobOutput]) -> None:
-        """A job that never starts would hold one of the site's `max_jobs` places for good."""
-        if not (most := self.manifest.sweep.max_wait) or not queues(self.manifest.site):
-            return
-        now = time.monotonic()
-        for output in outputs:
-            if output.began or output in self._overdue or not (output.folder / HANDLE).exists():
-                continue
-            if now - self._queued.setdefault(output, now) > most:
-                self._queued[output] = inf
-                if schedulers.cancel(output.folder):
-                    self._overdue.add(output)
+    def finish(self) -> Run:
+        """Stores why points are missing, so that every later command gives the same reasons."""
+        run = self._run()
+        lost = self._backlog().missing(self._unavailable | self._losses.nodes)
+        run.unfinished = lost
+        missing = {
+            r.point: lost.get(r.point, self._halt or INTERRUPTED) for r in run.in_state("missing")
+        }
+        if missing:
+            self.manifest.missing = [Unfinished(point=p, reason=why) for p, why in missing.items()]
+            with suppress(OSError):  # A full disk is reported by the write that first met it.
+                self.folder.write_manifest(self.manifest)
+        return self._run() if missing else run
 
-    def _give_up(self, output: JobOutput, failure: str | None, process: ReframeProcess) -> None:
-        """Someone or something stopped this job, so only `--resume` starts it again."""
-        if output.began:
-            reason = f"its job was cut short{output.log_excerpt()}"
-        elif output in self._overdue:
-            waited = format_duration(self.manifest.sweep.max_wait or 0)
-            reason = f"its job was still in the queue after max_wait, {waited}"
-        elif failure and "blocked" in failure:
-            reason = f"its job could not start: {failure}"
-        elif (output.folder / HANDLE).exists():
-            reason = "its job left no output: it was cancelled in the queue, or could not write"
-        else:
-            reason = f"its job did not start: {failure or process.why_no_job()}"
-        hosts = output.job.hosts
-        for trial in output.unfinished:
-            self.backlog.settle(trial.point, hosts, reason)
-        if self.manifest.sweep.screen and len(hosts) == 1 and not output.began:
-            self._not_starting[hosts[0]] = reason
-
-    def _cancel(self, outputs: list[JobOutput], earlier: bool = False) -> None:
-        """Ends the jobs that outlived their ReFrame, and reads their last lines."""
-        cancelled = [
-            out for out in outputs if not _has_ended(out) and schedulers.cancel(out.folder)
-        ]
-        deadline = time.monotonic() + _CANCEL_WAIT_S
-        while time.monotonic() < deadline and any(o.began and not _has_ended(o) for o in cancelled):
-            time.sleep(_POLL_S)
-        self._collect(outputs, earlier)
-
-    def _collect(self, outputs: list[JobOutput], earlier: bool = False) -> None:
+    def _collect(self, outputs: Iterable[JobOutput], earlier: bool = False) -> None:
         for output in outputs:
             records = output.new_records()
             # These run again without the fault.
             self.planner.fault_free |= {r.point for r in records if injection.was_harmless(r)}
             records = [record for record in records if not injection.was_harmless(record)]
-            for record in records:
-                self.backlog.enter(record)
             for record in self.folder.append(records):
-                if not earlier:
-                    self.on_record(record)
-                    self._halted |= record.status == "wrong" and self.manifest.sweep.stop_at_wrong
+                if earlier:
+                    continue
+                self.counts = self.counts.after(record)
+                self.on_record(record)
+                if record.status == "wrong" and self._sweep.stop_at_wrong:
+                    self._halt = "the run stopped at a wrong result"
 
     def _skip(self, reasons: dict[Point, str]) -> None:
         said = {(record.point, record.reason) for record in self.folder.records}
-        site = self.manifest.site
-        new = [skipped(p, site, why) for p, why in reasons.items() if (p, why) not in said]
+        new = [skipped(p, self._site, why) for p, why in reasons.items() if (p, why) not in said]
         for record in self.folder.append(new):
             self.on_record(record)
-
-
-def _has_ended(output: JobOutput) -> bool:
-    output.refresh()
-    return output.ended

@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch import images, scripts, spack
 from tidesort.harness.launch.nodes import queues
-from tidesort.harness.launch.schedulers import stop_on_signals
 from tidesort.harness.launch.software import build_with_cmake
 from tidesort.harness.plan.jobs import OUTPUT, Trial
 from tidesort.harness.plan.planner import Planner
+from tidesort.harness.processes import stop_on_signals
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.schema.catalogue import Transport
 from tidesort.schema.records import Record
@@ -48,11 +48,11 @@ def launch_one(planner: Planner, trial: Trial, on_progress: Callable[[str], None
             (folder / OUTPUT).write_text(skip, encoding="utf-8")
         else:
             _run(scripts.whole(job, site, folder, prefix), output, on_progress)
-        records = output.new_records()
-        if output.interrupted:
-            cause = output.log_excerpt()
-            raise TidesortError(f"{trial.point.label()}: the launch did not finish{cause}")
-    return records[0]
+        output.close(output.end("exit", "its script ended"))
+        if record := next(iter(output.new_records()), None) or output.failure_to_start():
+            return record
+        cause = output.marks.log_excerpt()
+        raise TidesortError(f"{trial.point.label()}: the launch did not finish{cause}")
 
 
 def _run(script: str, output: JobOutput, on_progress: Callable[[str], None]) -> None:
@@ -64,6 +64,7 @@ def _run(script: str, output: JobOutput, on_progress: Callable[[str], None]) -> 
         while shell.poll() is None and time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
                 shell.wait(1)
+            output.refresh()
             for line in output.new_progress():
                 on_progress(line)
     finally:

@@ -1,10 +1,11 @@
 """From a site's name and a sweep to a plan, with the nodes that `launch` finds on offer."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tidesort.harness.launch import nodes, smpi
 from tidesort.harness.launch.nodes import allocation
-from tidesort.harness.plan import injection
+from tidesort.harness.plan import hosts, injection
 from tidesort.harness.plan.planner import Plan, Planner
 from tidesort.schema.faults import Fault
 from tidesort.schema.machines import load_machine
@@ -27,19 +28,23 @@ def planner_for(sweep: Sweep, site: Site, fault: Fault | None = None) -> Planner
 
 
 def manifest_for(
-    planner: Planner, points: list[Point] | None = None, hosts: list[str] | None = None
+    planner: Planner, points: list[Point] | None = None, screened: list[str] | None = None
 ) -> Manifest:
-    """By default, of all the sweep's points. A resumed screen passes the `hosts` that it had."""
+    """By default, of all the sweep's points. A resumed screen passes the nodes that it had."""
     sweep, site, points = planner.sweep, planner.site, points or planner.points()
     injection.require_a_target(planner.fault, points)
     once = [point for point in points if planner.launches_of(point) < sweep.launches]
-    hosts = (site.without_excluded(hosts or []) or nodes.to_screen(site)) if sweep.screen else None
+    names = (
+        (site.without_excluded(screened or []) or nodes.to_screen(site)) if sweep.screen else None
+    )
     return Manifest(
-        sweep=sweep, site=site, inject=planner.fault, points=points, once=once or None, hosts=hosts
+        sweep=sweep, site=site, inject=planner.fault, points=points, once=once or None, hosts=names
     )
 
 
-def whole_plan(planner: Planner, manifest: Manifest) -> Plan:
+def whole_plan(planner: Planner, manifest: Manifest, blocked: Sequence[str] = ()) -> Plan:
     """The jobs of a run that starts from nothing."""
     backlog = planner.backlog(manifest.points, manifest.hosts or [])
-    return planner.plan(backlog.pending(), planner.sweep.budget)
+    plan = planner.plan(backlog.pending(), planner.sweep.budget)
+    hosts.assign(plan.jobs, [] if planner.allocation else planner.site.hosts(), blocked)
+    return plan

@@ -19,7 +19,7 @@ _STATUSES["skipped"] = "skipped"
 
 
 def describe(record: Record) -> str:
-    text = f"{record.status:<8} {record.label()}"
+    text = f"{record.status if record.failed_nodes is None else 'lost':<8} {record.label()}"
     if "hostnames" in record.environment:
         text += f" on {some(record.environment['hosts'])}"
     if record.reason:
@@ -64,6 +64,10 @@ def problems(run: Run, out: Path, site: str | None) -> Iterator[str]:
         yield from list_by_reason(
             heading, ((r.point, r.reason) for r in run.in_state(state) if r.reason)
         )
+    for record in run.lost_attempts[:_MOST_LISTED]:
+        yield f"Lost an attempt at {record.label()}: {record.reason}"
+    for note in dict.fromkeys(r.note for r in run.records if r.note and r.origin == "measured"):
+        yield f"Warning: {note}"
     broken = [result.record for result in run.in_state(*BAD) if result.record]
     for record in broken[:_MOST_LISTED]:
         yield f"{describe(record)}\n  log: {out / str(record.log)}"

@@ -1,27 +1,34 @@
 """Writing a results folder: one writer at a time, and no finished record ever lost."""
 
-import fcntl
 import json
 import os
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+
+from pydantic import BaseModel
 
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.schema import results
+from tidesort.schema.leases import Lease, leased
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Record
 
-LOCK = ".lock"
-_LOCK_WAIT_S = 5  # The ReFrame of a killed run holds the lock while it cancels its jobs.
+CANCEL = ".cancel"  # A signal does not reach a controller on another host, so this file asks it.
+_WAIT_S = 3  # For a writer that is about to end.
+
+
+def store(file: Path, model: BaseModel) -> None:
+    """Replaces the file at once, so that no reader finds half of it."""
+    draft = file.with_name(f"{file.name}.part")
+    draft.write_text(model.model_dump_json(exclude_none=True), encoding="utf-8")
+    draft.replace(file)
 
 
 class ResultsFolder:
-    def __init__(self, path: Path, lock: BinaryIO) -> None:
+    def __init__(self, path: Path, lease: Lease) -> None:
         self.path = path
-        self.lock = lock
+        self.lease = lease
         self.records: list[Record] = []
         self._file = path / results.RECORDS
         if self._file.exists():
@@ -46,15 +53,15 @@ class ResultsFolder:
             raise InputError(f"{self.path} already holds a run. Change --out, or use run --resume")
 
     def write_manifest(self, manifest: Manifest) -> None:
-        draft = self.path / f"{results.SWEEP}.part"
-        draft.write_text(manifest.model_dump_json(exclude_none=True), encoding="utf-8")
-        draft.replace(self.path / results.SWEEP)
+        self.lease.check()
+        store(self.path / results.SWEEP, manifest)
         self._file.touch()
 
     def append(self, records: list[Record]) -> list[Record]:
         """Stores the records that it does not hold yet, and returns them."""
         new = [record for record in records if (record.launch, record.point) not in self._known]
         if new:
+            self.lease.check()
             self._file.touch()
             size = self._file.stat().st_size
             try:
@@ -71,36 +78,21 @@ class ResultsFolder:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[ResultsFolder]:
-    """Holds the folder against other runs. The kernel frees the lock however the run ends."""
+def writing(path: Path, wait_s: float = _WAIT_S) -> Iterator[ResultsFolder]:
+    """Holds the folder against other runs, on this host or another."""
     if "\N{REPLACEMENT CHARACTER}" in os.fsencode(path.absolute()).decode(errors="replace"):
         raise InputError(f"the path {path.absolute()} is not UTF-8. Change --out")
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock = (path / LOCK).open("wb")
-    except OSError as error:
-        raise InputError(f"cannot write in {path}: {error.strerror}. Change --out") from error
-    with lock:
-        _acquire(lock, path)
+    with ExitStack() as stack:
         try:
-            yield ResultsFolder(path.absolute(), lock)
+            path.mkdir(parents=True, exist_ok=True)
+            lease = stack.enter_context(leased(path, wait_s))
+            (path / CANCEL).unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot write in {path}: {error.strerror}. Change --out") from error
+        try:
+            yield ResultsFolder(path.absolute(), lease)
         except OSError as error:
             raise TidesortError(
                 f"cannot write {error.filename or path}: {error.strerror}. Finished points are "
                 "kept: fix that, then run again with --resume"
-            ) from error
-
-
-def _acquire(lock: BinaryIO, path: Path) -> None:
-    deadline = time.monotonic() + _LOCK_WAIT_S
-    while True:
-        try:
-            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                raise InputError(f"another run is writing {path}. Wait, or change --out") from None
-            time.sleep(0.1)
-        except OSError as error:
-            raise InputError(
-                f"the file system of {path} has no locks ({error.strerror}). Change --out"
             ) from error

@@ -1,7 +1,10 @@
-"""The cores and memory that this process may use here, which are a site's defaults."""
+"""This host: its processes, and the cores and memory that are a site's defaults."""
 
 import os
+import socket
 from pathlib import Path
+
+from pydantic import BaseModel
 
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -30,6 +33,30 @@ def _cgroup_values(name: str) -> list[str]:
 
 def _read(path: Path) -> str:
     try:
-        return path.read_text("utf-8").strip()
+        return path.read_text("utf-8", "replace").strip()
     except OSError:
         return ""
+
+
+class Process(BaseModel):
+    """A process, named so that no other can be taken for it, here or on another host."""
+
+    host: str
+    pid: int
+    system: str  # It changes with each boot, and differs in a container.
+    started: str
+
+    @classmethod
+    def of(cls, pid: int) -> "Process":
+        boot = _read(Path("/proc/sys/kernel/random/boot_id"))
+        system = f"{boot} {Path('/proc/self/ns/pid').readlink()}"
+        fields = _read(Path(f"/proc/{pid}/stat")).rpartition(")")[2].split()
+        started = fields[19] if fields and fields[0] != "Z" else ""
+        return cls(host=socket.gethostname(), pid=pid, system=system, started=started)
+
+    def is_alive(self) -> bool | None:
+        """None where it cannot be seen from here."""
+        now = Process.of(self.pid)
+        if (now.host, now.system) != (self.host, self.system):
+            return None
+        return bool(now.started) and now.started == self.started

@@ -94,6 +94,8 @@ class Record(Point):
     reason: str | None = None
     log: str | None = None  # Of a wrong or failed point, relative to the results folder.
     trace: str | None = None  # The file that --trace left, relative to the same folder.
+    # Of an attempt that a node's failure ended: those nodes, as far as they are known.
+    failed_nodes: list[str] | None = None
     machine: str
     launch: str
     nodes: int | None = None

@@ -53,10 +53,14 @@ class Run:
             key = (record.point, record.launch, record.origin, record.machine)
             if STATES.index(record.status) <= STATES.index(distinct.get(key, record).status):
                 distinct[key] = record
-        self.records = list(distinct.values())
+        # These say nothing of the sort, so their points are run again.
+        self.lost_attempts = [r for r in distinct.values() if r.failed_nodes is not None]
+        self.records = [r for r in distinct.values() if r.failed_nodes is None]
         self.by_point: dict[Point, list[Record]] = {point: [] for point in self.expected}
         for (point, *_), record in distinct.items():
-            self.by_point.setdefault(point, []).append(record)
+            launches = self.by_point.setdefault(point, [])
+            if record.failed_nodes is None:
+                launches.append(record)
 
     @classmethod
     def of(cls, asked: Coverage, records: Sequence[Record], **place: Any) -> "Run":
@@ -86,7 +90,7 @@ class Run:
                 return bad, record.reason or ""
         good = [record for record in records if record.status != "skipped"]
         state: State = "unchecked" if "unchecked" in latest else "verified"
-        lack = self._lack(point, good) if expected else ""
+        lack = self._lack(point, good) if expected or not good else ""
         if good and not lack:
             return state, ""
         if point in self.unfinished or "skipped" not in latest:
@@ -107,9 +111,13 @@ class Run:
 
     def launches_by_host(self, records: Iterable[Record]) -> Counter[str]:
         """Counted under the names in `hosts`: a scheduler often knows `n01.cluster` as `n01`."""
-        listed = {_short(host): host for host in self.hosts} | {host: host for host in self.hosts}
+        listed = self._listed
         hosts = (host for record in records for host in record.hosts)
-        return Counter(listed.get(host) or listed.get(_short(host), host) for host in hosts)
+        return Counter(listed.get(host) or listed.get(short_name(host), host) for host in hosts)
+
+    @cached_property
+    def _listed(self) -> dict[str, str]:
+        return {short_name(host): host for host in self.hosts} | {h: h for h in self.hosts}
 
     def tally(self) -> str:
         """The points in each state, and the launches too where those counts differ."""
@@ -123,7 +131,7 @@ class Run:
         return f"{by_point} (launches: {by_launch})"
 
 
-def _short(host: str) -> str:
+def short_name(host: str) -> str:
     """The name without its domain. An address is kept whole."""
     name = host.partition(".")[0]
     return host if name.isdigit() else name.lower()

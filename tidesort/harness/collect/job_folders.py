@@ -2,28 +2,34 @@
 
 from pathlib import Path
 
-from tidesort.harness.collect.outputs import JobOutput
-from tidesort.harness.plan.jobs import LOG, SPEC, Job
+from tidesort.harness.collect.outputs import Ending, JobOutput
+from tidesort.harness.plan.jobs import ENDING, SPEC, Job
 from tidesort.library.errors import InputError
 
 
 class JobFolders:
     def __init__(self, results: Path) -> None:
         self._results = results
-        self._count = len(list(results.glob("jobs/*")))
+        numbers = (folder.name.partition("-")[0] for folder in results.glob("jobs/*"))
+        self._count = max((int(number) for number in numbers if number.isdigit()), default=0)
 
     def add(self, job: Job) -> JobOutput:
         self._count += 1
         folder = self._results / "jobs" / f"{self._count:04}-{job.name}-{job.launch[:6]}"
         job.write(folder)
-        return self._output(job, folder)
+        return JobOutput(job, folder, self._results)
 
     def earlier(self) -> list[JobOutput]:
-        folders = sorted(spec.parent for spec in self._results.glob(f"jobs/*/{SPEC}"))
-        try:
-            return [self._output(Job.read(folder), folder) for folder in folders]
-        except ValueError as error:
-            raise InputError(f"a {SPEC} under {self._results} is damaged. Remove it") from error
-
-    def _output(self, job: Job, folder: Path) -> JobOutput:
-        return JobOutput(job, folder, log=str(folder.relative_to(self._results) / LOG))
+        outputs = []
+        for folder in sorted(spec.parent for spec in self._results.glob(f"jobs/*/{SPEC}")):
+            try:
+                output = JobOutput(Job.read(folder), folder, self._results)
+                if (folder / ENDING).exists():
+                    output.close(Ending.model_validate_json((folder / ENDING).read_bytes()))
+            except FileNotFoundError:
+                continue  # A controller has just removed a job that was never submitted.
+            except ValueError as error:
+                raise InputError(f"{SPEC} or {ENDING} in {folder} is damaged. Remove it") from error
+            output.refresh()
+            outputs.append(output)
+        return outputs

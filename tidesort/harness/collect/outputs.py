@@ -1,4 +1,4 @@
-"""What a job's output says about each of its points, while it runs and after."""
+"""What a job's folder says about each of its points, while it runs and after."""
 
 import json
 import re
@@ -6,56 +6,124 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tidesort.harness.launch.scripts import FIELDS
-from tidesort.harness.plan.jobs import LOG, OUTPUT, Job, Trial
-from tidesort.schema.records import Record
+from pydantic import BaseModel
 
-_MARK = re.compile(r"tidesort-([a-z]+) ?(.*)")
-_LOG_TAIL_BYTES = 64 * 1024
-# Patterns for the line of a log that explains a failure, from the most specific to any line.
-_ERROR_LINES = (
-    r"command not found|No such file|error while loading|[Oo]ut [Oo]f [Mm]emory|oom[-_]kill",
-    r"not enough slots|exited on signal|Segmentation fault|Aborted|Killed",
-    r"[Ee]rror|ERROR",
-    r"\w",
-)
+from tidesort.harness.collect.marks import Marks
+from tidesort.harness.launch.schedulers.interface import Cause
+from tidesort.harness.launch.scripts import FIELDS
+from tidesort.harness.plan.jobs import LOG, Job, Trial
+from tidesort.schema.records import Record
+from tidesort.schema.wording import some
+
+# What a container runtime prints when it fails after its program has ended.
+_CLEAN_UP_FAILED = re.compile(r"container cleanup failed.*")
+# A launch is stalled once it is silent for this long: past a point's time-out, after the driver
+# has reported one, and after the last point.
+_LATE_S, _TIMED_OUT_S, _TEAR_DOWN_S = 30, 10, 300
+_GARBLED = {"status": "failed", "reason": "the driver's record is garbled"}
+
+
+class Ending(BaseModel):
+    """How a job ended. A node that was cut off may write on, so it also fixes the output's end."""
+
+    cause: Cause
+    reason: str
+    time: float
+    failed_nodes: list[str] = []
+    sizes: list[dict[str, int]] = []  # Of the job's files, then of each step's.
 
 
 class JobOutput:
-    """Follows one job's folder. A result counts once the next point starts, or the job exits 0."""
+    """Follows the folder of a job, or of one of its steps.
 
-    def __init__(self, job: Job, folder: Path, log: str | None = None) -> None:
+    A result counts once the next point starts, or the launch exits 0. The point that was under
+    way when a launch went wrong waits for the `ending`, which says whose fault that was.
+    """
+
+    def __init__(
+        self, job: Job, folder: Path, results: Path | None = None, outer: "JobOutput | None" = None
+    ) -> None:
         self.job = job
         self.folder = folder
-        self._log = log
-        self._offset = 0
+        self.marks = Marks(folder)
+        self.ending: Ending | None = None
+        self._results = results
+        self._outer = outer or self
         self._taken = 0
-        self._printed: list[str] = []
-        self._started = 0
-        self._marks: dict[str, str] = {}
-        self._settings: dict[str, str] = {}
-        self._facts: dict[str, str] = {}
-        self._progress: list[str] = []
+        self._changed = time.monotonic()
+        pairs = zip(job.steps, job.step_folders(folder), strict=True)
+        self._steps = [JobOutput(step, its_folder, results, self) for step, its_folder in pairs]
+
+    @property
+    def launches(self) -> list["JobOutput"]:
+        return self._steps or [self]
 
     @property
     def began(self) -> bool:
-        return "begin" in self._marks
+        return "begin" in self.marks.single
 
     @property
     def ended(self) -> bool:
-        return "end" in self._marks or "skip" in self._marks
+        return "end" in self.marks.single or "skip" in self._outer.marks.single
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether each launch came to its end, whatever its records say."""
+        exits = (each._done and each.marks.single.get("exit") == "0" for each in self.launches)
+        return "skip" in self._outer.marks.single or all(exits)
+
+    @property
+    def _done(self) -> bool:
+        return "done" in self.marks.single and len(self.marks.records) == len(self.job.trials)
+
+    @property
+    def stalled(self) -> bool:
+        """Whether all that still runs is past its time-out, as a launcher is beside a dead node."""
+        running = [each for each in self.launches if not each.ended]
+        return bool(running) and all(each._is_overdue() for each in running)
+
+    def _is_overdue(self) -> bool:
+        if not 0 < self.marks.started <= len(self.job.trials):
+            return False
+        late = self.job.trials[self.marks.started - 1].timeout_s + _LATE_S
+        most = (
+            _TIMED_OUT_S if "timeout" in self.marks.single else _TEAR_DOWN_S if self._done else late
+        )
+        return time.monotonic() - self._changed > most
+
+    def reset_clock(self) -> None:
+        for each in self.launches:
+            each._changed = time.monotonic()
+
+    @property
+    def failed_nodes(self) -> list[str] | None:
+        """None unless a node's failure ended this launch. Empty if that node is not known."""
+        if not self.ending or self.ending.cause != "node failure":
+            return None
+        if self._outer is self:
+            return self.ending.failed_nodes
+        return [node for node in self.ending.failed_nodes if node in self.job.hosts] or None
 
     @property
     def interrupted(self) -> bool:
         """Whether it stopped through no fault of a point: a cancel, a time limit, a full disk."""
-        if self._marks.keys() & {"skip", "error", "timeout"}:
+        if self.succeeded or self.failed_nodes is not None:
             return False
-        status = self._marks.get("exit")
-        return status is None or (status == "0" and self._started > 0 and not self._done)
+        if not self.marks.started:
+            return True
+        if "timeout" in self.marks.single or self._was_stalled:
+            return False
+        # A step that has an exit status crashed by itself, whatever later ended its job.
+        stopped = self._outer is self and self.ending and self.ending.cause == "stopped"
+        return bool(stopped) or self.marks.single.get("exit", "0") == "0"
 
     @property
-    def _done(self) -> bool:
-        return "done" in self._marks and len(self._printed) == len(self.job.trials)
+    def _was_stalled(self) -> bool:
+        return bool(self.ending and self.ending.cause == "stalled") and not self._exited
+
+    @property
+    def _exited(self) -> bool:
+        return "exit" in self.marks.single
 
     @property
     def unfinished(self) -> list[Trial]:
@@ -63,113 +131,130 @@ class JobOutput:
 
     @property
     def node_hours(self) -> float:
-        """What the job used. One that recorded no end is charged as if it were still running."""
+        """What the job used. Until it has ended, it is charged as if it were still running."""
         if not self.began:
             return 0
-        begin = float(self._marks["begin"])
-        end = self._marks.get("end") or min(time.time(), begin + self.job.time_limit_s)
-        return self.job.node_hours(float(end) - begin)
+        begin = float(self.marks.single["begin"])
+        latest = min(
+            self.ending.time if self.ending else time.time(), begin + self.job.time_limit_s
+        )
+        return self.job.node_hours(max(0, float(self.marks.single.get("end") or latest) - begin))
+
+    def refresh(self) -> None:
+        if self.ending or "end" in self.marks.single:
+            return
+        before = sum(self.marks.sizes.values())
+        self.marks.read()
+        if sum(self.marks.sizes.values()) > before:
+            self._changed = time.monotonic()
+        for step in self._steps if self.began else ():
+            step.refresh()
+
+    def end(self, cause: Cause, reason: str, failed_nodes: list[str] | None = None) -> Ending:
+        """The job's ending, with its output as it is now. `close` makes it count."""
+        self.refresh()
+        sizes = [dict(each.marks.sizes) for each in (self, *self._steps)]
+        nodes = failed_nodes or []
+        return Ending(cause=cause, reason=reason, time=time.time(), failed_nodes=nodes, sizes=sizes)
+
+    def close(self, ending: Ending) -> None:
+        for each, sizes in zip((self, *self._steps), ending.sizes, strict=True):
+            each.marks.read(sizes)
+            each.ending = ending
 
     def new_records(self) -> list[Record]:
-        self.refresh()
-        settled = self._settled()
-        records = [self._record(index) for index in range(self._taken, settled)]
-        self._taken = max(self._taken, settled)
+        """Of all the launches, as of the last `refresh`."""
+        records = []
+        for each in self.launches:
+            settled = each._settled()
+            records += [each._record(i, each._result(i)) for i in range(each._taken, settled)]
+            each._taken = max(each._taken, settled)
         return records
 
     def new_progress(self) -> list[str]:
         """What the driver has said of the point under way since the last call."""
-        self.refresh()
-        lines, self._progress = self._progress, []
-        return lines
-
-    def refresh(self) -> None:
-        file = self.folder / OUTPUT
-        if "end" in self._marks or not file.exists():
-            return
-        with file.open("rb") as output:
-            output.seek(self._offset)
-            for line in output:
-                if not line.endswith(b"\n"):
-                    break
-                self._offset += len(line)
-                if mark := _MARK.search(line.decode(errors="replace")):
-                    self._note(mark[1], mark[2].strip())
-
-    def _note(self, mark: str, text: str) -> None:
-        if mark == "record":
-            self._printed.append(text)
-        elif mark == "start" and text.isdigit():
-            self._started = int(text) + 1
-        elif mark == "progress":
-            self._progress.append(f"{self.job.name}: {text}")
-        elif mark in ("setting", "fact"):
-            name, _, value = text.partition("=")
-            (self._settings if mark == "setting" else self._facts)[name] = value
-        elif mark not in ("begin", "end") or re.fullmatch(r"\d+\.\d+", text):
-            self._marks.setdefault(mark, text)
+        lines, self.marks.progress = self.marks.progress, []
+        return [f"{self.job.name}: {line}" for line in lines]
 
     def _settled(self) -> int:
         """How many of the points have a result."""
-        every = len(self.job.trials)
-        if "skip" in self._marks or "error" in self._marks:
+        every, started = len(self.job.trials), self.marks.started
+        if self.succeeded:
             return every
-        if "timeout" in self._marks:
-            return min(every, self._started)
-        if self.interrupted:
-            return min(every, len(self._printed), max(0, self._started - 1))
-        # A launch that failed before its first point would fail before any of them.
-        return min(every, self._started or every)
+        if self.ending and not self.interrupted:
+            return min(every, started)
+        return min(every, len(self.marks.records), max(0, started - 1))
 
-    def _record(self, index: int) -> Record:
-        trial = self.job.trials[index]
-        settings = dict(self._settings)
-        named: dict[str, object] = {"launcher": self._marks.get("launcher"), "settings": settings}
+    def why_unfinished(self) -> str:
+        """For a launch that was interrupted."""
+        marks, how = self.marks, self.ending.reason if self.ending else "it has not ended"
+        if error := marks.single.get("error"):
+            return error
+        if not self._outer.began:
+            return f"its job did not start: {how}"
+        if self._exited and not marks.started and self.ending and self.ending.cause != "stopped":
+            return self._exit_status("before the first point")
+        if self.ending and self.ending.cause not in ("exit", "gone"):
+            return f"its job was cut short: {how}"
+        return f"its job was cut short{marks.log_excerpt() or self._outer.marks.log_excerpt()}"
+
+    def failure_to_start(self) -> Record | None:
+        """A launch that died before its first point, as a record for those who cannot resume."""
+        if self.marks.started or not self._exited:
+            return None
+        return self._record(0, {"status": "failed", "reason": self.why_unfinished()})
+
+    def _record(self, index: int, result: dict[str, Any]) -> Record:
+        trial, outer = self.job.trials[index], self._outer.marks
+        settings = dict(outer.settings)
+        launcher = self.marks.single.get("launcher")
+        named: dict[str, object] = {"launcher": launcher, "settings": settings}
         named |= {field: settings.pop(name) for name, field in FIELDS.items() if name in settings}
-        environment = {name: value for name, value in (named | self._facts).items() if value}
+        environment = {name: value for name, value in (named | outer.facts).items() if value}
         try:
-            record = self.job.record(trial, self._result_fields(index), **environment)
+            record = self.job.record(trial, result, **environment)
         except (ValueError, TypeError):
-            garbled = {"status": "failed", "reason": "the driver's record is garbled"}
-            record = self.job.record(trial, garbled, **environment)
+            record = self.job.record(trial, _GARBLED, **environment)
         if self.job.hosts:
             # Staff drain a node by the scheduler's name, which need not be the host's own.
             names = {"hosts": self.job.hosts, "hostnames": record.environment.get("hosts", [])}
             record = record.model_copy(update={"environment": record.environment | names})
+        here = self.folder.relative_to(self._results or self.folder)
         if trial.trace and record.status == "verified":
-            beside_log = Path(self._log or LOG).parent / trial.trace
-            return record.model_copy(update={"trace": str(beside_log)})
-        failed = record.status in ("wrong", "failed")
-        return record.model_copy(update={"log": self._log}) if failed else record
+            return record.model_copy(update={"trace": str(here / trial.trace)})
+        failed = self._results and record.status in ("wrong", "failed")
+        return record.model_copy(update={"log": str(here / LOG)}) if failed else record
 
-    def _result_fields(self, index: int) -> dict[str, Any]:
-        if "skip" in self._marks:
-            return {"status": "skipped", "reason": self._marks["skip"]}
-        passed = index + 1 < self._started or (self._done and self._marks.get("exit") == "0")
-        printed = dict(json.loads(self._printed[index])) if index < len(self._printed) else {}
+    def _result(self, index: int) -> dict[str, Any]:
+        marks = self.marks
+        if skip := self._outer.marks.single.get("skip"):
+            return {"status": "skipped", "reason": skip}
+        try:
+            printed = dict(json.loads(marks.records[index])) if index < len(marks.records) else {}
+        except (ValueError, TypeError):
+            return _GARBLED
+        passed = index + 1 < marks.started or self.succeeded
         if (passed and printed) or printed.get("status") == "wrong":
             return printed
+        if (nodes := self.failed_nodes) is not None:
+            reason = f"{some(nodes) or 'a node'} failed during this point"
+            return {"status": "failed", "reason": reason, "failed_nodes": nodes}
+        finalized = self._done and "finalized" in marks.single
+        if finalized and (found := _CLEAN_UP_FAILED.search(marks.log())):
+            warning = f"the driver ended well, and then the launcher said: {found[0][:200]}"
+            return printed | {"note": "; ".join(filter(None, [printed.get("note"), warning]))}
         return {"status": "failed", "reason": self._failure(index)}
 
     def _failure(self, index: int) -> str:
-        if error := self._marks.get("error"):
-            return error
-        if "timeout" in self._marks:
-            return f"time-out: no result within {self.job.trials[index].timeout_s:g} s"
-        if index < len(self._printed):
+        stalled = self._was_stalled
+        cancel = ". Its launcher hung, so tidesort cancelled the job" if stalled else ""
+        if index < len(self.marks.records):
             when = "after it printed a result"
-        else:
-            when = "during this point" if self._started else "before the first point"
-        return f"the job exited with status {self._marks.get('exit')} {when}{self.log_excerpt()}"
+            return f"the launch did not end {when}{cancel}" if stalled else self._exit_status(when)
+        if stalled or "timeout" in self.marks.single:
+            return f"time-out: no result within {self.job.trials[index].timeout_s:g} s{cancel}"
+        return self._exit_status("during this point")
 
-    def log_excerpt(self) -> str:
-        """The line of the log that best explains a failure, ready to append to a message."""
-        file = self.folder / LOG
-        if not file.exists():
-            return ""
-        with file.open("rb") as log:
-            log.seek(max(0, file.stat().st_size - _LOG_TAIL_BYTES))
-            lines = log.read().decode(errors="replace").splitlines()
-        lines = [line.strip() for line in reversed(lines) if not line.startswith("tidesort-")]
-        found = (line for sign in _ERROR_LINES for line in lines if re.search(sign, line))
-        return f": {line[:300]}" if (line := next(found, None)) else ""
+    def _exit_status(self, when: str) -> str:
+        status = self.marks.single.get("exit")
+        return f"the job exited with status {status} {when}{self.marks.log_excerpt()}"

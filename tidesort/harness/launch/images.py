@@ -13,7 +13,6 @@ from pathlib import Path
 from tidesort.harness.launch.software import shell_lines
 from tidesort.harness.plan.jobs import Job
 from tidesort.library.errors import InputError, TidesortError
-from tidesort.schema.records import Record
 from tidesort.schema.sites import Launcher, Site
 
 PREFIX = Path("/opt/tidesort")
@@ -83,12 +82,11 @@ def require_match(site: Site, launcher: Launcher) -> None:
         )
 
 
-def advice(site: Site, records: Iterable[Record]) -> str:
+def advice(site: Site, reasons: Iterable[str]) -> str:
     """The likely cause, if the host's launcher started the ranks in separate worlds."""
     if not site.image.file or site.launches_inside:
         return ""
-    early = (r.reason or "" for r in records if r.status == "failed" and "mpi" not in r.environment)
-    if not any("world" in reason or "before the first point" in reason for reason in early):
+    if not any("world" in reason or "before the first point" in reason for reason in reasons):
         return ""
     held = contents(site)
     interface = "pmix" if held.mpi == "openmpi" else "pmi2"

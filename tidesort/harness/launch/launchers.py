@@ -15,7 +15,8 @@ from tidesort.schema.sites import Launcher, Site
 
 def variables(job: Job) -> dict[str, str]:
     """Defaults for the ranks' environment. A value that is already set is kept."""
-    names: dict[str, str] = {}
+    # Without it, the srun of a site's own ReFrame partition waits for the ranks that are left.
+    names = {"SLURM_KILL_BAD_EXIT": "1"}
     if os.geteuid() == 0:
         names |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     if job.placement.oversubscribed:
@@ -86,16 +87,28 @@ def _pals(job: Job, site: Site) -> list[str]:
 _COMMANDS = {"openmpi": _openmpi, "hydra": _hydra, "srun": _srun, "aprun": _aprun, "pals": _pals}
 
 
-def command(job: Job, site: Site) -> list[str]:
-    """The launcher and its options, which go before the program."""
+def command(job: Job, site: Site, pinned: bool = False) -> list[str]:
+    """The launcher and its options. A `pinned` launch takes only its own nodes of an allocation."""
     if site.simulate:
         return smpi.command(job.placement.ranks)
     software = site.software(job.transport)
-    words = _COMMANDS[kind(site, job.transport)](job, site)
+    words = _COMMANDS[launcher := kind(site, job.transport)](job, site)
     if site.launches_inside:
         # The site's program and options are for the host's launcher.
         return words
-    return [software.launcher_program or words[0], *words[1:], *software.launcher_options]
+    return [
+        software.launcher_program or words[0],
+        *words[1:],
+        *_pins(job, launcher) * pinned,
+        *software.launcher_options,
+    ]
+
+
+def _pins(job: Job, launcher: Launcher) -> list[str]:
+    names = ",".join(job.hosts)
+    slots = ",".join(f"{host}:{job.placement.ranks_per_node}" for host in job.hosts)
+    own = {"srun": f"--nodelist={names}", "aprun": f"-L {names}", "pals": f"--hosts {names}"}
+    return own.get(launcher, f"-host {slots}").split() if names else []
 
 
 def setup(site: Site, transport: Transport) -> list[str]:

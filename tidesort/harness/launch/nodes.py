@@ -3,18 +3,25 @@
 import os
 import re
 import socket
-import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tidesort.harness.plan.jobs import Job
+from tidesort.harness.launch.schedulers import pbs, slurm
+from tidesort.harness.launch.schedulers.interface import SchedulerError, ask
 from tidesort.library.errors import InputError
 from tidesort.schema import hostlists
+from tidesort.schema.runs import short_name
 from tidesort.schema.sites import Site
 
-# States in which Slurm starts no job on a node. A star marks one that does not respond.
-_DOWN = re.compile(r"^(down|drain|fail|future|inval|unknown)|\*$")
-_ANSWER_S = 120
+# The states and their marks, as sinfo's manual defines them. Slurm starts a job on a node in any
+# other state, if need be after it has powered the node up.
+_SILENT = r"^down|\*|not_responding"
+_DOWN = rf"{_SILENT}|^(drain|fail|future|inval)"
+_RESERVED = r"^(maint|reserved)|\$"  # Open only to the jobs of its reservation.
+_BACK_SOON = r"^(reboot|perfctrs|npc|blocked|unknown)|[@^]"
+_FREE = r"^(idle|power)"
 
 
 class _Node(NamedTuple):
@@ -36,7 +43,13 @@ def to_screen(site: Site) -> list[str]:
             "Start it from a job that holds the nodes"
         )
     listed = site.hosts()
-    names = site.without_excluded(allocation(site) or listed or _offered(site))
+    try:
+        names = site.without_excluded(allocation(site) or listed or _offered(site))
+    except SchedulerError as error:
+        raise InputError(
+            f"cannot ask Slurm for its nodes: {error}. Run this on the site's login node; "
+            "to plan elsewhere, give a nodelist in the site file"
+        ) from error
     if listed:
         allowed = set(listed)
         names = [name for name in names if name in allowed]
@@ -48,30 +61,66 @@ def to_screen(site: Site) -> list[str]:
     return names
 
 
-def unavailable(names: list[str], site: Site) -> dict[str, str]:
-    """Those of the nodes that cannot take a job now, each with the reason."""
-    ours = set(to_screen(site))
-    reasons = {name: "outside this site or allocation" for name in names if name not in ours}
-    if queues(site):
-        down = (node for node in _sinfo() if _DOWN.search(node.state))
-        reasons |= {node.name: f"Slurm has it as {node.state}" for node in down}
-    return reasons
+class Survey(NamedTuple):
+    """The nodes that cannot take a job now, each with the reason."""
+
+    down: dict[str, str]
+    reserved: dict[str, str]  # For others.
+    back_soon: dict[str, str]
+    busy: dict[str, str]
+
+    @property
+    def blocked(self) -> list[str]:
+        """From the node that is likely to be back first."""
+        return list(self.back_soon | self.reserved | self.down)
 
 
-def pinned(job: Job, site: Site) -> Site:
-    """The site, with launcher options that pin the ranks to the job's nodes."""
-    names = ",".join(job.hosts)
-    slots = ",".join(f"{host}:{job.placement.ranks_per_node}" for host in job.hosts)
-    own = {"srun": f"--nodelist={names}", "aprun": f"-L {names}", "pals": f"--hosts {names}"}
-    option = own.get(site.launcher_for(job.transport), f"-host {slots}")
-    return site.model_copy(update={"launcher_options": (*site.launcher_options, *option.split())})
+def survey(site: Site) -> Survey:
+    """Without an answer from Slurm it finds nothing, and jobs wait for their nodes in the queue."""
+    found = Survey({}, {}, {}, {})
+    reserving = site.reservation or any("--reservation" in each for each in site.scheduler_options)
+    with suppress(SchedulerError):
+        for name, _, state, _ in _sinfo(site) if site.scheduler == "slurm" and queues(site) else ():
+            if re.search(_DOWN, state):
+                kind = found.down
+            elif re.search(_RESERVED, state) and not reserving:
+                kind = found.reserved
+            elif re.search(_BACK_SOON, state):
+                kind = found.back_soon
+            elif re.search(f"{_FREE}|{_RESERVED}", state):
+                continue
+            else:
+                kind = found.busy
+            kind[name] = f"Slurm has it as {state}"
+    return found
+
+
+def outside(names: Sequence[str], site: Site) -> dict[str, str]:
+    """Those of a resumed screen's nodes that this site or allocation does not hold."""
+    with suppress(InputError):
+        ours = set(to_screen(site))
+        return {name: "outside this site or allocation" for name in names if name not in ours}
+    return {}
+
+
+def failed_among(names: Sequence[str], site: Site, clusters: str = "") -> list[str]:
+    """Those that the scheduler has lost touch with. Raises `SchedulerError`."""
+    if site.scheduler == "local" or not names:
+        return []
+    if site.scheduler == "slurm":
+        silent = [n.name for n in _sinfo(site, clusters) if re.search(_SILENT, n.state)]
+    else:
+        silent = pbs.silent_nodes()
+    known = set(map(short_name, silent))
+    return [name for name in names if short_name(name) in known]
 
 
 def _offered(site: Site) -> list[str]:
-    nodes = _sinfo()
+    nodes = _sinfo(site)
     if site.reservation:
         found = re.search(
-            r"\bNodes=([\w.,\[\]-]+)", _ask("scontrol", "show", "res", site.reservation)
+            r"\bNodes=([\w.,\[\]-]+)",
+            ask("scontrol", *_clusters(site), "show", "res", site.reservation),
         )
         reserved = set(hostlists.expand(found[1])) if found else set()
         nodes = [node for node in nodes if node.name in reserved]
@@ -85,24 +134,14 @@ def _offered(site: Site) -> list[str]:
     return list(dict.fromkeys(node.name for node in nodes))
 
 
-def _sinfo() -> list[_Node]:
-    lines = _ask("sinfo", "--noheader", "--Node", "--all", "--format=%N|%P|%T|%f").splitlines()
-    return [_Node(*line.split("|")) for line in lines if line.count("|") == 3]
+def _clusters(site: Site) -> list[str]:
+    return slurm.on_clusters(slurm.clusters_in(site.scheduler_options))
 
 
-def _ask(*command: str) -> str:
-    try:
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=_ANSWER_S)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        cause = str(error)
-    else:
-        if not done.returncode:
-            return done.stdout
-        cause = (done.stderr or done.stdout).strip()
-    raise InputError(
-        f"cannot ask Slurm for its nodes: {cause}. Run this on the site's login node; "
-        "to plan elsewhere, give a nodelist in the site file"
-    )
+def _sinfo(site: Site, clusters: str = "") -> list[_Node]:
+    where = slurm.on_clusters(clusters) or _clusters(site)
+    text = ask("sinfo", "--noheader", "--Node", "--all", *where, "--format=%N|%P|%T|%f")
+    return [_Node(*line.split("|")) for line in text.splitlines() if line.count("|") == 3]
 
 
 def allocation(site: Site) -> list[str]:

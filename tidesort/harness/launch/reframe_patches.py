@@ -1,4 +1,6 @@
-"""Fixes the two places where ReFrame 4.10 leaves a stage folder's path unquoted."""
+"""Fixes the two places where ReFrame 4.10 makes a stage folder's path absolute, and leaves it
+unquoted. No choice of relative names avoids them.
+"""
 
 import shlex
 from pathlib import Path
@@ -17,8 +19,12 @@ def _start_whole(command: Any, *args: Any, **options: Any) -> Any:
 
 
 def _pbs_preamble_quoted(scheduler: Any, job: Any) -> list[str]:
-    bare, quoted = f"cd {job.workdir}", f"cd {shlex.quote(job.workdir)}"
-    return [quoted if line == bare else line for line in _pbs_preamble(scheduler, job)]
+    lines = _pbs_preamble(scheduler, job)
+    if not job.name.startswith("rfm_tidesort-"):
+        return list(lines)
+    # ReFrame also cuts the name to 15 characters, and a job is looked for by its name.
+    rest = [line for line in lines if not line.startswith(("#PBS -N ", "cd "))]
+    return [f"#PBS -N {job.name}", *rest, f"cd {shlex.quote(job.workdir)}"]
 
 
 def keep_paths_whole() -> None:

@@ -1,18 +1,23 @@
-"""One ReFrame process that builds, submits and waits for a list of jobs."""
+"""One ReFrame process that builds, writes the scripts of some jobs, and submits them.
+
+It leaves queued jobs to the controller. Jobs that no scheduler runs, it runs one by one.
+"""
 
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import threading
+from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from pydantic import BaseModel
 
-from tidesort.harness.launch import schedulers
 from tidesort.harness.launch.nodes import queues
 from tidesort.library import resources
 from tidesort.schema.sites import Site
@@ -21,6 +26,7 @@ BATCH_VARIABLE = "TIDESORT_ORDER"
 _BATCH = "order.json"
 _REPORT = "report.json"
 _CONSOLE = "console.log"
+_MAIN = "from reframe.frontend.cli import main; main()"
 
 
 class Batch(BaseModel):
@@ -28,6 +34,7 @@ class Batch(BaseModel):
 
     site: Site
     folders: list[Path]
+    detached: bool = False
 
     @classmethod
     def from_environment(cls) -> "Batch | None":
@@ -35,11 +42,11 @@ class Batch(BaseModel):
         return cls.model_validate_json(Path(file).read_bytes()) if file else None
 
 
-def configuration(site: Site, scheduler: str | None = None) -> dict[str, Any]:
+def configuration(site: Site) -> dict[str, Any]:
     """ReFrame's configuration for a site. It holds no user's text, as ReFrame expands `$`."""
     partition = {
         "name": "default",
-        "scheduler": scheduler or schedulers.reframe_name(site),
+        "scheduler": site.scheduler if queues(site) else "local",
         "launcher": "local",  # The checks put the site's launcher in its place.
         "environs": ["site"],
         "max_jobs": site.max_jobs if queues(site) else 1,
@@ -55,12 +62,27 @@ def configuration(site: Site, scheduler: str | None = None) -> dict[str, Any]:
     }
 
 
-class ReframeProcess:
-    """Starts ReFrame in `folder`. It cancels its jobs when we end, even by a kill."""
+def max_jobs(site: Site) -> int:
+    """The jobs that may be in the queue at once."""
+    return (
+        _own_max_jobs(site.reframe.config, site.reframe.system) if site.reframe else site.max_jobs
+    )
 
-    def __init__(
-        self, batch: Batch, folder: Path, lock: IO[bytes] | None = None, dry_run: bool = False
-    ) -> None:
+
+@cache
+def _own_max_jobs(config: str, system: str) -> int:
+    query = ["-C", config, "--system", system, "--show-config=systems/0/partitions/0/max_jobs"]
+    done = subprocess.run(
+        [sys.executable, "-c", _MAIN, *query], capture_output=True, encoding="utf-8"
+    )
+    # If the configuration is wrong, the first job says so.
+    return next((int(line) for line in done.stdout.splitlines() if line.isdigit()), 1)
+
+
+class ReframeProcess:
+    """Starts ReFrame in `folder`. It ends when we do, even by a kill."""
+
+    def __init__(self, batch: Batch, folder: Path, dry_run: bool = False) -> None:
         self.folder = folder
         site = batch.site
         folder.mkdir(parents=True, exist_ok=True)
@@ -69,16 +91,11 @@ class ReframeProcess:
             own = site.reframe
             where = ["-C", own.config, "--system", own.system, "-p", f"^{own.environment}$"]
         else:
-            # A dry run asks the scheduler nothing.
-            scheduler = site.scheduler if dry_run and queues(site) else None
-            settings = f"site_configuration = {configuration(site, scheduler)!r}\n"
-            (folder / "config.py").write_text(settings, encoding="utf-8")
-            where = ["-C", "config.py", "--system", "tidesort"]
-        # ReFrame runs `$(...)` in the paths that it is given, so they are all relative.
-        (folder / "checks.py").write_bytes((resources.CHECKS / "sort.py").read_bytes())
-        files = ["-c", "checks.py", "-s", "stage", "-o", "output", "--perflogdir", "perflogs"]
-        policy = "async" if queues(site) else "serial"
-        action = ["--dry-run" if dry_run else "--run", "--exec-policy", policy, "--nocolor"]
+            (folder / "config.json").write_text(json.dumps(configuration(site)), encoding="utf-8")
+            where = ["-C", "config.json", "--system", "tidesort"]
+        # ReFrame expands `$` in the paths that it is given, so they are plain and relative.
+        files = ["-s", "stage", "-o", "output"]
+        action = ["--dry-run" if dry_run else "--run", "--exec-policy", "serial", "--nocolor"]
         keep = ["--keep-stage-files", "--report-file", _REPORT]
         # A user's RFM_ variables are meant for their own configuration.
         inherited = {k: v for k, v in os.environ.items() if site.reframe or k[:4] != "RFM_"}
@@ -90,7 +107,6 @@ class ReframeProcess:
                 stdin=subprocess.PIPE,
                 stdout=console,
                 stderr=console,
-                pass_fds=[lock.fileno()] if lock else [],
                 start_new_session=True,
             )
 
@@ -103,8 +119,10 @@ class ReframeProcess:
         return True
 
     def stop(self) -> None:
-        """Closes its standard input, and waits while it cancels its jobs."""
-        self._process.communicate()
+        """Closes its standard input, which ends it."""
+        assert self._process.stdin
+        self._process.stdin.close()
+        self._process.wait()
 
     def failures(self) -> dict[str, str]:
         """ReFrame's reason for each check that failed, by the name of the job's folder."""
@@ -129,13 +147,17 @@ class ReframeProcess:
         return "\n".join([f"ReFrame started no job. From {console}:", *reasons[:5]])
 
 
-def _stop_with_parent() -> None:
+def _stop_with_parent(plain: str) -> None:
     os.read(0, 1)
+    shutil.rmtree(plain, ignore_errors=True)
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 if __name__ == "__main__":
     from reframe.frontend.cli import main
 
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
-    main()
+    # ReFrame makes the path of a check absolute before it expands it, so that needs a plain folder.
+    with TemporaryDirectory(prefix="tidesort-", ignore_cleanup_errors=True) as plain:
+        sys.argv += ["-c", shutil.copy(resources.CHECKS / "sort.py", plain)]
+        threading.Thread(target=_stop_with_parent, args=[plain], daemon=True).start()
+        main()

@@ -1,10 +1,10 @@
-"""The shell lines around a job's launch. They leave in `job.out` all that `JobOutput` reads."""
+"""The shell lines around a job's launch. They leave their marks in `job.out`, for `JobOutput`."""
 
 import shlex
 from pathlib import Path
 
 from tidesort.harness.launch import images, launchers
-from tidesort.harness.plan.jobs import LOG, OUTPUT, POINTS, Job
+from tidesort.harness.plan.jobs import DRIVER_OUTPUT, ENDING, LOG, OUTPUT, POINTS, Job
 from tidesort.model import platforms
 from tidesort.schema import host
 from tidesort.schema.sites import Site
@@ -15,17 +15,15 @@ FIELDS = {"PBS_JOBID": "job_id", "SLURM_JOB_ID": "job_id", "SLURM_JOB_NODELIST":
 FIELDS["LOADEDMODULES"] = "modules"
 _SETTINGS = "|".join([_MPI, *FIELDS])
 _SECRETS = "^[^=]*(KEY|TOKEN|SECRET|PASS|AUTH|VNI|PRECONDITION)"
+_PBS_NODES = 'echo "tidesort-nodes $(sort -u "${PBS_NODEFILE:-/dev/null}" | paste -sd,)"'
 
 
 def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> list[str]:
     """For a simulation, it also writes the platform's files into the folder."""
     defaults = launchers.variables(job).items()
     return [
-        # PBS holds a job's own output back until the end, and a killed node loses it.
-        f"job={shlex.quote(str(folder))}",
-        f'exec >>"$job/{OUTPUT}" 2>>"$job/{LOG}" || exit',
-        'echo "tidesort-begin $(date +%s.%N)"',
-        "trap 'echo; echo \"tidesort-end $(date +%s.%N)\"' EXIT",
+        *_begin(folder),
+        *[_PBS_NODES] * (site.scheduler in ("pbs", "torque")),
         *launchers.setup(site, job.transport),
         f"echo tidesort-fact builder={site.made_by}",
         *(images.facts(site) if site.image.file else []),
@@ -33,8 +31,26 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
         *(f'export {name}="${{{name}-{value}}}"' for name, value in defaults),
         *(f"export {name}={size}" for name, size in launchers.heap_variables(job).items()),
         f"env | grep -E '^({_SETTINGS})=' | grep -viE '{_SECRETS}' | sed 's/^/tidesort-setting /'",
-        "printf 'tidesort-launcher %s\\n' " + shlex.quote(shlex.join(launcher)),
+        _name(launcher),
     ]
+
+
+def _begin(folder: Path) -> list[str]:
+    return [
+        f"job={shlex.quote(str(folder))}",
+        # A job may be requeued, or start after the run has given it up.
+        f'if [ -s "$job/{OUTPUT}" ] || [ -e "$job/{ENDING}" ]; then',
+        '    echo "This job has run or ended already." >&2; exit 1',
+        "fi",
+        # PBS holds a job's own output back until the end, and a killed node loses it.
+        f'exec >>"$job/{OUTPUT}" 2>>"$job/{LOG}" || exit',
+        'echo "tidesort-begin $(date +%s.%N)"',
+        "trap 'echo; echo \"tidesort-end $(date +%s.%N)\"' EXIT",
+    ]
+
+
+def _name(launcher: list[str]) -> str:
+    return "printf 'tidesort-launcher %s\\n' " + shlex.quote(shlex.join(launcher))
 
 
 def _enter_simulation(job: Job, site: Site, folder: Path) -> list[str]:
@@ -57,8 +73,8 @@ def after_launch(site: Site) -> list[str]:
     pause = "sleep 2; " if site.scheduler != "local" else ""
     return [
         "status=$?",
-        f'[ "$status" = 0 ] || {{ {pause}grep -vE "^tidesort-(record|setting|begin)" '
-        f'"$job/{OUTPUT}" >&2; }}',
+        f'[ "$status" = 0 ] || {{ {pause}grep -hvE "^tidesort-(record|setting|begin)" '
+        f'"$job/{OUTPUT}" "$job/{DRIVER_OUTPUT}" >&2; }}',
         'echo; echo "tidesort-exit $status"',
         'exit "$status"',
     ]
@@ -71,9 +87,7 @@ def in_image(job: Job, site: Site, launcher: list[str]) -> tuple[list[str], str]
     return outer, " ".join([driver, *arguments(job, site)])
 
 
-def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
-    """A script that launches at once, with no scheduler."""
-    launcher = launchers.command(job, site)
+def _launch(job: Job, site: Site, folder: Path, prefix: Path, launcher: list[str]) -> list[str]:
     if site.image.file:
         outer, inner = in_image(job, site, launcher)
         options = images.exec_options(job, site, folder)
@@ -81,9 +95,24 @@ def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
         words += [shlex.quote(site.image.file), inner]
     else:
         words = [shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)]
-    return "\n".join(
-        [*before_launch(job, site, folder, launcher), " ".join(words), *after_launch(site)]
-    )
+    return [" ".join(words), *after_launch(site)]
+
+
+def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
+    """A script that launches at once, with no scheduler."""
+    launcher = launchers.command(job, site)
+    before = before_launch(job, site, folder, launcher)
+    return "\n".join([*before, *_launch(job, site, folder, prefix, launcher)])
+
+
+def start_steps(job: Job, site: Site, folder: Path, prefix: Path) -> list[str]:
+    """Starts each step in a shell of its own. The script then waits for them."""
+    lines = []
+    for step, its_folder in zip(job.steps, job.step_folders(folder), strict=True):
+        launcher = launchers.command(step, site, pinned=True)
+        launch = _launch(step, site, its_folder, prefix, launcher)
+        lines += ["(", *_begin(its_folder), _name(launcher), *launch, ") &"]
+    return lines
 
 
 def skip_line(job: Job, site: Site, prefix: Path) -> str | None:

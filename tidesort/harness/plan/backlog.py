@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tidesort.harness.plan.jobs import place
-from tidesort.schema.records import Point, Record
+from tidesort.schema.records import Point
+from tidesort.schema.runs import Run
 from tidesort.schema.sites import Site
 from tidesort.schema.wording import some
 
@@ -29,8 +30,15 @@ class Backlog:
         self._counts: dict[Point, Counter[str]] = defaultdict(Counter)
         self._lost: dict[Point, dict[str, str]] = defaultdict(dict)
 
-    def enter(self, record: Record) -> None:
-        self.settle(record.point, record.environment.get("hosts", []))
+    @classmethod
+    def of(cls, run: Run, site: Site) -> "Backlog":
+        """What the run lacks."""
+        backlog = cls({point: run.launches_of(point) for point in run.expected}, site, run.hosts)
+        for point, records in run.by_point.items():
+            for record in records:
+                if record.status != "skipped":
+                    backlog.settle(point, record.environment.get("hosts", []))
+        return backlog
 
     def settle(self, point: Point, hosts: Sequence[str], reason: str | None = None) -> None:
         """Takes one launch off the backlog. A `reason` says why it never ran."""

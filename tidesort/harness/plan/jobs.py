@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from tidesort.schema.catalogue import Transport
 from tidesort.schema.faults import Fault
+from tidesort.schema.folders import store
 from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point, Record
 from tidesort.schema.sites import Site
@@ -17,8 +18,10 @@ from tidesort.schema.sites import Site
 SPEC = "job.json"
 POINTS = "points.json"
 OUTPUT = "job.out"
+DRIVER_OUTPUT = "driver.out"
 LOG = "job.log"
 HANDLE = "job.id"
+ENDING = "job.end"
 SCRIPT = "job.sh"
 
 _PAPER_ITEMS = 100_000
@@ -63,6 +66,8 @@ class Job(BaseModel):
     launch: str = Field(default_factory=lambda: uuid4().hex[:16])
     launch_index: int = 0  # Which of a sweep's separate launches this is.
     hosts: list[str] = []  # The nodes to ask for; none leaves them to the scheduler.
+    avoid: list[str] = []  # Nodes that failed earlier in the run.
+    steps: list["Job"] = []  # Launches that run side by side, each on its part of `hosts`.
     estimate_s: float = 0
     time_limit_s: float = 0
 
@@ -79,6 +84,15 @@ class Job(BaseModel):
     def name(self) -> str:
         return f"{self.trials[0].point.backend}-{self.placement.ranks}"
 
+    @property
+    def full_name(self) -> str:
+        """What it runs, and enough of its launch's id to tell it from all other jobs."""
+        work = "screen" if self.steps else "probe" if self.trials[0].point.probe else "sort"
+        return f"tidesort-{work}-{self.name}-{self.launch[:8]}"
+
+    def step_folders(self, folder: Path) -> list[Path]:
+        return [folder / f"step-{number:03}" for number in range(1, len(self.steps) + 1)]
+
     def node_hours(self, seconds: float) -> float:
         return self.placement.node_hours_for(seconds)
 
@@ -89,12 +103,14 @@ class Job(BaseModel):
             | ({"trace": str(folder.absolute() / trial.trace)} if trial.trace else {})
             for trial in self.trials
         ]
+        points[0]["output"] = str(folder.absolute() / DRIVER_OUTPUT)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / POINTS).write_text(json.dumps(points, indent=1), encoding="utf-8")
-        # The spec is renamed into place last, so a folder that has one is complete.
-        draft = folder / f"{SPEC}.part"
-        draft.write_text(self.model_dump_json(exclude_none=True), encoding="utf-8")
-        draft.replace(folder / SPEC)
+        for name in (OUTPUT, DRIVER_OUTPUT):
+            (folder / name).touch()  # NFS would remember for a while that a file was absent.
+        for step, its_folder in zip(self.steps, self.step_folders(folder), strict=True):
+            step.write(its_folder)
+        store(folder / SPEC, self)  # Last, so a folder that has one is complete.
 
     @classmethod
     def read(cls, folder: Path) -> "Job":

@@ -1,9 +1,8 @@
 """A plan: points packed into jobs, and the points set aside with their reasons."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import cycle, islice
 from math import ceil, inf
 from typing import Any
 from zlib import crc32
@@ -234,10 +233,7 @@ class Planner:
         return Job(trials=[], placement=placement, machine=self.site.name, launch_index=index)
 
     def _finish(self, jobs: list[Job]) -> None:
-        # Before Slurm 23.02 a job gets every node that it lists, so jobs take the nodes in turn.
-        hosts: Iterator[str] = cycle(self.site.hosts() if self.site.queues(self.allocation) else [])
         for job in jobs:
-            job.hosts = job.hosts or list(islice(hosts, job.placement.nodes))
             job.time_limit_s = self._time_limit(job)
 
     def _time_limit(self, job: Job) -> float:

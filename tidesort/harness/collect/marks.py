@@ -1,0 +1,87 @@
+"""The `tidesort-` lines that a job's script and its driver write, and the job's log."""
+
+import re
+from pathlib import Path
+
+from tidesort.harness.plan.jobs import DRIVER_OUTPUT, LOG, OUTPUT
+from tidesort.schema import hostlists
+
+_MARK = re.compile(r"tidesort-([a-z]+) ?(.*)")
+_LOG_TAIL_BYTES = 64 * 1024
+# Patterns for the line of a log that explains a failure, from the most specific to any line.
+_ERROR_LINES = (
+    r"command not found|No such file|error while loading|[Oo]ut [Oo]f [Mm]emory|oom[-_]kill",
+    r"not enough slots|exited on signal|Segmentation fault|Aborted|Killed",
+    r"[Ee]rror|ERROR",
+    r"\w",
+)
+# As srun and Open MPI name a node that they lost.
+_LOST_NODE = re.compile(r"(?:Node failure on|Remote daemon: .* on node) ([\w.-]+)")
+
+
+class Marks:
+    """Reads each line once. The driver of an older image has no file, and writes to `job.out`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # In this order, so that all the driver's lines are there once the script's last is.
+        self.sizes = dict.fromkeys((OUTPUT, DRIVER_OUTPUT), 0)
+        self.records: list[str] = []
+        self.started = 0
+        self.progress: list[str] = []
+        self.settings: dict[str, str] = {}
+        self.facts: dict[str, str] = {}
+        self.single: dict[str, str] = {}  # Each other mark's first text.
+
+    def read(self, limits: dict[str, int] | None = None) -> None:
+        """Reads the new whole lines, up to the `limits` in bytes."""
+        for name in self.sizes:
+            if not (file := self._folder / name).exists():
+                continue
+            with file.open("rb") as output:
+                output.seek(self.sizes[name])
+                for line in output:
+                    if not line.endswith(b"\n") or (limits and self.sizes[name] >= limits[name]):
+                        break
+                    self.sizes[name] += len(line)
+                    if mark := _MARK.search(line.decode(errors="replace")):
+                        self._note(mark[1], mark[2].strip())
+
+    def _note(self, mark: str, text: str) -> None:
+        if mark == "record":
+            self.records.append(text)
+        elif mark == "start" and text.isdigit():
+            self.started = int(text) + 1
+        elif mark == "progress":
+            self.progress.append(text)
+        elif mark in ("setting", "fact"):
+            name, _, value = text.partition("=")
+            (self.settings if mark == "setting" else self.facts)[name] = value
+        elif mark not in ("begin", "end") or re.fullmatch(r"\d+\.\d+", text):
+            self.single.setdefault(mark, text)
+
+    def nodes(self) -> list[str]:
+        """Those that the scheduler gave the job."""
+        try:
+            return hostlists.expand(self.single.get("nodes") or self.settings["SLURM_JOB_NODELIST"])
+        except (KeyError, ValueError):
+            return []
+
+    def log(self) -> str:
+        """Its end."""
+        if not (file := self._folder / LOG).exists():
+            return ""
+        with file.open("rb") as log:
+            log.seek(max(0, file.stat().st_size - _LOG_TAIL_BYTES))
+            return log.read().decode(errors="replace")
+
+    def log_excerpt(self) -> str:
+        """The line of the log that best explains a failure, ready to append to a message."""
+        lines = [line.strip() for line in reversed(self.log().splitlines())]
+        lines = [line for line in lines if not line.startswith("tidesort-")]
+        found = (line for sign in _ERROR_LINES for line in lines if re.search(sign, line))
+        return f": {line[:300]}" if (line := next(found, None)) else ""
+
+    def lost_nodes(self) -> list[str]:
+        """Those that the launcher says it lost."""
+        return _LOST_NODE.findall(self.log())

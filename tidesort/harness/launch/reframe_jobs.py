@@ -1,0 +1,59 @@
+"""A job of ReFrame's, made one that any process can follow."""
+
+import getpass
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from reframe.core.exceptions import JobSchedulerError, SpawnedProcessError, SpawnedProcessTimeout
+
+from tidesort.harness.launch.schedulers import SCHEDULERS, slurm
+from tidesort.harness.launch.schedulers.interface import Handle
+from tidesort.harness.plan.jobs import HANDLE, SCRIPT
+from tidesort.library.errors import InputError
+from tidesort.schema.folders import store
+from tidesort.schema.host import Process
+
+
+def handle_of(job: Any, time_limit_s: float) -> Handle:
+    scheduler = job.scheduler.registered_name
+    if scheduler not in SCHEDULERS:
+        raise InputError(f"tidesort cannot follow {scheduler} jobs. Use {', '.join(SCHEDULERS)}")
+    return Handle(
+        scheduler=scheduler,
+        name=job.name,
+        id=job.jobid or "",
+        user=getpass.getuser(),
+        clusters=slurm.clusters_in([*job.sched_access, *job.options, *job.cli_options]),
+        submitted=time.time(),
+        time_limit_s=time_limit_s,
+    )
+
+
+def submit(job: Any, handle: Handle, folder: Path, start: Callable[[], None]) -> None:
+    """`start` has ReFrame write the script and submit it. The folder tells how that went."""
+    store(folder / HANDLE, handle)
+    command = "sbatch" if SCHEDULERS[handle.scheduler] is slurm else "qsub"
+    try:
+        start()
+    except SpawnedProcessTimeout as error:
+        handle.error = f"{command} timed out after {error.timeout} s"
+    except SpawnedProcessError as error:
+        handle.error = f"{command} failed: {' '.join((error.stderr or error.stdout).split())[:400]}"
+    except JobSchedulerError:
+        handle.error = f"{command} printed no job id"
+    except Exception as error:
+        handle.error = f"ReFrame could not submit it: {error}"
+    else:
+        handle.id = job.jobid
+        handle.process = Process.of(int(handle.id)) if handle.scheduler == "local" else None
+    store(folder / HANDLE, handle)
+    keep_script(job, folder)
+
+
+def keep_script(job: Any, folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.copy(Path(job.workdir) / job.script_filename, folder / SCRIPT)

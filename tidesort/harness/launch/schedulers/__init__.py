@@ -1,0 +1,40 @@
+"""The one account of a job's state. Each scheduler is a module here, as `Scheduler` describes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from tidesort.harness.launch.schedulers import local, pbs, slurm
+from tidesort.harness.launch.schedulers.interface import Handle, JobState, Scheduler, SchedulerError
+from tidesort.harness.plan.jobs import Job
+from tidesort.schema.sites import Site
+
+# By ReFrame's names for them.
+SCHEDULERS: dict[str, Scheduler] = {
+    "local": local,
+    "slurm": slurm,
+    "squeue": slurm,
+    "pbs": pbs,
+    "pbspro": pbs,
+    "torque": pbs,
+}
+
+
+def options(job: Job, site: Site) -> list[str]:
+    """What a queued job asks for beyond ReFrame's own lines."""
+    own = slurm.options if site.scheduler == "slurm" else pbs.options
+    return [*own(job, site), *site.scheduler_options]
+
+
+def states(jobs: Sequence[Handle]) -> list[JobState]:
+    """In order, with one query for all that share a queue. No answer means unknown."""
+    queues = defaultdict(list)
+    for index, job in enumerate(jobs):
+        queues[job.scheduler, job.user, job.clusters].append(index)
+    found: dict[int, JobState] = {}
+    for (name, *_), indices in queues.items():
+        try:
+            answers = SCHEDULERS[name].states([jobs[index] for index in indices])
+        except SchedulerError as error:
+            answers = [JobState("unknown", str(error))] * len(indices)
+        found.update(zip(indices, answers, strict=True))
+    return [found[index] for index in range(len(jobs))]

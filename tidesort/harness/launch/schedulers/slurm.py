@@ -1,0 +1,107 @@
+"""Slurm. The states are those in the manuals of squeue and sacct."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from tidesort.harness.launch.schedulers.interface import GONE, Handle, JobState, SchedulerError, ask
+from tidesort.harness.plan.jobs import Job
+from tidesort.schema.sites import Site
+
+REFUSED_FOR_NOW = (
+    "(Max|Grp)Submit|temporarily|connect failure|standby mode|submissions disabled"
+    "|partition not available"
+)
+UNANSWERED = (
+    "timed out|no job id|Zero Bytes|Connection reset|(send|receive) failure|Unexpected mess"
+)
+
+_HELD = ("REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT")
+_STATES = {
+    **{name: JobState("queued", name) for name in (*_HELD, "CONFIGURING", "SUSPENDED", "STOPPED")},
+    **{name: JobState("running") for name in ("RUNNING", "RESIZING", "SIGNALING")},
+    **{name: JobState("running", name, releasing=True) for name in ("COMPLETING", "STAGE_OUT")},
+    "COMPLETED": JobState("ended", "it completed", "exit"),
+    "FAILED": JobState("ended", "it failed", "exit"),
+    "OUT_OF_MEMORY": JobState("ended", "it ran out of memory", "exit"),
+    "CANCELLED": JobState("ended", "it was cancelled", "stopped"),
+    "PREEMPTED": JobState("ended", "it was pre-empted", "stopped"),
+    "TIMEOUT": JobState("ended", "it reached its time limit", "stopped"),
+    "DEADLINE": JobState("ended", "it could not meet its deadline", "stopped"),
+    "REVOKED": JobState("ended", "its federation revoked it", "stopped"),
+    "NODE_FAIL": JobState("ended", "a node failed", "node failure"),
+    "BOOT_FAIL": JobState("ended", "a node failed to boot", "node failure"),
+}
+
+
+def options(job: Job, site: Site) -> list[str]:
+    # ReFrame would round the nodes down. A requeued job would write its output twice.
+    flags = [f"--nodes={job.placement.nodes}", "--no-requeue"]
+    flags += ["--exclusive"] * site.exclusive
+    flags += ["--no-kill"] * bool(job.steps)  # A node that fails ends only its own step.
+    named = {
+        "--account=": site.account,
+        "--partition=": site.partition,
+        "--qos=": site.qos,
+        "--reservation=": site.reservation,
+        "--constraint=": site.constraint,
+        "--nodelist=": ",".join(job.hosts),
+        "--exclude=": ",".join(filter(None, [site.exclude, *job.avoid])),
+    }
+    return flags + [f"{flag}{value}" for flag, value in named.items() if value]
+
+
+def clusters_in(sbatch_options: Iterable[str]) -> str:
+    """The clusters that these options send a job to; none for this cluster."""
+    named = re.findall(
+        r"""(?:^|\s)(?:--clusters?[= ]|-M)\s*["']?([\w.,-]+)""", " ".join(sbatch_options)
+    )
+    return named[-1] if named else os.environ.get("SLURM_CLUSTERS", "")
+
+
+def on_clusters(clusters: str) -> list[str]:
+    return [f"--clusters={clusters}"] if clusters else []
+
+
+def _squeue(job: Handle, *selection: str) -> list[list[str]]:
+    """Naming the user spares the controller from sending everyone's jobs."""
+    scope = ["--all", *on_clusters(job.clusters), *[f"--user={job.user}"] * bool(job.user)]
+    command = ["squeue", "--noheader", *scope, *selection, "--format=%i|%T|%j|%r"]
+    lines = ask(*command, unless="Invalid job id").splitlines()
+    return [line.split("|", 3) for line in lines if line.count("|") >= 3]
+
+
+def _state(name: str, reason: str = "") -> JobState:
+    if name == "PENDING":
+        return JobState("queued", "" if reason == "None" else reason)
+    return _STATES.get(name, JobState("unknown", f"Slurm has it as {name}"))
+
+
+def states(jobs: Sequence[Handle]) -> list[JobState]:
+    rows = _squeue(jobs[0], "--states=all", f"--jobs={','.join(job.id for job in jobs)}")
+    listed = {(id_, name): _state(state, reason) for id_, state, name, reason in rows}
+    past = _accounted([job for job in jobs if (job.id, job.name) not in listed])
+    return [listed.get((job.id, job.name)) or past.get(job.id, GONE) for job in jobs]
+
+
+def _accounted(jobs: Sequence[Handle]) -> dict[str, JobState]:
+    """How jobs ended that squeue has forgotten. Not every cluster keeps accounts."""
+    found = {}
+    if jobs:
+        which = [*on_clusters(jobs[0].clusters), f"--jobs={','.join(job.id for job in jobs)}"]
+        with suppress(SchedulerError):
+            text = ask("sacct", "--noheader", "--parsable2", "-X", *which, "--format=JobID,State")
+            found = {id_: _state(name) for id_, name in re.findall(r"(?m)^(\d+)\|(\w+)", text)}
+    return {id_: state for id_, state in found.items() if state.state == "ended"}
+
+
+def find(job: Handle) -> str | None:
+    rows = _squeue(job, "--states=all", f"--name={job.name}")
+    return next((id_ for id_, _, name, _ in rows if name == job.name), None)
+
+
+def cancel(job: Handle) -> None:
+    for cluster in job.clusters.split(","):
+        command = ["scancel", *on_clusters(cluster), f"--name={job.name}", job.id]
+        ask(*command, unless="Invalid job id|already complet")

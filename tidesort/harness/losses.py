@@ -1,0 +1,53 @@
+"""What becomes of the points of a job that ended without their results."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tidesort.harness.collect.outputs import JobOutput
+from tidesort.harness.plan.backlog import Backlog
+from tidesort.schema.records import Point
+from tidesort.schema.wording import some
+
+# A point that takes nodes down must not go on to take down the machine.
+MOST_ATTEMPTS = 3
+
+
+@dataclass
+class Losses:
+    """The launches and nodes that one `tidesort run` has given up. `--resume` tries them again."""
+
+    screen: bool
+    nodes: dict[str, str] = field(default_factory=dict)  # With the reasons.
+    _launches: list[tuple[Point, list[str], str | None]] = field(default_factory=list)
+    _attempts: Counter[object] = field(default_factory=Counter)
+
+    def give_up(self, point: Point, hosts: list[str], reason: str | None) -> None:
+        self._launches.append((point, hosts, reason))
+
+    def take_from(self, backlog: Backlog) -> None:
+        for launch in self._launches:
+            backlog.settle(*launch)
+
+    def account_for(self, output: JobOutput, reason: str | None = None) -> None:
+        """After a crash or a node's failure the points run again. Others wait for `--resume`."""
+        assert output.ending
+        cause, failed = output.ending.cause, output.ending.failed_nodes
+        self.nodes |= dict.fromkeys(failed, "it failed during this run")
+        for launch in output.launches:
+            job = launch.job
+            if cause == "node failure" and not launch.succeeded:
+                trial = job.trials[max(0, min(launch.marks.started, len(job.trials)) - 1)]
+                which = (trial.point, job.launch_index, *job.hosts * self.screen)
+                self._attempts[which] += 1
+                if self._attempts[which] >= MOST_ATTEMPTS:
+                    self.give_up(
+                        trial.point, job.hosts, f"a node failed in {MOST_ATTEMPTS} attempts"
+                    )
+            elif launch.interrupted and (reason or cause != "withdrawn"):
+                why = reason or launch.why_unfinished()
+                if job.avoid and not launch.began:
+                    why += f" (it avoids {some(job.avoid)}, which failed)"
+                for trial in launch.unfinished:
+                    self.give_up(trial.point, job.hosts, why)
+                if self.screen and len(job.hosts) == 1 and not launch.marks.started:
+                    self.nodes[job.hosts[0]] = why

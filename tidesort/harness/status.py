@@ -1,0 +1,101 @@
+"""How far a run has come, for `tidesort status` and for the progress of `tidesort run`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tidesort.harness.collect.job_folders import JobFolders
+from tidesort.harness.collect.outputs import JobOutput
+from tidesort.harness.launch.schedulers.interface import Handle, JobState
+from tidesort.harness.plan import injection
+from tidesort.harness.plan.backlog import Backlog
+from tidesort.harness.tracker import Tracker
+from tidesort.schema import leases
+from tidesort.schema.host import Process
+from tidesort.schema.manifest import Manifest
+from tidesort.schema.records import Record
+from tidesort.schema.runs import Run, read_run
+from tidesort.schema.sites import Site
+from tidesort.schema.status import ControllerStatus, JobStatus, RunStatus
+
+
+class Counts(NamedTuple):
+    """Of launches of points."""
+
+    verified: int
+    not_verified: int
+    owed: int
+
+    def after(self, record: Record) -> "Counts":
+        if record.failed_nodes is not None:
+            return self
+        good = record.status == "verified"
+        return Counts(self.verified + good, self.not_verified + (not good), max(0, self.owed - 1))
+
+
+def count(run: Run, site: Site, skips_stand: bool = False) -> Counts:
+    """A run that is under way may yet find the budget for a point that was once skipped."""
+    made = [record for record in run.records if record.status != "skipped"]
+    skipped = {r.point for r in run.records if r.status == "skipped" and skips_stand}
+    skipped -= run.unfinished.keys()
+    pending = Backlog.of(run, site).pending()
+    owed = sum(launch.point not in skipped for launch in pending)
+    verified = sum(record.status == "verified" for record in made)
+    return Counts(verified, len(made) + len(pending) - verified - owed, owed)
+
+
+def job_status(output: JobOutput, handle: Handle | None, state: JobState) -> JobStatus:
+    return JobStatus(
+        id=handle.id or None if handle else None,
+        name=handle.name if handle else output.job.full_name,
+        folder=f"jobs/{output.folder.name}",
+        nodes=output.job.placement.nodes,
+        state=state.state,
+        reason=state.reason,
+    )
+
+
+def summary(
+    counts: Counts, outputs: Sequence[JobOutput], jobs: list[JobStatus], controller: Process | None
+) -> RunStatus:
+    done = counts.verified + counts.not_verified
+    left = counts.owed or any(job.state != "ended" for job in jobs)
+    who = controller.model_dump(include={"host", "pid"}) if controller else {}
+    return RunStatus(
+        state="running" if controller else "interrupted" if left else "finished",
+        done=done,
+        expected=done + counts.owed,
+        not_verified=counts.not_verified,
+        node_hours=sum(output.node_hours for output in outputs),
+        controller=ControllerStatus(alive=bool(controller), **who),
+        jobs=jobs,
+    )
+
+
+def read_status(folder: Path) -> RunStatus:
+    """From the folder and the scheduler. It writes nothing, so anyone may ask at any time."""
+    controller = leases.holder(folder)
+    site, stored = Manifest.read(folder).site, read_run(folder)
+    outputs = JobFolders(folder).earlier()
+    tracker = Tracker(site, outputs)
+    tracker.look(submitting=set(outputs) if controller else ())
+    tracked = {job.output: job_status(job.output, job.handle, job.state) for job in tracker.open}
+    jobs = [
+        job_status(out, Handle.read(out.folder), JobState("ended", out.ending.reason))
+        if out.ending
+        else tracked[out]
+        for out in outputs
+    ]
+    # Jobs go on without a controller, and the next one stores what they have finished.
+    waiting = [
+        r for output in tracked for r in output.new_records() if not injection.was_harmless(r)
+    ]
+    counts = count(replace(stored, records=[*stored.records, *waiting]), site, not controller)
+    status = summary(counts, outputs, jobs, controller)
+    uncollected = {(r.launch, r.point) for r in waiting} - {
+        (r.launch, r.point) for r in stored.records
+    }
+    if uncollected and not controller:
+        status.state = "interrupted"
+    return status

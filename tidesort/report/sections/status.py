@@ -1,0 +1,28 @@
+"""How far a run has come, and the state of its jobs."""
+
+from tidesort.report.blocks import Block, Table, Text
+from tidesort.schema.status import RunStatus
+from tidesort.schema.wording import plural
+
+MOST_JOBS = 20
+
+
+def status_blocks(status: RunStatus) -> list[Block]:
+    """The jobs that have not ended come first, and then those that ended last."""
+    ended = [job for job in status.jobs if job.state == "ended"]
+    jobs = [job for job in status.jobs if job.state != "ended"] + ended[::-1]
+    rows = [(job.id or "-", job.name, f"{job.nodes:,}", job.state, job.reason) for job in jobs]
+    table = Table("jobs", "Jobs", ("id", "name", "nodes", "state", "reason"), rows, labels=5)
+    others = f", {status.not_verified:,} of them not verified" if status.not_verified else ""
+    who = status.controller
+    controller = (
+        f"Process {who.pid} on {who.host} controls it" if who.alive else "No controller is alive"
+    )
+    return [
+        *[table.head(MOST_JOBS, "tidesort status --json has all")] * bool(rows),
+        Text(
+            f"{status.done:,} of {plural(status.expected, 'point')} done, launches counted{others}."
+        ),
+        Text(f"Used {status.node_hours:,.3g} node-hours (measured)."),
+        Text(f"The run is {status.state}. {controller}."),
+    ]
