@@ -191,8 +191,7 @@ void measure_sort(World& world, const Point& point, Measurement& result) {
 }
 
 void measure_probe(World& world, const Point& point, Measurement& result) {
-  result.unit = probes::unit_of(point.probe);
-  result.samples = probes::run_probe(
+  result.probed = probes::run_probe(
       world, point.probe, {.batches = point.repeats, .corrupt = point.inject == "payload"});
 }
 

@@ -32,8 +32,7 @@ struct Measurement {
   std::uint64_t combined_levels = 0;
   std::optional<Histogram> message_sizes;
   std::uint64_t bytes_between_groups = 0;  // On all links, as a simulated network counts them.
-  std::string unit;
-  std::vector<probes::Sample> samples;
+  probes::Result probed;
 };
 
 // Collective. The result is the same on every rank.

@@ -48,10 +48,11 @@ void add_timings(Json& record, const Measurement& measurement) {
   }
 }
 
-void add_samples(Json& record, const Point& point, const Measurement& measurement) {
+void add_samples(Json& record, const Point& point, const probes::Result& probed) {
   record["probe"] = point.probe;
-  record["unit"] = measurement.unit;
-  for (const probes::Sample& sample : measurement.samples) {
+  if (!probed.unit.empty()) record["unit"] = probed.unit;
+  if (!probed.note.empty()) record["note"] = probed.note;
+  for (const probes::Sample& sample : probed.samples) {
     record["samples"].push_back({{"operation", sample.operation},
                                  {"where", sample.where},
                                  {"senders", sample.senders},
@@ -117,7 +118,7 @@ std::string format_record(const std::string& request, const Measurement& measure
               {"seed", point.seed},
               {"environment", describe(environment, started)}};
   if (!measurement.reason.empty()) record["reason"] = measurement.reason;
-  if (!point.probe.empty()) add_samples(record, point, measurement);
+  if (!point.probe.empty()) add_samples(record, point, measurement.probed);
   if (is_tuned_sort(point)) record["algorithm"] = kAlgorithm;
   if (point.network.combine != TIDESORT_COMBINE_AUTO) {
     record["combine"] = kCombineNames.at(point.network.combine);

@@ -8,6 +8,7 @@ namespace tidesort::probes {
 void accumulate(ProbeContext& context) {
   Network& network = *context.network;
   if (!network.has_messages()) throw Failure{"skipped", "OpenSHMEM has no accumulate"};
+  if (context.measurable({"accumulate"}).empty()) return;
   for (const Pairing& pairing : context.pairings()) {
     if (pairing.pairs > 1) continue;
     for (const std::size_t bytes : sizes_up_to(std::size_t{2} << 20)) {

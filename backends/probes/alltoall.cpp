@@ -12,7 +12,8 @@ void alltoall(ProbeContext& context) {
   const std::span<std::byte> window = network.window();
   const std::size_t half = window.size() / 2;
   const std::string where = context.where(0, context.ranks() - 1);
-  for (const bool collective : {true, false}) {
+  for (const std::string& operation : context.measurable({"collective", "put"})) {
+    const bool collective = operation == "collective";
     for (const std::size_t bytes :
          sizes_up_to(std::min(std::size_t{512} << 10, half / ranks), 32)) {
       const std::span<std::byte> out = window.subspan(half, ranks * bytes);
@@ -31,8 +32,7 @@ void alltoall(ProbeContext& context) {
       for (std::size_t peer = 0; peer < ranks; ++peer) {
         context.expect(window.subspan(peer * bytes, bytes), static_cast<int>(peer), rank * bytes);
       }
-      context.report({collective ? "collective" : "put", where, context.ranks(), "reused", bytes,
-                      seconds * 1e6});
+      context.report({operation, where, context.ranks(), "reused", bytes, seconds * 1e6});
     }
   }
 }

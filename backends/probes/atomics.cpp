@@ -6,6 +6,7 @@
 namespace tidesort::probes {
 
 void atomics(ProbeContext& context) {
+  if (context.measurable({"fetch-and-add"}).empty()) return;
   const std::string where = context.where(0, context.ranks() - 1);
   for (int contenders = 1;; contenders = std::min(2 * contenders, context.ranks())) {
     context.prepare(8);

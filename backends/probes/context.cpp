@@ -39,6 +39,16 @@ std::vector<Pairing> ProbeContext::pairings() const {
   return found;
 }
 
+std::vector<std::string> ProbeContext::measurable(std::vector<std::string> operations) {
+  std::erase_if(operations, [&](const std::string& operation) {
+    if (operation == "send") return !network->has_messages();
+    if (operation == "collective" || network->window_fault().empty()) return false;
+    left_out.insert(operation);
+    return true;
+  });
+  return operations;
+}
+
 double ProbeContext::time_once(int calls, const std::function<void()>& step) {
   network->synchronise();
   const double start = world.transport->now();

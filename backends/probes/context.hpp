@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,6 +42,10 @@ class ProbeContext {
   // each distance there is a single pair and then, from four ranks on, all such pairs at once.
   [[nodiscard]] std::vector<Pairing> pairings() const;
 
+  // Those of the operations that can be measured here. A "send" needs messages, a "collective"
+  // nothing, and any other a window. Those that lack only the window are added to `left_out`.
+  std::vector<std::string> measurable(std::vector<std::string> operations);
+
   // The seconds that one call of `step` takes on the slowest rank: the median over the batches.
   double time(int calls, const std::function<void()>& step);
   // The same for one batch.
@@ -60,6 +65,7 @@ class ProbeContext {
   World& world;
   std::unique_ptr<Network> network;
   std::vector<Sample> samples;
+  std::set<std::string> left_out;
 
  private:
   int batches_;

@@ -65,6 +65,12 @@ std::size_t window_bytes(const Probe& probe, int ranks) {
   return mebibytes << 20;
 }
 
+std::string note_of(const ProbeContext& context) {
+  std::string names;
+  for (const std::string& name : context.left_out) names += (names.empty() ? "" : " and ") + name;
+  return names.empty() ? "" : "left out " + names + ", since " + context.network->window_fault();
+}
+
 }  // namespace
 
 void check_probe(const std::string& name, int ranks) {
@@ -72,9 +78,7 @@ void check_probe(const std::string& name, int ranks) {
   if (ranks < 2) throw std::invalid_argument("a probe needs at least 2 ranks");
 }
 
-std::string unit_of(const std::string& name) { return probe_named(name).unit; }
-
-std::vector<Sample> run_probe(World& world, const std::string& name, const Settings& settings) {
+Result run_probe(World& world, const std::string& name, const Settings& settings) {
   const Probe& probe = probe_named(name);
   // Freeing the window is collective, so a failure leaves only once that is done.
   std::optional<Failure> failure;
@@ -84,9 +88,11 @@ std::vector<Sample> run_probe(World& world, const std::string& name, const Setti
   } catch (const Failure& thrown) {
     failure = thrown;
   }
+  const std::string note = note_of(context);
   context.network.reset();
   if (failure) throw Failure{*failure};
-  return std::move(context.samples);
+  if (context.samples.empty()) throw Failure{"skipped", note};
+  return {probe.unit, std::move(context.samples), note};
 }
 
 }  // namespace tidesort::probes

@@ -19,6 +19,12 @@ struct Sample {
   double value;
 };
 
+struct Result {
+  std::string unit;  // Of the samples' values.
+  std::vector<Sample> samples;
+  std::string note;  // What could not be measured, and the fix.
+};
+
 struct Settings {
   int batches;   // Each timing is the median of this many batches of calls.
   bool corrupt;  // Changes the data that arrived before it is checked, to prove the check can fail.
@@ -27,10 +33,7 @@ struct Settings {
 // Throws std::invalid_argument if there is no such probe, or it cannot run on so few ranks.
 void check_probe(const std::string& name, int ranks);
 
-// The unit of the values in the probe's samples.
-std::string unit_of(const std::string& name);
-
 // Collective. Throws Failure if the probe cannot run in this world, or if wrong data arrived.
-std::vector<Sample> run_probe(World& world, const std::string& name, const Settings& settings);
+Result run_probe(World& world, const std::string& name, const Settings& settings);
 
 }  // namespace tidesort::probes

@@ -8,15 +8,14 @@ void shift(ProbeContext& context) {
   const int next = (context.rank() + 1) % context.ranks();
   const int previous = (context.rank() + context.ranks() - 1) % context.ranks();
   const std::string where = context.where(0, context.ranks() - 1);
-  for (const bool sends : {true, false}) {
-    if (sends && !network.has_messages()) continue;
+  for (const std::string& operation : context.measurable({"send", "put"})) {
     for (const std::size_t bytes : sizes_up_to(std::size_t{2} << 20)) {
       const std::span<std::byte> in = network.window().first(bytes);
       Bytes out(bytes);
       context.prepare(bytes);
       context.fill(out, context.rank());
       const double seconds = context.time(ProbeContext::calls_for(bytes), [&] {
-        if (sends) {
+        if (operation == "send") {
           network.start_receive(in, previous);
           network.start_send(out, next);
           network.complete_messages();
@@ -26,8 +25,7 @@ void shift(ProbeContext& context) {
         }
       });
       context.expect(in, previous);
-      context.report(
-          {sends ? "send" : "put", where, context.ranks(), "reused", bytes, seconds * 1e6});
+      context.report({operation, where, context.ranks(), "reused", bytes, seconds * 1e6});
     }
   }
 }

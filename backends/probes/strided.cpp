@@ -34,9 +34,9 @@ void time_strided(ProbeContext& context, const Pairing& pairing, bool gets, Stri
 void strided(ProbeContext& context) {
   for (const Pairing& pairing : context.pairings()) {
     if (pairing.pairs > 1) continue;
-    for (const bool gets : {false, true}) {
+    for (const std::string& operation : context.measurable({"put", "get"})) {
       for (const std::size_t bytes : {8, 16, 32, 64}) {
-        time_strided(context, pairing, gets, {1024, bytes, 128});
+        time_strided(context, pairing, operation == "get", {1024, bytes, 128});
       }
     }
   }

@@ -8,9 +8,8 @@
 
 namespace tidesort::probes {
 
-inline std::vector<std::string> operations(const ProbeContext& context) {
-  if (context.network->has_messages()) return {"send", "put", "get"};
-  return {"put", "get"};
+inline std::vector<std::string> operations(ProbeContext& context) {
+  return context.measurable({"send", "put", "get"});
 }
 
 // The starting rank sends or puts `blocks` blocks, or gets them. Each has buffers of its own.

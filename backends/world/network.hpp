@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace tidesort {
 
@@ -28,6 +29,9 @@ class Network {
   Network& operator=(const Network&) = delete;
   virtual ~Network() = default;
 
+  // Why no window could be made, and the fix; otherwise empty. It is the same on every rank. If it
+  // is set, `window` is private memory, which serves only for messages and `alltoall`.
+  [[nodiscard]] virtual std::string window_fault() const { return {}; }
   [[nodiscard]] virtual std::span<std::byte> window() const = 0;
   virtual void put(std::span<const std::byte> from, Remote to) = 0;
   virtual void get(std::span<std::byte> to, Remote from) = 0;

@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <exception>
+#include <string>
 #include <vector>
 
 #include "transport/mpi_call.hpp"
@@ -14,16 +15,25 @@ namespace tidesort {
 class MpiNetwork final : public Network {
  public:
   explicit MpiNetwork(std::size_t bytes) : bytes_(bytes) {
-    check_mpi(MPI_Win_allocate(static_cast<MPI_Aint>(bytes), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
-                               static_cast<void*>(&base_), &window_));
-    check_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_));
+    if (allocate_window()) {
+      check_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_));
+      return;
+    }
+    // Freeing is collective, so a window that only some ranks got is abandoned.
+    window_ = MPI_WIN_NULL;
+    private_.resize(bytes);
+    base_ = private_.data();
   }
   ~MpiNetwork() override {
-    if (std::uncaught_exceptions() > 0) return;
+    if (window_ == MPI_WIN_NULL || std::uncaught_exceptions() > 0) return;
     MPI_Win_unlock_all(window_);
     MPI_Win_free(&window_);
   }
 
+  [[nodiscard]] std::string window_fault() const override {
+    if (window_ != MPI_WIN_NULL) return {};
+    return std::string("MPI cannot make an RMA window on these ranks. ") + kWindowFix;
+  }
   [[nodiscard]] std::span<std::byte> window() const override { return {base_, bytes_}; }
 
   void put(std::span<const std::byte> from, Remote to) override {
@@ -93,6 +103,25 @@ class MpiNetwork final : public Network {
 
  private:
   static constexpr int kTag = 30;
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+  static constexpr const char* kWindowFix = "Set OMPI_MCA_osc=pt2pt, or =ucx on an RDMA network";
+#elif defined(OMPI_MAJOR_VERSION)
+  static constexpr const char* kWindowFix = "Set OMPI_MCA_osc=rdma, or =ucx";
+#else
+  static constexpr const char* kWindowFix = "Turn on this MPI's one-sided support for the network";
+#endif
+
+  // Returns whether every rank has the window. Where Open MPI has no one-sided component for the
+  // network, MPI_Win_create and MPI_Win_create_dynamic fail too, so they are not tried.
+  bool allocate_window() {
+    check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    const int result = MPI_Win_allocate(static_cast<MPI_Aint>(bytes_), 1, MPI_INFO_NULL,
+                                        MPI_COMM_WORLD, static_cast<void*>(&base_), &window_);
+    check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL));
+    int made = result == MPI_SUCCESS ? 1 : 0;
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, &made, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD));
+    return made == 1;
+  }
 
   static MPI_Aint at(Remote remote) { return static_cast<MPI_Aint>(remote.offset); }
 
@@ -107,12 +136,13 @@ class MpiNetwork final : public Network {
   // Simulated ranks share one memory, and SimGrid lacks this call.
   void sync_memory() {
 #ifndef TIDESORT_SIMULATE
-    check_mpi(MPI_Win_sync(window_));
+    if (window_ != MPI_WIN_NULL) check_mpi(MPI_Win_sync(window_));
 #endif
   }
 
   std::size_t bytes_;
   std::byte* base_ = nullptr;
+  std::vector<std::byte> private_;
   MPI_Win window_ = MPI_WIN_NULL;
   std::vector<MPI_Request> requests_;
 };

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <exception>
-#include <stdexcept>
 #include <string>
 
 #include "world/network.hpp"
+#include "world/world.hpp"
 
 namespace tidesort {
 
@@ -19,8 +19,11 @@ class ShmemNetwork final : public Network {
         base_(static_cast<std::byte*>(shmem_align(4096, bytes))),
         sync_(static_cast<long*>(shmem_malloc(SHMEM_ALLTOALL_SYNC_SIZE * sizeof(long)))) {
     if (base_ == nullptr || sync_ == nullptr) {
-      throw std::runtime_error("the symmetric heap has no room for " + std::to_string(bytes) +
-                               " bytes; raise SHMEM_SYMMETRIC_SIZE");
+      // The heap is symmetric, so every rank comes here.
+      shmem_free(sync_);
+      shmem_free(base_);
+      throw Failure{"skipped", "the symmetric heap has no room for " + std::to_string(bytes) +
+                                   " bytes. Raise SHMEM_SYMMETRIC_SIZE"};
     }
     std::fill_n(sync_, SHMEM_ALLTOALL_SYNC_SIZE, SHMEM_SYNC_VALUE);
     shmem_barrier_all();

@@ -5,6 +5,7 @@ from support.commands import run, saved, tidesort
 from support.simulations import PLAIN, simgrid, simulate
 
 from tidesort.model.predictions import predict
+from tidesort.report.sections.network import probes
 from tidesort.schema.catalogue import PROBES
 from tidesort.schema.machines import load_machine
 from tidesort.schema.results import read_records
@@ -28,6 +29,23 @@ def test_every_probe_checks_its_data_in_both_libraries(tmp_path):
     assert done.returncode == 1
     assert {record.status for record in read_records(tmp_path / "corrupted")} == {"wrong"}
     assert "replay: tidesort probe " in done.stderr
+
+
+def test_without_a_window_probes_measure_the_rest_and_name_the_fix(tmp_path, monkeypatch):
+    # Open MPI is left with no one-sided component, as Debian's is across hosts.
+    monkeypatch.setenv("OMPI_MCA_osc", "^sm,rdma,ucx,pt2pt")
+    done = run(saved(tmp_path / "s.yaml", probes="all", ranks=2, repeats=1), tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    records = {record.probe: record for record in read_records(tmp_path / "out")}
+    for name in ("atomics", "strided", "accumulate"):
+        assert records[name].status == "skipped"
+        assert "Set OMPI_MCA_osc=" in records[name].reason
+    for name in ("latency", "bandwidth", "shift", "rate", "overlap", "alltoall"):
+        measured = {sample.operation for sample in records[name].samples}
+        assert measured == {"collective" if name == "alltoall" else "send"}
+        assert "put, since MPI cannot make an RMA window" in records[name].note
+    assert "left out get and put, since" in done.stderr
+    assert "Set OMPI_MCA_osc=" in probes([records["shift"]]).blocks[0].text
 
 
 def test_probes_add_up_in_a_folder_that_calibrates(tmp_path):

@@ -26,7 +26,9 @@ def describe(record: Record) -> str:
         return f"{text}: {record.reason}"
     if record.is_timing:
         return f"{text}: {median(record.total_s) * 1e3:,.2f} ms, {record.origin}"
-    return f"{text} (oversubscribed, so not a timing)" if record.oversubscribed else text
+    if record.oversubscribed:
+        text += " (oversubscribed, so not a timing)"
+    return f"{text}: {record.note}" if record.probe and record.note else text
 
 
 def replay(record: Record, site: str | None = None) -> str:
