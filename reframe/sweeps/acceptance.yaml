@@ -11,4 +11,5 @@ groups:
     levels: 1
 launches: 3
 budget: 100
+reserve_largest: true
 stop_at_wrong: true

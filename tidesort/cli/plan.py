@@ -35,6 +35,6 @@ def command(
     if as_json:
         print(json.dumps(plan.model_dump(exclude_none=True)))
     else:
-        print(terminal(*plan_blocks(plan, where.name, what.budget)))
+        print(terminal(*plan_blocks(plan, where.name)))
     if not plan.jobs:
         raise TidesortError("every point was set aside, so a run would check nothing")

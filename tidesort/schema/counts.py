@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated
 
 from pydantic import BeforeValidator
@@ -35,6 +36,14 @@ def format_count(count: int) -> str:
     """The shortest exact spelling with a suffix, which `parse_count` reads back."""
     suffix = next(s for s, unit in reversed(_SUFFIXES.items()) if count % unit == 0)
     return f"{count // _SUFFIXES[suffix]}{suffix}" if count else "0"
+
+
+def parse_percentage(text: str) -> Fraction:
+    """The exact share that `95%` spells. Raises `ValueError`, whose text names the fix."""
+    match = re.fullmatch(r"(\d{1,3}(?:\.\d{1,9})?)\s?%", text.strip())
+    if not match or not 0 < (share := Fraction(match[1]) / 100) <= 1:
+        raise ValueError(f"{text[:40]!r} is not a share above 0% and up to 100%, like 95% or 2.5%")
+    return share
 
 
 Count = Annotated[int, BeforeValidator(parse_count)]

@@ -13,6 +13,7 @@ class PlannedPoint(Point):
 
 class SetAside(Point):
     reason: str
+    cause: str  # The reason without this point's own figures.
 
 
 class Placement(BaseModel):
@@ -35,16 +36,29 @@ class Placement(BaseModel):
 
 class PlannedJob(Placement):
     hosts: list[str]
+    partition: str | None
+    qos: str | None
     memory_bytes_per_node: int
     time_limit_s: int | float
     node_hours: float
+    reserved_node_hours: float | None
+    at_risk: bool  # The budget does not cover its time limit and those of the jobs before it.
     points: list[PlannedPoint]
+
+
+class OutOfReach(BaseModel):
+    """The largest job that only the budget rules out, and a budget that would reserve for it."""
+
+    nodes: int
+    budget: float
 
 
 class PlanListing(BaseModel):
     format: Literal[1] = 1
     origin: Literal["modelled"] = "modelled"
     basis: str
+    budget: float | None
     node_hours: float
     jobs: list[PlannedJob]
     set_aside: list[SetAside]
+    out_of_reach: OutOfReach | None

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tidesort.library import resources
 from tidesort.library.errors import InputError
-from tidesort.schema import host, hostlists, yamlfile
+from tidesort.schema import constraints, host, hostlists, yamlfile
 from tidesort.schema.catalogue import Transport
 from tidesort.schema.counts import Count
 from tidesort.schema.machines import Machine
@@ -28,7 +28,10 @@ Builder = Literal["cmake", "spack"]
 
 # The fields that each scheduler cannot express.
 _UNSUPPORTED: dict[Scheduler, tuple[str, ...]] = {
-    "local": ("account", "partition", "qos", "reservation", "constraint", "nodelist", "exclude"),
+    "local": (
+        *("account", "partition", "partitions", "qos"),
+        *("reservation", "constraint", "nodelist", "exclude"),
+    ),
     "slurm": (),
     "pbs": ("qos", "nodelist", "exclude"),
     "torque": ("nodelist", "exclude"),
@@ -59,8 +62,24 @@ def _arguments(value: object) -> object:
     return shlex.split(value) if isinstance(value, str) else value
 
 
+def _in_brackets(value: object) -> object:
+    """Without quotes, YAML reads Slurm's `[rack1|rack2]` as a list of one."""
+    return f"[{value[0]}]" if isinstance(value, list) and len(value) == 1 else value
+
+
+def _paired(constraint: str) -> str:
+    constraints.satisfies((), constraint)
+    return constraint
+
+
 Line = Annotated[str, _matching(r"[^\x00-\x1f\x7f]+", "must be one line of text")]
 Word = Annotated[str, _matching(r"[\w@.,:=+/&|-]+", "may hold letters, digits and @.,:=+/&|-_")]
+Constraint = Annotated[
+    str,
+    BeforeValidator(_in_brackets),
+    _matching(r"[\w@.,:=+/&|*()\[\]-]+", "may hold letters, digits and @.,:=+/&|*()[]-_"),
+    AfterValidator(_paired),
+]
 Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "is not a variable's name")]
 Directive = Annotated[Line, _matching(r"-.*", "must be an option, which starts with -")]
 Arguments = Annotated[tuple[Line, ...], BeforeValidator(_arguments)]
@@ -114,15 +133,42 @@ def _file_alone(value: object) -> object:
     return {"file": value} if isinstance(value, str) else value
 
 
+class Partition(FileModel):
+    """One of a site's queues, and the jobs that it takes. What it leaves out is the site's."""
+
+    name: Word | None = None
+    qos: Word | None = None
+    min_nodes: Positive = 1
+    max_nodes: Positive | None = None
+    max_time: Duration | None = None
+    max_jobs: Positive | None = None
+
+    @model_validator(mode="after")
+    def _takes_some_job(self) -> "Partition":
+        if self.max_nodes and self.min_nodes > self.max_nodes:
+            raise ValueError(f"min_nodes is above max_nodes, {self.max_nodes:,}. Correct one")
+        return self
+
+    def takes(self, nodes: int) -> bool:
+        return self.min_nodes <= nodes <= (self.max_nodes or nodes)
+
+
+def _partitions(value: object) -> object:
+    if not isinstance(value, list | tuple) or not value:
+        raise ValueError("must be a list, with entries like '- {name: debug, max_nodes: 4}'")
+    return [{"name": each} if isinstance(each, str) else each for each in value]
+
+
 class Site(Software):
     format: Literal[1] = 1
     name: Line = "local"
     scheduler: Annotated[Scheduler, Lowered] = "local"
     account: Word | None = None
     partition: Word | None = None
+    partitions: Annotated[tuple[Partition, ...], BeforeValidator(_partitions)] | None = None
     qos: Word | None = None
     reservation: Word | None = None
-    constraint: Word | None = None
+    constraint: Constraint | None = None
     nodelist: Hostlist | None = None
     exclude: Hostlist | None = None
     exclusive: bool = True
@@ -140,14 +186,29 @@ class Site(Software):
     cpus_per_core: Positive = 1
     memory_per_node: Size = Field(default_factory=host.memory)
     max_nodes: Positive = 1
+    total_nodes: Positive | None = None
     max_time: Duration | None = None
     max_jobs: Positive = 4
     max_point_node_hours: float = Field(default=600, gt=0)
 
     @model_validator(mode="after")
+    def _bounds_its_jobs(self) -> "Site":
+        bounds = [each.max_nodes or self.total_nodes or 0 for each in self.partitions or ()]
+        if "max_nodes" not in self.model_fields_set and bounds and all(bounds):
+            self.model_fields_set.add("max_nodes")
+            object.__setattr__(self, "max_nodes", min(max(bounds), self.total_nodes or max(bounds)))
+        if self.total_nodes and self.total_nodes < self.max_nodes:
+            raise ValueError(
+                f"total_nodes is the whole machine, so it cannot be below max_nodes, "
+                f"{self.max_nodes:,}, which is the most for one job"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _fits_its_scheduler(self) -> "Site":
+        views = [self, *map(self.within, self.partitions or ())]
         for name in _UNSUPPORTED[self.scheduler]:
-            if getattr(self, name):
+            if any(getattr(view, name) for view in views):
                 raise ValueError(
                     f"scheduler {self.scheduler!r} takes no {name!r}. "
                     "Name the right scheduler, or use scheduler_options"
@@ -156,7 +217,7 @@ class Site(Software):
         missing = [name for name in needed if name not in self.model_fields_set]
         if self.scheduler != "local" and missing:
             raise ValueError(f"a site with a scheduler needs {', '.join(missing)}")
-        if self.scheduler == "pbs" and self.partition and self.reservation:
+        if self.scheduler == "pbs" and self.reservation and any(view.partition for view in views):
             raise ValueError("a PBS reservation is a queue. Give partition or reservation")
         if self.nodelist and not self.hosts():
             raise ValueError("exclude leaves none of the nodes in nodelist")
@@ -171,6 +232,21 @@ class Site(Software):
                 "the image's own launcher reaches one node. Use the host's, or set max_nodes: 1"
             )
         return self
+
+    def within(self, partition: Partition | None) -> "Site":
+        """The site as a job in one of its `partitions` sees it: with that one queue alone."""
+        if partition is None:
+            return self
+        own = {
+            "partitions": None,
+            "partition": partition.name or self.partition,
+            "qos": partition.qos or self.qos,
+            "total_nodes": self.total_nodes or self.max_nodes,
+            "max_nodes": min(partition.max_nodes or self.max_nodes, self.max_nodes),
+            "max_time": partition.max_time or self.max_time,
+            "max_jobs": partition.max_jobs or self.max_jobs,
+        }
+        return self.model_copy(update=own)
 
     def software(self, transport: Transport) -> Software:
         """For SHMEM, the `shmem` section adds to the lists and replaces the rest."""

@@ -11,7 +11,7 @@ from tidesort.library import resources
 from tidesort.library.structures import MAX_LEVELS, MAX_THREADS
 from tidesort.schema import yamlfile
 from tidesort.schema.catalogue import BACKENDS, PROBES, Backend, Probe
-from tidesort.schema.counts import Count, parse_count
+from tidesort.schema.counts import Count, parse_count, parse_percentage
 from tidesort.schema.records import INPUTS, Binding, Input
 from tidesort.schema.sites import Line
 from tidesort.schema.units import Duration, Words
@@ -51,7 +51,20 @@ def count_or_auto(value: object, most: int) -> int | Literal["auto"]:
     return count
 
 
+def _percentage(value: object) -> str | None:
+    if not isinstance(value, str) or "%" not in value:
+        return None
+    parse_percentage(value)
+    return "".join(value.split())
+
+
+def _nodes(value: object) -> int | str:
+    return "max" if value == "max" else _percentage(value) or count_or_auto(value, MAX_RANKS)
+
+
 Scale = Annotated[int | str, PlainValidator(lambda v: count_or_auto(v, MAX_RANKS))]
+Nodes = Annotated[int | str, PlainValidator(_nodes)]
+Items = Annotated[int | str, PlainValidator(lambda v: _percentage(v) or parse_count(v))]
 Levels = Annotated[int | str, PlainValidator(lambda v: count_or_auto(v, MAX_LEVELS))]
 Threads = Annotated[Count, Field(ge=1, le=MAX_THREADS)]
 Some = Field(min_length=1)
@@ -62,10 +75,10 @@ class SubSweep(FileModel):
 
     backends: Annotated[list[Backend], Some, _or_all(BACKENDS), Words] = ["mpi"]
     ranks: Annotated[list[Scale], Some, Words] = []
-    nodes: Annotated[list[Scale], Some, Words] = []
+    nodes: Annotated[list[Nodes], Some, Words] = []
     ranks_per_node: Annotated[list[Annotated[Count, Field(ge=1)]], Some, Words] = []
     binding: Annotated[list[Binding], Some, Words] = []
-    items: Annotated[list[Count], Some, Words] = []
+    items: Annotated[list[Items], Some, Words] = []
     total_items: Annotated[list[Count], Some, Words] = []
     shapes: Annotated[list[Annotated[str, AfterValidator(_shape)]], Some, Words] = ["8/8"]
     inputs: Annotated[list[Input], Some, _or_all(INPUTS), Words] = ["uniform"]
@@ -96,6 +109,7 @@ class Sweep(SubSweep):
     launches: Annotated[Count, Field(ge=1, le=1000)] = 1
     timeout: Duration | None = None
     budget: float | None = Field(default=None, gt=0)
+    reserve_largest: bool = False
     max_wait: Duration | None = None
     screen: bool = False
     stop_at_wrong: bool = False

@@ -11,7 +11,7 @@ from tidesort.schema.catalogue import Transport
 from tidesort.schema.faults import Fault
 from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point, Record
-from tidesort.schema.sites import Site
+from tidesort.schema.sites import Partition, Site
 
 # The files in a job's folder.
 SPEC = "job.json"
@@ -41,6 +41,10 @@ def place(point: Point, site: Site) -> Placement:
     )
 
 
+def _new_launch() -> str:
+    return uuid4().hex[:16]
+
+
 class Trial(BaseModel):
     """A point, and how the driver is to run it."""
 
@@ -60,9 +64,11 @@ class Job(BaseModel):
     trials: list[Trial]
     placement: Placement
     machine: str
-    launch: str = Field(default_factory=lambda: uuid4().hex[:16])
+    launch: str = Field(default_factory=_new_launch)
     launch_index: int = 0  # Which of a sweep's separate launches this is.
     hosts: list[str] = []  # The nodes to ask for; none leaves them to the scheduler.
+    partition: Partition | None = None  # `Site.within` gives the site as this job sees it.
+    reserve: float = 0  # Node-hours that other jobs must leave for this one.
     estimate_s: float = 0
     time_limit_s: float = 0
 
@@ -81,6 +87,13 @@ class Job(BaseModel):
 
     def node_hours(self, seconds: float) -> float:
         return self.placement.node_hours_for(seconds)
+
+    def with_trials(self, trials: list[Trial]) -> "Job":
+        """Another launch like this one, of these trials."""
+        start_s = self.estimate_s - sum(trial.estimate_s for trial in self.trials)
+        seconds = start_s + sum(trial.estimate_s for trial in trials)
+        changes = {"trials": trials, "estimate_s": seconds, "launch": _new_launch()}
+        return self.model_copy(update=changes)
 
     def write(self, folder: Path) -> None:
         points = [
@@ -131,5 +144,5 @@ def skipped(point: Point, site: Site, reason: str) -> Record:
         status="skipped",
         reason=reason,
         machine=site.name,
-        launch=uuid4().hex[:16],
+        launch=_new_launch(),
     )

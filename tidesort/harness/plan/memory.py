@@ -4,6 +4,7 @@ from math import ceil
 
 from tidesort.model.backends import model_of
 from tidesort.schema.catalogue import PROBES
+from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point
 
 USABLE_MEMORY = 0.9  # The rest is the operating system's.
@@ -11,6 +12,12 @@ _MIB = 2**20
 _PROCESS_BYTES = 48 * _MIB  # The program and MPI's own buffers.
 _PROBE_BUFFERS = 32 * _MIB
 _HEAP_MARGIN = 64 * _MIB
+
+
+def node_bytes(point: Point, placement: Placement) -> int:
+    if placement.simulated:
+        return simulation_bytes(point)
+    return rank_bytes(point) * placement.ranks_per_node
 
 
 def rank_bytes(point: Point) -> int:
@@ -46,7 +53,7 @@ _HUGE_PAGE = 2 * 2**20
 
 
 def simulation_bytes(point: Point) -> int:
-    """What simulating all the ranks takes of this computer's"""
+    """What simulating all the ranks takes of this computer's memory."""
     effort = model_of(point).simulation(point, 0)
     tables = ceil(effort.bytes_per_rank) + effort.bytes_per_pair * point.ranks
     arrays = array_bytes(point)

@@ -1,28 +1,28 @@
 """A plan: points packed into jobs, and the points set aside with their reasons."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import cycle, islice
 from math import ceil, inf
 from typing import Any
 from zlib import crc32
 
-from tidesort.harness.plan import injection, memory
+from tidesort.harness.plan import injection, refusals
 from tidesort.harness.plan.backlog import Backlog, PendingLaunch
+from tidesort.harness.plan.budget import affordable, covered, out_of_reach, reserve_for_largest
 from tidesort.harness.plan.estimates import ModelEstimator, WallEstimator
 from tidesort.harness.plan.jobs import Job, Trial, place
-from tidesort.harness.plan.memory import USABLE_MEMORY
+from tidesort.harness.plan.memory import node_bytes
 from tidesort.harness.plan.points import launches_by_point
-from tidesort.schema import host
+from tidesort.harness.plan.refusals import Refusal
 from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.faults import Fault
 from tidesort.schema.machines import load_machine
-from tidesort.schema.plans import Placement, PlanListing, PlannedJob, PlannedPoint, SetAside
+from tidesort.schema.plans import OutOfReach, PlanListing, PlannedJob, PlannedPoint, SetAside
 from tidesort.schema.records import Point
-from tidesort.schema.sites import MAX_OVERSUBSCRIBED_RANKS, Site
+from tidesort.schema.sites import Partition, Site
 from tidesort.schema.sweeps import Sweep
-from tidesort.schema.wording import format_duration, format_size
 
 PROBE_BATCH_S = 2
 POINT_S = 120  # Repetitions are cut to fit this.
@@ -35,7 +35,8 @@ PLANTED_HANG_S = 3  # A planted hang never ends, so waiting longer proves nothin
 @dataclass
 class Plan:
     jobs: list[Job] = field(default_factory=list)
-    set_aside: dict[Point, str] = field(default_factory=dict)
+    set_aside: dict[Point, Refusal] = field(default_factory=dict)
+    out_of_reach: OutOfReach | None = None
 
     @property
     def node_hours(self) -> float:
@@ -44,27 +45,12 @@ class Plan:
 
 def usable_nodes(site: Site, allocation: Sequence[str]) -> int:
     """The most nodes that one job may take."""
-    return min(site.max_nodes, len(allocation or site.hosts()) or site.max_nodes)
+    most = max(site.within(each).max_nodes for each in _partitions(site, allocation))
+    return min(most, len(allocation or site.hosts()) or most)
 
 
-def node_bytes(point: Point, placement: Placement) -> int:
-    if placement.simulated:
-        return memory.simulation_bytes(point)
-    return memory.rank_bytes(point) * placement.ranks_per_node
-
-
-def _simulation_refusal(point: Point) -> str | None:
-    if point.transport == "shmem":
-        return "cannot be simulated: SimGrid has MPI, and no OpenSHMEM"
-    if point.threads > 1:
-        return "cannot be simulated: a simulated rank has one thread"
-    needed, usable = memory.simulation_bytes(point), host.memory() * USABLE_MEMORY
-    if needed > usable:
-        return (
-            f"needs {format_size(needed)} of this computer's memory to simulate; "
-            f"{format_size(usable)} is usable. Use fewer items or ranks"
-        )
-    return None
+def _partitions(site: Site, allocation: Sequence[str]) -> Sequence[Partition | None]:
+    return site.partitions if site.partitions and site.queues(allocation) else [None]
 
 
 @dataclass
@@ -138,100 +124,167 @@ class Planner:
             trace=f"trace-{crc32(point.label().encode()):08x}.jsonl" if traced else None,
         )
 
-    def refusal(self, trial: Trial) -> str | None:
+    def refusal(self, trial: Trial) -> Refusal | None:
         """Why the site cannot run this, whatever the budget."""
-        site, placement = self.site, place(trial.point, self.site)
-        cores = placement.ranks_per_node * placement.threads
-        if placement.nodes > (most := usable_nodes(site, self.allocation)):
-            return f"needs {placement.nodes:,} nodes, and the site allows {most:,}"
-        may_oversubscribe = site.oversubscribes and placement.ranks <= MAX_OVERSUBSCRIBED_RANKS
-        if placement.oversubscribed and not may_oversubscribe:
-            return f"needs {cores:,} cores on a node that has {site.cores_per_node:,}"
-        if placement.simulated:
-            return _simulation_refusal(trial.point)
-        needed, usable = node_bytes(trial.point, placement), site.memory_per_node * USABLE_MEMORY
-        if needed > usable:
-            return (
-                f"needs {format_size(needed)} of memory per node; {format_size(usable)} is usable"
-            )
-        seconds = self.estimator.start_s(placement) + trial.estimate_s
-        if site.max_time and seconds > site.max_time:
-            needs, allowed = format_duration(seconds), format_duration(site.max_time)
-            return f"needs about {needs}, and the site's max_time is {allowed}"
-        if (cost := placement.node_hours_for(seconds)) > site.max_point_node_hours:
-            return (
-                f"needs about {cost:,.0f} node-hours, and the site's max_point_node_hours is "
-                f"{site.max_point_node_hours:,g}"
-            )
-        return None
+        return self._refusal(self._alone(trial))
+
+    def _refusal(self, job: Job) -> Refusal | None:
+        placement = job.placement
+        if placement.nodes > (most := usable_nodes(self.site, self.allocation)):
+            return refusals.too_few_nodes(placement, "the site allows", most)
+        if job.partition and not job.partition.takes(placement.nodes):
+            return refusals.no_partition(placement)
+        site = self.site.within(job.partition)
+        return refusals.on_site(job.trials[0].point, placement, job.estimate_s, site)
 
     def plan(self, pending: Iterable[PendingLaunch], budget: float | None = None) -> Plan:
-        """The budget goes first to one launch of every point, and to cheap points go first."""
+        """The budget goes to any reserve, then to one launch of each point, the cheapest first."""
         plan = Plan()
         wanted = []
         assess = cache(self._assess)  # A screen asks for one point thousands of times.
         for point, index, hosts in pending:
-            trial, placement, reason = assess(point)
-            if 0 < len(hosts) < placement.nodes:
-                reason = f"needs {placement.nodes:,} nodes, and the screen has {len(hosts):,}"
+            alone, reason = assess(point)
+            if 0 < len(hosts) < alone.placement.nodes:
+                reason = refusals.too_few_nodes(alone.placement, "the screen has", len(hosts))
             if reason:
                 plan.set_aside[point] = reason
             else:
-                wanted.append((index, placement.nodes * trial.estimate_s, trial, placement, hosts))
-        left = inf if budget is None else budget
-        filling: dict[tuple[int, str, Placement, tuple[str, ...]], Job] = {}
-        for index, _, trial, placement, hosts in sorted(wanted, key=lambda each: each[:2]):
-            key = (index, trial.point.backend, placement, hosts)
-            job = filling.get(key)
-            # A job is full once its estimate times SLACK would pass the site's max_time.
-            if job and SLACK * (job.estimate_s + trial.estimate_s) > (self.site.max_time or inf):
-                job = None
-            seconds = trial.estimate_s + (0 if job else self.estimator.start_s(placement))
-            if (cost := placement.node_hours_for(seconds)) > left:
-                reason = f"over the budget: needs about {cost:,.3g} node-hours"
-                plan.set_aside.setdefault(trial.point, reason + (" per launch" if index else ""))
-                continue
-            left -= cost
-            if not job:
-                job = filling[key] = self._empty_job(placement, index)
-                job.hosts = list(hosts)
-                plan.jobs.append(job)
-            job.trials.append(trial)
-            job.estimate_s += seconds
+                wanted.append(alone.model_copy(update={"launch_index": index, "hosts": [*hosts]}))
+        if budget is not None and self.sweep.reserve_largest:
+            firsts = [job for job in wanted if not job.launch_index]
+            reserve_for_largest(firsts, budget, self._step_s)
+            plan.out_of_reach = out_of_reach(firsts, self._step_s)
+        wanted.sort(
+            key=lambda job: (
+                -job.reserve,
+                job.launch_index,
+                job.placement.nodes * job.trials[0].estimate_s,
+            )
+        )
+        self._pack(wanted, inf if budget is None else budget, plan)
         # One launch of every job comes before any job's next, which spreads them over the run.
         plan.jobs.sort(key=lambda job: (job.launch_index, job.placement.ranks))
         self._finish(plan.jobs)
         return plan
 
+    def _pack(self, wanted: list[Job], left: float, plan: Plan) -> None:
+        """Joins jobs of one point each into the plan's jobs, while the budget lasts."""
+        filling: dict[tuple[object, ...], Job] = {}
+        for alone in wanted:
+            (trial,), index = alone.trials, alone.launch_index
+            key = (index, trial.point.backend, alone.placement, alone.partition, *alone.hosts)
+            job = filling.get(key)
+            # A job is full once its estimate times SLACK would pass max_time.
+            if job and SLACK * (job.estimate_s + trial.estimate_s) > self._max_time(job.partition):
+                job = None
+            cost = alone.reserve or alone.node_hours(trial.estimate_s if job else alone.estimate_s)
+            if cost > left:
+                plan.set_aside.setdefault(trial.point, refusals.over_budget(cost, index))
+                continue
+            left -= cost
+            if job:
+                job.trials.append(trial)
+                job.estimate_s += trial.estimate_s
+                job.reserve += cost if job.reserve else 0
+            else:
+                filling[key] = alone.with_trials([trial])
+                plan.jobs.append(filling[key])
+
+    def next_round(self, listed: Plan, pending: list[PendingLaunch], left: float | None) -> Plan:
+        """The jobs to submit now, all within `left`. With none, every pending point is set aside.
+
+        `listed` is the plan of the whole run. Its jobs go first, so that only what they leave of
+        the budget pays for the points that it set aside.
+        """
+        if left is None:
+            return self.plan(pending)
+        if jobs := affordable(self._still_to_run(listed, pending), left, self._step_s):
+            return Plan(jobs)
+        rest = replace(self, sweep=self.sweep.model_copy(update={"reserve_largest": False}))
+        plan = rest.plan(pending, left)
+        if jobs := affordable(plan.jobs, left, self._step_s):
+            return Plan(jobs)
+        points = (trial.point for job in plan.jobs for trial in job.trials)
+        return Plan([], plan.set_aside | dict.fromkeys(points, refusals.NO_TIME_LEFT))
+
+    def _still_to_run(self, listed: Plan, pending: list[PendingLaunch]) -> list[Job]:
+        waiting, trial_of, jobs = set(pending), cache(self.trial), []
+        for job in listed.jobs:
+            hosts = tuple(job.hosts) if self.sweep.screen else ()
+            points = [t.point for t in job.trials if (t.point, job.launch_index, hosts) in waiting]
+            if points:
+                jobs.append(rest := job.with_trials([trial_of(point) for point in points]))
+                rest.hosts = list(hosts)
+                rest.reserve = job.reserve if points[0] == job.trials[0].point else 0
+        self._finish(jobs)
+        return jobs
+
     def listing(self, plan: Plan) -> PlanListing:
+        budget = self.sweep.budget
+        safe = len(covered(plan.jobs, budget or inf))
         jobs = [
             PlannedJob(
                 **dict(job.placement),
                 hosts=job.hosts,
+                partition=self.site.within(job.partition).partition,
+                qos=self.site.within(job.partition).qos,
                 memory_bytes_per_node=max(node_bytes(t.point, job.placement) for t in job.trials),
                 time_limit_s=job.time_limit_s,
                 node_hours=job.node_hours(job.estimate_s),
+                reserved_node_hours=job.reserve or None,
+                at_risk=number >= safe,
                 points=[PlannedPoint(**dict(t.point), repeats=t.repeats) for t in job.trials],
             )
-            for job in plan.jobs
+            for number, job in enumerate(plan.jobs)
         ]
-        aside = [SetAside(**dict(point), reason=why) for point, why in plan.set_aside.items()]
+        aside = [
+            SetAside(**dict(point), reason=why, cause=why.cause)
+            for point, why in plan.set_aside.items()
+        ]
         return PlanListing(
-            basis=self.estimator.basis, node_hours=plan.node_hours, jobs=jobs, set_aside=aside
+            basis=self.estimator.basis,
+            budget=budget,
+            node_hours=plan.node_hours,
+            jobs=jobs,
+            set_aside=aside,
+            out_of_reach=plan.out_of_reach,
         )
 
-    def _assess(self, point: Point) -> tuple[Trial, Placement, str | None]:
-        trial = self.trial(point)
-        return trial, place(point, self.site), self.refusal(trial)
+    def _assess(self, point: Point) -> tuple[Job, Refusal | None]:
+        job = self._alone(self.trial(point))
+        return job, self._refusal(job)
 
     def single(self, trial: Trial) -> Job:
-        job = self._empty_job(place(trial.point, self.site), 0)
-        job.trials.append(trial)
+        job = self._alone(trial)
         self._finish([job])
         return job
 
-    def _empty_job(self, placement: Placement, index: int) -> Job:
-        return Job(trials=[], placement=placement, machine=self.site.name, launch_index=index)
+    def _alone(self, trial: Trial) -> Job:
+        """A job of one point, in the first partition that takes its nodes and its time limit.
+
+        If none allows that long, it goes to the one that allows the longest.
+        """
+        placement = place(trial.point, self.site)
+        seconds = self.estimator.start_s(placement) + trial.estimate_s
+        job = Job(trials=[trial], placement=placement, machine=self.site.name, estimate_s=seconds)
+        needed = self._time_needed(job)
+        job.partition = max(
+            _partitions(self.site, self.allocation),
+            key=lambda each: (
+                not each or each.takes(placement.nodes),
+                min(needed, self._max_time(each)),
+            ),
+        )
+        job.time_limit_s = self._time_limit(job)
+        return job
+
+    def _max_time(self, partition: Partition | None) -> float:
+        return self.site.within(partition).max_time or inf
+
+    @property
+    def _step_s(self) -> int:
+        """A scheduler takes time limits in whole minutes."""
+        return 60 if self.site.queues(self.allocation) else 1
 
     def _finish(self, jobs: list[Job]) -> None:
         # Before Slurm 23.02 a job gets every node that it lists, so jobs take the nodes in turn.
@@ -241,10 +294,13 @@ class Planner:
             job.time_limit_s = self._time_limit(job)
 
     def _time_limit(self, job: Job) -> float:
+        return min(self._time_needed(job), self._max_time(job.partition))
+
+    def _time_needed(self, job: Job) -> float:
         start = GRACE_S + SLACK * self.estimator.start_s(job.placement)
         seconds = start + sum(trial.timeout_s for trial in job.trials)
         if self.site.queues(self.allocation) and not self.fault:
             # A hang ends the job, so only one point can use all its time. Short jobs start sooner.
             spare = max(trial.timeout_s - SLACK * trial.estimate_s for trial in job.trials)
             seconds = start + spare + sum(SLACK * trial.estimate_s + 1 for trial in job.trials)
-        return min(ceil(seconds / 60) * 60, self.site.max_time or inf)
+        return ceil(seconds / 60) * 60

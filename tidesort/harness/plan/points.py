@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import product
+from math import ceil
 
+from tidesort.harness.plan.jobs import place
 from tidesort.library.errors import InputError
 from tidesort.schema.catalogue import BACKENDS, PROBES
+from tidesort.schema.counts import parse_percentage
 from tidesort.schema.records import Point
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import SubSweep, Sweep, parse_shape
@@ -37,10 +40,10 @@ def _probe_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
     lists = product(sub.backends, sub.ranks_per_node or unset, sub.binding or unset, scales)
     for backend, per_node, binding, scale in lists:
         node = per_node or site.cores_per_node
-        if isinstance(scale, str):
+        if scale == "auto":
             ranks = node * min(2, usable)
         else:
-            ranks = scale * (node if sub.nodes else 1)
+            ranks = _count(scale, site, usable) * (node if sub.nodes else 1)
         placed = {"ranks": max(2, ranks), "ranks_per_node": per_node, "binding": binding}
         for probe in sub.probes:
             # A backend that lacks the probe is left out. Alone, it stays, and the driver says why.
@@ -59,17 +62,18 @@ def _sort_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
         # The baselines have one level and one thread, and combine no messages.
         baseline = not BACKENDS[backend].tuned
         threads = 1 if baseline else threads
-        counts = _rank_counts(sub, usable, per_node or max(1, site.cores_per_node // threads))
+        node = per_node or max(1, site.cores_per_node // threads)
+        counts = _rank_counts(sub, site, usable, node)
         choices = [("auto", "auto")] if baseline else product(sub.levels, sub.combine)
         lists = product(counts, sizes, sub.shapes, sub.inputs, choices, sub.seeds)
         for ranks, size, shape, input_, (level, combine), seed in lists:
             item_bytes, key_bytes = parse_shape(shape)
-            yield Point(
+            point = Point(
                 backend=backend,
                 levels=level,
                 threads=threads,
                 ranks=ranks,
-                items_per_rank=size if sub.items else size // ranks,
+                items_per_rank=0,
                 item_bytes=item_bytes,
                 key_bytes=key_bytes,
                 input=input_,
@@ -79,12 +83,26 @@ def _sort_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
                 combine=None if combine == "auto" else combine,
                 balance=sub.balance or None,
             )
+            if isinstance(size, str):
+                rank_memory = site.memory_per_node // place(point, site).ranks_per_node
+                size = parse_percentage(size) * rank_memory // item_bytes
+            yield point.model_copy(update={"items_per_rank": size if sub.items else size // ranks})
 
 
-def _rank_counts(sub: SubSweep, usable: int, per_node: int) -> list[int]:
+def _count(scale: int | str, site: Site, usable: int) -> int:
+    """A share of the machine rounds up, since a contract states the least that it accepts."""
+    if isinstance(scale, int):
+        return scale
+    if scale == "max":
+        return usable
+    return ceil(parse_percentage(scale) * (site.total_nodes or site.max_nodes))
+
+
+def _rank_counts(sub: SubSweep, site: Site, usable: int, per_node: int) -> list[int]:
     """`auto` is the powers of two that the site holds; for nodes, the whole site too."""
     unit = per_node if sub.nodes else 1
     most = usable * per_node // unit
     auto = [2**power for power in range(most.bit_length())] + ([most] if sub.nodes else [])
     scales = sub.nodes or sub.ranks
-    return [unit * n for scale in scales for n in (auto if isinstance(scale, str) else [scale])]
+    lists = (auto if scale == "auto" else [_count(scale, site, usable)] for scale in scales)
+    return [unit * count for counts in lists for count in counts]

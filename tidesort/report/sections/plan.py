@@ -1,44 +1,107 @@
 """A plan as `tidesort plan` shows it."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tidesort.report.blocks import Block, Table, Text
-from tidesort.report.runs import list_by_reason
 from tidesort.schema.counts import format_count
-from tidesort.schema.plans import PlanListing
-from tidesort.schema.wording import format_duration, format_size
+from tidesort.schema.plans import PlanListing, PlannedJob, SetAside
+from tidesort.schema.records import Point
+from tidesort.schema.wording import format_duration, format_size, plural, significant
 
-_HEADER = ("jobs", "backend", "ranks", "nodes", "points", "items per rank", "repeats")
-_COSTS = ("memory per node", "time limit", "node-hours each")
+_HEADER = ("nodes", "ranks", "jobs", "points", "items per rank", "repeats")
+_COSTS = ("memory per node", "time limit", "node-hours")
 
 
-def plan_blocks(plan: PlanListing, site: str, budget: float | None) -> list[Block]:
-    """Jobs that look alike share a row."""
-    rows = Counter(
-        (
-            job.points[0].backend,
-            f"{job.ranks:,}",
-            f"{job.nodes:,}",
-            str(len(job.points)),
-            _span([point.items_per_rank for point in job.points]),
-            _span([point.repeats for point in job.points]),
-            format_size(job.memory_bytes_per_node),
-            format_duration(job.time_limit_s),
-            f"{job.node_hours:,.3f}",
-        )
-        for job in plan.jobs
+def plan_blocks(plan: PlanListing, site: str) -> list[Block]:
+    """The largest job, the points and the cost; then a row for each size of job."""
+    notes = [*_set_aside(plan), *budget_warnings(plan)]
+    if any(job.points[0].transport == "shmem" for job in plan.jobs):
+        notes.append("The shmem points are skipped if the site has no OpenSHMEM: doctor tells.")
+    table = [_table(plan.jobs)] if plan.jobs else []
+    return [*map(Text, _opening(plan, site)), *table, *map(Text, [*notes, f"Basis: {plan.basis}."])]
+
+
+def _opening(plan: PlanListing, site: str) -> Iterator[str]:
+    if plan.jobs:
+        largest = max(plan.jobs, key=lambda j: (j.nodes, j.ranks, j.reserved_node_hours or 0))
+        reserve = largest.reserved_node_hours
+        held = f", with {significant(reserve)} node-hours reserved for it" if reserve else ""
+        size = f"{plural(largest.nodes, 'node')}, {plural(largest.ranks, 'rank')}"
+        yield f"Largest job on {site}: {size}{held}."
+        if (far := plan.out_of_reach) and far.nodes > largest.nodes:
+            yield f"For a job on {far.nodes:,} nodes, give --budget {far.budget:.0f} or more."
+    planned, aside = _points(plan.jobs), {_bare(point) for point in plan.set_aside}
+    short = f"; {len(both):,} of them with fewer launches" if (both := planned & aside) else ""
+    jobs = plural(len(plan.jobs), "job")
+    yield f"Points covered: {len(planned):,} of {len(planned | aside):,}, in {jobs}{short}."
+    budget = f" The budget is {plan.budget:,g}." if plan.budget else ""
+    yield (
+        f"Cost: about {significant(plan.node_hours)} node-hours, or "
+        f"{significant(_at_time_limits(plan.jobs))} if every job ran to its time limit.{budget}"
     )
-    cells = [(f"{alike:,}", *row) for row, alike in rows.items()]
-    worst = sum(job.node_hours_for(job.time_limit_s) for job in plan.jobs)
-    lines = [
-        *list_by_reason("Set aside", ((point, point.reason) for point in plan.set_aside)),
-        f"Total on {site}: {len(plan.jobs):,} jobs, about {plan.node_hours:,.2f} "
-        f"node-hours; {worst:,.2f} if every job ran to its time limit.",
-        *([f"A run will not pass the budget of {budget:,g} node-hours."] if budget else []),
-        f"Basis: {plan.basis}.",
+
+
+def _table(jobs: list[PlannedJob]) -> Table:
+    alike = defaultdict(list)
+    for job in sorted(jobs, key=lambda job: (job.nodes, job.ranks)):
+        alike[job.nodes, job.ranks, "/".join(filter(None, [job.partition, job.qos]))].append(job)
+    queues = any(queue for *_, queue in alike)
+    rows = [
+        (
+            f"{nodes:,}",
+            f"{ranks:,}",
+            f"{len(same):,}",
+            f"{len(_points(same)):,}",
+            _span(point.items_per_rank for job in same for point in job.points),
+            _span(point.repeats for job in same for point in job.points),
+            format_size(max(job.memory_bytes_per_node for job in same)),
+            format_duration(max(job.time_limit_s for job in same)),
+            f"{sum(job.node_hours for job in same):,.3f}",
+            *[queue] * queues,
+        )
+        for (nodes, ranks, queue), same in alike.items()
     ]
-    return [Table("plan", "", _HEADER + _COSTS, cells, labels=0), *map(Text, lines)]
+    return Table("plan", "", _HEADER + _COSTS + ("partition",) * queues, rows, labels=0)
 
 
-def _span(counts: list[int]) -> str:
-    return "-".join(map(format_count, sorted({min(counts), max(counts)})))
+def _set_aside(plan: PlanListing) -> Iterator[str]:
+    planned = _points(plan.jobs)
+    by_cause: dict[tuple[bool, str], list[SetAside]] = defaultdict(list)
+    for point in plan.set_aside:
+        by_cause[_bare(point) in planned, point.cause].append(point)
+    for (in_part, cause), points in sorted(by_cause.items()):
+        what = "some launches of " * in_part + plural(len(points), "point")
+        ranks = _span((point.ranks for point in points), "{:,}".format)
+        items = _span(point.items_per_rank for point in points)
+        why = points[0].reason if len({point.reason for point in points}) == 1 else cause
+        yield f"Set aside {what} ({ranks} ranks, {items} items per rank): {why}."
+
+
+def budget_warnings(plan: PlanListing) -> Iterator[str]:
+    """The listed jobs that a run may shorten or skip."""
+    if risky := [job for job in plan.jobs if job.at_risk]:
+        largest = plural(max(job.nodes for job in risky), "node")
+        kept = ", but for the reserved point" * any(job.reserved_node_hours for job in risky)
+        yield (
+            f"Warning: the budget does not cover the time limits of the last "
+            f"{plural(len(risky), 'job')}, on up to {largest}."
+        )
+        yield f"If the earlier jobs leave too little, run shortens those or skips them{kept}."
+
+
+def _at_time_limits(jobs: Sequence[PlannedJob]) -> float:
+    return sum(job.node_hours_for(job.time_limit_s) for job in jobs)
+
+
+def _points(jobs: Sequence[PlannedJob]) -> set[tuple[object, ...]]:
+    return {_bare(point) for job in jobs for point in job.points}
+
+
+def _bare(point: Point) -> tuple[object, ...]:
+    return tuple(getattr(point, name) for name in Point.model_fields)
+
+
+def _span(counts: Iterable[int], write: Callable[[int], str] = format_count) -> str:
+    least, *others = sorted(set(counts))
+    return "-".join(map(write, [least, *others[-1:]]))
