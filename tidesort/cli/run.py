@@ -75,7 +75,7 @@ def command(
     out = out or options.new_folder(what.name)
     with folders.writing(out) as folder:
         if dry_run:
-            say(terminal(*plan_blocks(planner.listing(plan), where.name, what.budget)))
+            say(terminal(*plan_blocks(planner.listing(plan), where.name)))
             if not plan.jobs:
                 raise TidesortError("every point was set aside, so there is no script to write")
             scripts = write_scripts(plan, where, folder.path)

@@ -1,8 +1,9 @@
 """Drives a run: plan what is missing, hand it to ReFrame, keep each record, and repeat."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from math import inf
 
 from tidesort.harness.collect.job_folders import JobFolders
@@ -83,46 +84,31 @@ class Controller:
     def execute(self) -> None:
         """Each round settles or gives up at least one point of each job, so the rounds end."""
         sweep, site = self.manifest.sweep, self.manifest.site
+        listed = self.planner.plan(self._full_backlog().pending(), sweep.budget)
         while not self._halted:
             if self.manifest.hosts:
                 self._down = nodes.unavailable(self.manifest.hosts, site)
             pending = self.backlog.pending(self._down | self._not_starting)
             left = None if sweep.budget is None else sweep.budget - self.node_hours
-            plan = self.planner.plan(pending, left)
+            plan = self.planner.next_round(listed, pending, left)
             if not plan.jobs:
                 # Points are skipped last, since jobs that beat their estimates free budget.
                 self._skip(plan.set_aside)
                 return
-            next_jobs = self._next_jobs(plan.jobs, inf if left is None else left)
+            next_jobs = self._next_jobs(plan.jobs)
             if sweep.screen and self.planner.allocation:
                 for job in next_jobs:
                     if not self._halted:
                         self._launch([job], nodes.pinned(job, site))
-            elif next_jobs:
+            else:
                 self._launch(next_jobs, site)
 
-    def _next_jobs(self, jobs: list[Job], left: float) -> list[Job]:
-        """The next jobs that stay within the budget even if all run to their time limits."""
-        first = jobs[0]
-        if first.node_hours(first.time_limit_s) > left:
-            step = 60 if queues(self.manifest.site) else 1
-            first.time_limit_s = left / first.node_hours(1) // step * step
-            if first.time_limit_s >= first.estimate_s:
-                return [first]
-            reason = "over the budget: what is left does not cover the job's shortest time limit"
-            self._skip({first.trials[-1].point: reason})
-            self.backlog.settle(first.trials[-1].point, first.hosts)
-            return []
+    def _next_jobs(self, jobs: list[Job]) -> list[Job]:
         # A screen tries nodes alone first, so that one that never starts holds up no node set.
-        by_size = self.manifest.sweep.stop_at_wrong or self.manifest.sweep.screen
-        next_jobs = []
-        for job in jobs[:_MOST_JOBS]:
-            left -= job.node_hours(job.time_limit_s)
-            larger = job.placement.ranks != first.placement.ranks
-            if left < 0 or (larger and by_size):
-                break
-            next_jobs.append(job)
-        return next_jobs
+        if self.manifest.sweep.stop_at_wrong or self.manifest.sweep.screen:
+            ranks = jobs[0].placement.ranks
+            jobs = list(takewhile(lambda job: job.placement.ranks == ranks, jobs))
+        return jobs[:_MOST_JOBS]
 
     def _launch(self, jobs: list[Job], site: Site) -> None:
         outputs = [self._jobs.add(job) for job in jobs]
@@ -206,7 +192,7 @@ class Controller:
                     self.on_record(record)
                     self._halted |= record.status == "wrong" and self.manifest.sweep.stop_at_wrong
 
-    def _skip(self, reasons: dict[Point, str]) -> None:
+    def _skip(self, reasons: Mapping[Point, str]) -> None:
         said = {(record.point, record.reason) for record in self.folder.records}
         site = self.manifest.site
         new = [skipped(p, site, why) for p, why in reasons.items() if (p, why) not in said]

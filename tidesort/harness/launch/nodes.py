@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tidesort.harness.plan.jobs import Job
 from tidesort.library.errors import InputError
 from tidesort.schema import hostlists
+from tidesort.schema.constraints import satisfies
 from tidesort.schema.sites import Site
 
 # States in which Slurm starts no job on a node. A star marks one that does not respond.
@@ -75,13 +76,16 @@ def _offered(site: Site) -> list[str]:
         )
         reserved = set(hostlists.expand(found[1])) if found else set()
         nodes = [node for node in nodes if node.name in reserved]
-    if site.partition:
-        nodes = [node for node in nodes if node.partition.rstrip("*") in site.partition.split(",")]
-    elif not site.reservation:
-        nodes = [node for node in nodes if node.partition.endswith("*")]
+    named = [site.within(each).partition for each in site.partitions or [None]]
+    listed = {name for names in named if names for name in names.split(",")}
+    nodes = [
+        node
+        for node in nodes
+        if node.partition.rstrip("*") in listed
+        or (None in named and (site.reservation or node.partition.endswith("*")))
+    ]
     if site.constraint:
-        choices = [set(re.split("[&,]", each)) for each in site.constraint.split("|")]
-        nodes = [n for n in nodes if any(each <= set(n.features.split(",")) for each in choices)]
+        nodes = [n for n in nodes if satisfies(n.features.split(","), site.constraint)]
     return list(dict.fromkeys(node.name for node in nodes))
 
 

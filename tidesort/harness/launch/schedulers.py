@@ -28,6 +28,7 @@ def reframe_name(site: Site) -> str:
 def options(job: Job, site: Site) -> list[str]:
     if not queues(site):
         return []
+    site = site.within(job.partition)
     named: dict[str, object]
     if site.scheduler == "slurm":
         # ReFrame would round the nodes down. A requeued job would write its output twice.
