@@ -67,6 +67,11 @@ def test_savings_pay_for_what_was_set_aside():
     assert launches[0] < launches[1] == 3 * len(planner.points())
 
 
+def test_the_default_budget_reaches_2000_nodes():
+    nodes = [job.placement.nodes for job in rounds(acceptance(load_sweep("acceptance").budget), 1)]
+    assert (nodes[0], max(nodes)) == (1, 2000)
+
+
 def test_a_plan_names_the_budget_that_reaches_the_whole_machine():
     short = listed(acceptance(50))
     assert max(job.placement.nodes for job in short.jobs) < short.out_of_reach.nodes == 2000

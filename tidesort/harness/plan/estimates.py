@@ -26,8 +26,11 @@ class ModelEstimator:
         return forecast(point, costs).total + checking
 
     def start_s(self, placement: Placement) -> float:
-        """Starting and ending the ranks."""
-        return 2 if placement.nodes == 1 else 10 + placement.ranks / 2000
+        """Starting and ending the ranks.
+
+        MVAPICH2 publishes 22 s for MPI_Init on 229,376 ranks. This allows three times as long.
+        """
+        return 2 if placement.nodes == 1 else 10 + placement.ranks / 4000
 
 
 _MESSAGE_S = 100e-6
