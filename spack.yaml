@@ -1,4 +1,4 @@
-# Builds the backends with Spack 1.x: `spack -e . install`. See docs/install.md.
+# Builds the backends with Spack 1.0 or later: `spack -e . install`. See docs/install.md.
 # The paths stay inside this folder, since the checks install from a copy of it.
 spack:
   specs:
@@ -14,9 +14,22 @@ spack:
     all:
       providers:
         mpi: [openmpi]
-    # Open MPI's OpenSHMEM runs over UCX alone.
+    # By default, Spack builds these three for TCP alone, and Open MPI for no scheduler. Unlike
+    # `variants`, `prefer` also wins over such a build that is already installed.
     openmpi:
-      variants: fabrics=ucx
+      prefer: [fabrics=ucx schedulers=auto]  # Its OpenSHMEM runs over UCX alone.
+    ucx:
+      prefer: [+cma +verbs +rdmacm +rc +ud +dc +mlx5_dv]
+    libfabric:
+      prefer: ["fabrics=verbs,rxm,shm,tcp"]
   concretizer:
     unify: true
-  view: true
+  view:
+    # Jobs put this first on PATH, so it must hold one mpirun, and none of the scheduler's commands.
+    default:
+      root: .spack-env/view
+      exclude: [hydra, sos, slurm, openpbs]
+    # Sandia OpenSHMEM's own mpirun, for openshmem=sos.
+    shmem:
+      root: .spack-env/shmem
+      select: [hydra]

@@ -17,7 +17,7 @@ gate:
       junit: results/gate/junit.xml
 
 spack:
-  timeout: 4h
+  timeout: 3h  # The most that GitLab.com's hosted runners allow.
   script:
     - apt-get install -qq -y build-essential gfortran bzip2 curl file unzip xz-utils zstd
     - git clone --depth 2 --branch releases/v1.1 https://github.com/spack/spack.git /opt/spack

@@ -105,6 +105,9 @@ def install(environment):
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] == ["--version"]:
+        print("1.0.0")
+        sys.exit()
     flag, folder, verb = sys.argv[1:]
     assert (flag, verb) == ("-e", "install")
     install(Path(folder))

@@ -25,6 +25,7 @@ MAX_OVERSUBSCRIBED_RANKS = 64
 Scheduler = Literal["local", "slurm", "pbs", "torque"]
 Launcher = Literal["mpirun", "openmpi", "hydra", "srun", "aprun", "pals"]
 Builder = Literal["cmake", "spack"]
+Fabric = Literal["infiniband", "slingshot", "omnipath", "efa", "tcp"]
 
 # The fields that each scheduler cannot express.
 _UNSUPPORTED: dict[Scheduler, tuple[str, ...]] = {
@@ -116,6 +117,7 @@ class Spack(FileModel):
     """What a site changes in the Spack environment."""
 
     variants: Line | None = None
+    fabric: Annotated[Fabric, Lowered] | None = None
     config: Line | None = None
 
 
