@@ -102,7 +102,7 @@ def setup(site: Site, transport: Transport) -> list[str]:
     """The shell lines that put the launcher on the path."""
     lines = shell_lines(site.software(transport))
     if site.made_by == "spack":
-        lines.append(f'export PATH={shlex.quote(str(spack.prefix(site) / "bin"))}:"$PATH"')
+        lines.append(f'export PATH={shlex.quote(spack.search_path(site, transport))}:"$PATH"')
     return lines
 
 
