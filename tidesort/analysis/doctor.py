@@ -23,6 +23,7 @@ _FAST = re.compile(
     r"Using (?:ofi|uct|usnic|ugni|openib) btl|(?:tag|am|rma)\((?:rc|dc|ud|ugni)"
     r"|provider\s*[:=]\s*(?:cxi|verbs|psm|opx|efa|mlx|gni)"
 )
+_GLIBC = re.compile(r"version .GLIBC_([\d.]+). not found \(required by ([^)\n]+)\)")
 _NO_VECTORS = ("SCALAR", "EMU128")
 
 
@@ -45,10 +46,27 @@ def examine(mpi: PointResult, shmem: PointResult, log: str) -> Iterator[Finding]
         yield _binding(mpi.record)
         yield _vectors(str(seen.get("simd")))
         yield network(log, mpi.record.nodes or 1)
+    yield from _glibc(log, mpi)
     if shmem.state == "verified":
         yield Finding("ok", "SHMEM", f"sorted on {shmem.point.ranks} ranks")
     else:
         yield Finding("warning" if shmem.state == "skipped" else "FAILED", "SHMEM", shmem.reason)
+
+
+def _glibc(log: str, mpi: PointResult) -> Iterator[Finding]:
+    """The loader's complaint. For a plug-in it is not fatal, and MPI takes a slower network."""
+    if not (needs := _GLIBC.findall(log)):
+        return
+    version, file = max(needs, key=lambda need: [int(n) for n in re.findall(r"\d+", need[0])])
+    if mpi.record and mpi.record.environment.get("builder") == "image":
+        advice = (
+            "the image's. Use --builder cmake, or make the image from a newer base, as with "
+            'IMAGE_FLAGS="--build-arg BASE=debian:trixie-slim"'
+        )
+    else:
+        advice = "the compute nodes'. Build on a node that has their operating system"
+    text = f"{file} needs glibc {version}, which is newer than {advice}"
+    yield Finding("warning" if mpi.state == "verified" else "FAILED", "glibc", text)
 
 
 def _world(record: Record) -> Finding:

@@ -8,7 +8,8 @@ from typer import Option
 from tidesort.cli import options
 from tidesort.cli.output import say
 from tidesort.harness import direct
-from tidesort.harness.launch.software import build_with_cmake
+from tidesort.harness.launch.software import link_build
+from tidesort.library.errors import TidesortError
 from tidesort.schema.sites import Software
 
 
@@ -17,17 +18,21 @@ def command(
     builder: options.Builder = None,
     software: Annotated[Path | None, Option(hidden=True)] = None,
     link: Annotated[Path | None, Option(hidden=True)] = None,
+    optional: Annotated[bool, Option("--optional", hidden=True)] = False,
 ) -> None:
     """Build the backends, unless they are cached, and print the build's prefix."""
     # The hidden flags serve the checks' build fixture.
     if software and link:
-        link.unlink(missing_ok=True)
-        link.symlink_to(build_with_cmake(Software.model_validate_json(software.read_bytes())))
+        link_build(Software.model_validate_json(software.read_bytes()), link, optional)
         return
     where = options.chosen_site(site)
     where = options.with_builder(where, builder or where.builder)
     prefix = direct.built(where, "mpi")
-    shmem = direct.built(where, "shmem") if where.shmem else prefix
-    if not where.simulate and not (shmem / "bin/tidesort-bench-shmem").exists():
-        say("No OpenSHMEM was found, so the shmem backend is left out.")
+    try:
+        shmem = direct.built(where, "shmem") if where.shmem else prefix
+    except TidesortError as error:
+        say(f"The shmem backend is left out: {error}")
+    else:
+        if not where.simulate and not (shmem / "bin/tidesort-bench-shmem").exists():
+            say("No OpenSHMEM was found, so the shmem backend is left out.")
     print(prefix)

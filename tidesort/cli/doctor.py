@@ -12,7 +12,16 @@ from tidesort.library.errors import TidesortError
 from tidesort.report.blocks import Table
 from tidesort.report.formats.terminal import terminal
 from tidesort.schema import folders
+from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep
+
+
+def _nodes(site: Site) -> int:
+    """Two, so that the network is used, or as few as the site's partitions take."""
+    held = allocation(site)
+    partitions = site.partitions if site.partitions and site.queues(held) else []
+    fewest = min((max(2, each.min_nodes) for each in partitions if each.max_nodes != 1), default=2)
+    return min(fewest, usable_nodes(site, held))
 
 
 def command(
@@ -24,7 +33,7 @@ def command(
     sweep = Sweep(
         name="doctor",
         backends=["mpi", "shmem"],
-        nodes=[min(2, usable_nodes(where, allocation(where)))],
+        nodes=[_nodes(where)],
         ranks_per_node=[2 if where.oversubscribes else min(2, where.cores_per_node)],
         items=[1000],
         repeats=1,

@@ -28,11 +28,12 @@ _STARTS: dict[Launcher, str] = {"openmpi": "openmpi", "hydra": "mpich"}
 
 @dataclass(frozen=True)
 class Contents:
-    """What an image's labels say that it holds."""
+    """What an image's labels say that it holds, and the program that read them."""
 
     mpi: str
     version: str
     transports: tuple[str, ...]
+    runtime: str  # apptainer, or else singularity.
 
     @property
     def launcher(self) -> Launcher:
@@ -50,18 +51,24 @@ def contents(site: Site) -> Contents:
 def _inspect(file: str, setup: tuple[str, ...]) -> Contents:
     if not Path(file).is_file():
         raise InputError(f"the image {file} is not a file. `make image` builds one")
-    inspect = shlex.join(["apptainer", "inspect", "--json", "--labels", file])
-    script = "\n".join(["exec 3>&1 >/dev/null", *setup, f"{inspect} >&3"])
+    inspect = [
+        "runtime=apptainer; command -v apptainer || runtime=singularity",
+        f"echo $runtime >&3; $runtime inspect --json --labels {shlex.quote(file)} >&3",
+    ]
+    script = "\n".join(["exec 3>&1 >/dev/null", *setup, *inspect])
     done = subprocess.run(
         ["bash", "-c", script], capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode == _NOT_FOUND:
         raise TidesortError(
-            "Apptainer is missing. Install it from conda-forge, or add its module to the site"
+            "Apptainer is missing, and so is Singularity. "
+            "Install Apptainer from conda-forge, or add either one's module to the site"
         )
+    runtime, _, answer = done.stdout.partition("\n")
     if done.returncode:
-        raise InputError(f"Apptainer cannot read {file}: {' '.join(done.stderr.split())[-300:]}")
-    labels = json.loads(done.stdout)["data"]["attributes"].get("labels", {})
+        cause = " ".join(done.stderr.split())[-300:]
+        raise InputError(f"{runtime.title() or 'Apptainer'} cannot read {file}: {cause}")
+    labels = json.loads(answer)["data"]["attributes"].get("labels", {})
     form, mpi, version, transports = (
         labels.get(_LABEL + name, "") for name in ("format", "mpi", "mpi.version", "transports")
     )
@@ -69,7 +76,7 @@ def _inspect(file: str, setup: tuple[str, ...]) -> Contents:
         raise InputError(
             f"{file} is not a benchmark image that this tidesort knows. `make image` builds one"
         )
-    return Contents(mpi, version, tuple(transports.split(",")))
+    return Contents(mpi, version, tuple(transports.split(",")), runtime)
 
 
 def require_match(site: Site, launcher: Launcher) -> None:
@@ -84,10 +91,12 @@ def require_match(site: Site, launcher: Launcher) -> None:
 
 
 def advice(site: Site, records: Iterable[Record]) -> str:
-    """The likely cause, if the host's launcher started the ranks in separate worlds."""
+    """The likely cause, if the host's launcher could not start the ranks in one world."""
     if not site.image.file or site.launches_inside:
         return ""
-    early = (r.reason or "" for r in records if r.status == "failed" and "mpi" not in r.environment)
+    early = [r.reason or "" for r in records if r.status == "failed" and "mpi" not in r.environment]
+    if any("GLIBC_" in reason for reason in early):
+        return "A host library needs a newer glibc than the image's. tidesort doctor gives the fix."
     if not any("world" in reason or "before the first point" in reason for reason in early):
         return ""
     held = contents(site)
@@ -116,8 +125,9 @@ def exec_options(job: Job, site: Site, folder: Path) -> list[str]:
     saved += [str((folder / trial.trace).parent) for trial in job.trials if trial.trace]
     # Without --no-eval, Apptainer runs `$(...)` in variables.
     words = ["--no-eval"]
-    if not site.launches_inside:
+    if not site.launches_inside and contents(site).runtime == "apptainer":
         # Ranks in separate user namespaces cannot read each other's memory, and hang.
+        # Singularity has no such option: installed with setuid, it makes no user namespace.
         words.append("--sharens")
     for path in dict.fromkeys([str(folder), *saved, *image.bind, *image.libraries]):
         words += ["--mount", _mount(path)]

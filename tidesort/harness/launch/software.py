@@ -4,7 +4,10 @@ import shlex
 from pathlib import Path
 
 from tidesort.library.builds import Variant, build
+from tidesort.library.errors import TidesortError
 from tidesort.schema.sites import Software
+
+_FAILURE = "failure.txt"
 
 
 def shell_lines(software: Software) -> list[str]:
@@ -19,3 +22,21 @@ def shell_lines(software: Software) -> list[str]:
 def build_with_cmake(software: Software) -> Path:
     tools = (software.compiler, software.mpi_compiler, software.shmem_compiler)
     return build(Variant(*tools, software.cmake_options, tuple(shell_lines(software))))
+
+
+def link_build(software: Software, link: Path, optional: bool) -> None:
+    """Links to the build. If an optional one fails, the link is a folder that holds the cause."""
+    link.unlink(missing_ok=True)
+    try:
+        link.symlink_to(build_with_cmake(software))
+    except TidesortError as error:
+        if not optional:
+            raise
+        link.mkdir()
+        (link / _FAILURE).write_text(" ".join(str(error).split())[:600], encoding="utf-8")
+
+
+def failure(link: Path) -> str | None:
+    """Why an optional build failed, in one line."""
+    file = link / _FAILURE
+    return file.read_text("utf-8") if file.exists() else None
