@@ -201,7 +201,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
     def use_the_image(self, job, launcher):
         outer, inner = scripts.in_image(job, SITE, launcher)
         self.job.launcher = FixedLauncher(outer)
-        self.container_platform = "Apptainer"
+        self.container_platform = images.contents(SITE).runtime.title()
         platform = self.container_platform
         platform.image = shlex.quote(SITE.image.file)
         platform.command = inner

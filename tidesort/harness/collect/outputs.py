@@ -14,7 +14,7 @@ _MARK = re.compile(r"tidesort-([a-z]+) ?(.*)")
 _LOG_TAIL_BYTES = 64 * 1024
 # Patterns for the line of a log that explains a failure, from the most specific to any line.
 _ERROR_LINES = (
-    r"command not found|No such file|error while loading|[Oo]ut [Oo]f [Mm]emory|oom[-_]kill",
+    r"command not found|No such file|error while loading|GLIBC_|[Oo]ut [Oo]f [Mm]emory|oom[-_]kill",
     r"not enough slots|exited on signal|Segmentation fault|Aborted|Killed",
     r"[Ee]rror|ERROR",
     r"\w",

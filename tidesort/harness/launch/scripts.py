@@ -77,7 +77,7 @@ def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
     if site.image.file:
         outer, inner = in_image(job, site, launcher)
         options = images.exec_options(job, site, folder)
-        words = [shlex.join([*outer, "apptainer", "exec"]), *options]
+        words = [shlex.join([*outer, images.contents(site).runtime, "exec"]), *options]
         words += [shlex.quote(site.image.file), inner]
     else:
         words = [shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)]
