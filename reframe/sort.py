@@ -113,12 +113,14 @@ class Build(rfm.CompileOnlyRegressionTest):
                 software.model_dump_json(exclude_none=True), encoding="utf-8"
             )
             flags = ["--software", f"{link.name}.json", "--link", link.name]
+            flags += ["--optional"] * (link.name == "shmem")
             commands[link] = shlex.join([sys.executable, "-m", "tidesort", "build", *flags])
         self.build_system.commands = list(commands.values())
 
     @sanity_function
     def has_the_driver(self):
-        drivers = (self.prefix_of(each) / "bin/tidesort-bench-mpi" for each in self.transports)
+        needed = (each for each in map(self.prefix_of, self.transports) if each.name != "shmem")
+        drivers = (prefix / "bin/tidesort-bench-mpi" for prefix in needed)
         return sn.assert_true(all(map(Path.exists, drivers)), "the build made no driver")
 
 

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from tidesort.harness.launch import images, launchers
+from tidesort.harness.launch import images, launchers, software
 from tidesort.harness.plan.jobs import LOG, OUTPUT, POINTS, Job
 from tidesort.model import platforms
 from tidesort.schema import host
@@ -93,7 +93,7 @@ def skip_line(job: Job, site: Site, prefix: Path) -> str | None:
         cause = f"the image holds {held}. Use the Open MPI image"
     else:
         present = (prefix / job.program).exists()
-        cause = (
+        cause = software.failure(prefix) or (
             "the build found no oshcc. Install Open MPI with OpenSHMEM, "
             "or set shmem_compiler in the site file"
         )
