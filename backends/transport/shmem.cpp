@@ -5,16 +5,30 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <cmath>
+#include <cstdlib>
 #include <exception>
 #include <stdexcept>
+#include <string_view>
 
 #include "tuning.hpp"
 
 namespace tidesort {
 namespace {
 
+// The bytes that a variable such as SHMEM_SYMMETRIC_SIZE=1.5G states, or 0.
+double size_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  if (text == nullptr) return 0;
+  char* suffix = nullptr;
+  const double number = std::strtod(text, &suffix);
+  const auto unit = std::string_view("KMGT").find(static_cast<char>(std::toupper(*suffix)));
+  return unit == std::string_view::npos ? number : number * std::pow(1024, unit + 1);
+}
+
 // A symmetric block puts scratch at the same address on every rank, as remote gets require.
-void* allocate(std::size_t bytes, void* /*arg*/) { return shmem_align(64, bytes); }
+void* allocate(std::size_t bytes, void* /*arg*/) { return symmetric_block(64, bytes); }
 
 // Freeing is collective, and the other ranks do not take part if this one has thrown an exception.
 void release(void* block, std::size_t /*bytes*/, void* /*arg*/) {
@@ -24,6 +38,16 @@ void release(void* block, std::size_t /*bytes*/, void* /*arg*/) {
 static_assert(tuning::kMostBundled * sizeof(Piece) <= Mailbox::kMessageBytes);
 
 }  // namespace
+
+void* symmetric_block(std::size_t alignment, std::size_t bytes) {
+  // The forwarder's buffer, and room for the mailbox and the verifier.
+  constexpr std::size_t kTaken = tuning::kMostForwardedBytes + (1 << 20);
+  // Each library reads one of these, so only a request past all of them is sure to fail.
+  const double heap = std::max({size_in("SHMEM_SYMMETRIC_SIZE"), size_in("XT_SYMMETRIC_HEAP_SIZE"),
+                                size_in("SHMEM_SYMMETRIC_HEAP_SIZE")});
+  if (heap > 0 && static_cast<double>(bytes + kTaken) > heap) return nullptr;
+  return shmem_align(alignment, bytes);
+}
 
 std::string host_name() {
   std::array<char, 256> name{};
@@ -37,7 +61,7 @@ ShmemTransport::ShmemTransport()
     : Transport(shmem_my_pe(), shmem_n_pes()),
       mailbox_(meter),
       heap_{allocate, release, nullptr},
-      buffer_(static_cast<std::byte*>(allocate(tuning::kMostForwardedBytes, nullptr))) {
+      buffer_(static_cast<std::byte*>(shmem_align(64, tuning::kMostForwardedBytes))) {
   if (!buffer_) throw std::runtime_error("the symmetric heap has no room for a forwarder's buffer");
   set_host(host_name());
 }

@@ -12,6 +12,10 @@ namespace tidesort {
 
 std::string host_name();
 
+// As shmem_align, which is collective. On a full heap Cray's library ends the job and returns no
+// null pointer, so a block past the size that the environment gives the heap is refused here.
+void* symmetric_block(std::size_t alignment, std::size_t bytes);
+
 // It spans all ranks. Construction and destruction are collective.
 class ShmemTransport final : public Transport {
  public:

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "transport/shmem.hpp"
 #include "world/network.hpp"
 
 namespace tidesort {
@@ -16,7 +17,7 @@ class ShmemNetwork final : public Network {
  public:
   explicit ShmemNetwork(std::size_t bytes)
       : bytes_(bytes),
-        base_(static_cast<std::byte*>(shmem_align(4096, bytes))),
+        base_(static_cast<std::byte*>(symmetric_block(4096, bytes))),
         sync_(static_cast<long*>(shmem_malloc(SHMEM_ALLTOALL_SYNC_SIZE * sizeof(long)))) {
     if (base_ == nullptr || sync_ == nullptr) {
       throw std::runtime_error("the symmetric heap has no room for " + std::to_string(bytes) +
