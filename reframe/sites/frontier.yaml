@@ -9,5 +9,6 @@ shmem:
   modules: [cray-dsmml, cray-openshmemx]
 cores_per_node: 56
 memory_per_node: 512GiB
+total_nodes: 9856
 max_nodes: 9472
 max_time: 2h  # Jobs of 92 nodes or more may take longer

@@ -10,5 +10,6 @@ shmem:
   modules: [cray-dsmml, cray-openshmemx]
 cores_per_node: 128
 memory_per_node: 224GiB
+total_nodes: 2048
 max_nodes: 512
 max_time: 48h

@@ -1,4 +1,4 @@
-# From one full node to the whole site, as far as the budget goes. --budget changes it.
+# From one full node to the largest job that the site takes. --budget changes the budget.
 backends: [mpi, shmem]
 nodes: auto
 groups:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,10 +15,11 @@ import yaml
 from support import spack_stand_in
 from support.commands import run, saved, script, statuses, tidesort
 
-from tidesort.harness.launch import spack
+from tidesort.harness.launch import launchers, spack
 from tidesort.harness.preparation import load_site
 from tidesort.library import resources
 from tidesort.schema.results import read_records
+from tidesort.schema.sites import Site
 
 SCHEMA = os.environ.get("TIDESORT_SPACK_SCHEMA")
 VARIANTS = ["~shmem~baselines", "+shmem~baselines openshmem=sos", "~shmem+baselines"]
@@ -89,6 +91,46 @@ def test_a_missing_spack_is_named(tmp_path, command):
     done = tidesort(*command, "--builder", "spack", cwd=tmp_path)
     assert done.returncode == 1
     assert "Spack is missing" in done.stderr
+
+
+@pytest.mark.parametrize(("version", "refused"), [("0.23.1 (2bfcc69)", True), ("1.0.0", False)])
+def test_a_spack_before_version_1_is_refused(tmp_path, version, refused):
+    script(tmp_path / "spack", f"echo '{version}'")
+    site = Site(setup=f'PATH={shlex.quote(str(tmp_path))}:"$PATH"')
+    lines = "\n".join(spack.preparation(site))
+    done = subprocess.run(["bash", "-ec", lines], capture_output=True, text=True)
+    assert (bool(done.returncode), "Spack 1.0 or later" in done.stderr) == (refused, refused)
+
+
+@pytest.mark.parametrize(
+    ("site", "fabric", "openmpi", "libfabric"),
+    [
+        ("local", None, "fabrics=ucx schedulers=auto", "verbs"),
+        ("slurm", "InfiniBand", "fabrics=ucx schedulers=slurm", "verbs"),
+        ("slurm", "slingshot", "fabrics=ofi,ucx schedulers=slurm", "cxi"),
+        ("pbs", "omnipath", "fabrics=ofi,ucx schedulers=tm", "opx"),
+        ("pbs", "tcp", "fabrics=ucx schedulers=tm", "tcp"),
+    ],
+)
+def test_mpi_is_built_for_the_sites_fabric_and_scheduler(site, fabric, openmpi, libfabric):
+    site = Site(**load_site(site).model_dump() | {"spack": {"fabric": fabric}})
+    packages = yaml.safe_load((spack.stage(site) / "spack.yaml").read_text())["spack"]["packages"]
+    assert packages["openmpi"]["prefer"] == [openmpi]
+    assert libfabric in packages["libfabric"]["prefer"][0]
+    (ucx,) = packages["ucx"]["prefer"]
+    assert ("+cma" in ucx, "+verbs" in ucx) == (True, libfabric == "verbs")
+
+
+def test_each_transport_finds_its_own_mpirun():
+    site = Site(builder="spack", spack={"variants": "openshmem=sos"})
+    staged = spack.stage(site)
+    for view in yaml.safe_load((staged / "spack.yaml").read_text())["spack"]["view"].values():
+        (tools := staged / view["root"] / "bin").mkdir(parents=True)
+        has_hydra = "hydra" in view.get("select", ["hydra"]) and "hydra" not in view.get(
+            "exclude", []
+        )
+        script(tools / "mpirun", "echo HYDRA" if has_hydra else "echo Open MPI")
+    assert [launchers.kind(site, each) for each in ("mpi", "shmem")] == ["openmpi", "hydra"]
 
 
 def test_spacks_own_error_reaches_the_user(tmp_path, stand_in):

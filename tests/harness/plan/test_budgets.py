@@ -102,6 +102,6 @@ def test_a_listed_job_that_the_budget_cannot_start_is_warned_of(tmp_path):
         2,
     ]
     files = (saved(tmp_path / "a.yaml", **sweep), "--site", saved(tmp_path / "b.yaml", **site))
-    assert "time limits of the last 2 jobs, on up to 4 nodes" in tidesort("plan", *files).stdout
+    assert "time limits of 2 of the 3 jobs (nodes: 2-4)" in tidesort("plan", *files).stdout
     jobs = json.loads(tidesort("plan", *files, "--json").stdout)["jobs"]
     assert [job["at_risk"] for job in jobs] == [False, True, True]

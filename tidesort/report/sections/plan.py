@@ -17,7 +17,9 @@ def plan_blocks(plan: PlanListing, site: str) -> list[Block]:
     """The largest job, the points and the cost; then a row for each size of job."""
     notes = [*_set_aside(plan), *budget_warnings(plan)]
     if any(job.points[0].transport == "shmem" for job in plan.jobs):
-        notes.append("The shmem points are skipped if the site has no OpenSHMEM: doctor tells.")
+        notes.append(
+            "The shmem points are skipped if the site has no OpenSHMEM: check with doctor."
+        )
     table = [_table(plan.jobs)] if plan.jobs else []
     return [*map(Text, _opening(plan, site)), *table, *map(Text, [*notes, f"Basis: {plan.basis}."])]
 
@@ -81,11 +83,11 @@ def _set_aside(plan: PlanListing) -> Iterator[str]:
 def budget_warnings(plan: PlanListing) -> Iterator[str]:
     """The listed jobs that a run may shorten or skip."""
     if risky := [job for job in plan.jobs if job.at_risk]:
-        largest = plural(max(job.nodes for job in risky), "node")
-        kept = ", but for the reserved point" * any(job.reserved_node_hours for job in risky)
+        nodes = _span((job.nodes for job in risky), "{:,}".format)
+        kept = ". The largest job keeps its reserve" * any(job.reserved_node_hours for job in risky)
         yield (
-            f"Warning: the budget does not cover the time limits of the last "
-            f"{plural(len(risky), 'job')}, on up to {largest}."
+            f"Warning: the budget does not cover the time limits of {len(risky):,} of the "
+            f"{plural(len(plan.jobs), 'job')} (nodes: {nodes})."
         )
         yield f"If the earlier jobs leave too little, run shortens those or skips them{kept}."
 
