@@ -16,8 +16,8 @@ from tidesort.schema.results import read_records
 COMMAND = [sys.executable, "-m", "tidesort"]
 
 
-def tidesort(*arguments, **options):
-    command = [*COMMAND, *map(str, arguments)]
+def tidesort(*arguments, before=(), **options):
+    command = [*before, *COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=1800, **options)
 
 
@@ -50,30 +50,44 @@ def statuses(out):
     return Counter(record.status for record in read_records(out))
 
 
-class HeldRun:
-    """A real run, whose output is held back at its first job's second point until `release`."""
+def status(out, before=(), **options):
+    done = tidesort("status", out, "--json", before=before, **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
 
-    def __init__(self, folder, launcher, site, environment=None, out=None, points=3):
+
+class HeldRun:
+    """A real run, whose first job waits inside its second point until `release`.
+
+    That point saves its input, and rank 0's file is a pipe that nobody reads yet.
+    """
+
+    def __init__(self, folder, site, slurm=None, out=None, flags=(), **sweep):
         self.out = out or folder / "out"
-        self.environment = environment
-        self.points = 2 * points
-        self.hold = folder / "hold"
-        self.hold.touch()
+        self.options = {"env": slurm.environment} if slurm else {}
+        self.on_login = slurm.on() if slurm else []
+        sweep = {"ranks": [1, 2], "items": [1, 2, 3], "timeout": "5m"} | sweep
+        self.points = len(sweep["ranks"]) * len(sweep["items"])
+        self.pipe = folder / "input-0.bin"
+        os.mkfifo(self.pipe)
         holding = script(
             folder / "launcher",
-            f"""set -o pipefail
-            {launcher} "$@" | while read -r line; do
-                echo "$line"
-                while [ "$line" = "tidesort-start 1" ] && [ -e {self.hold} ]; do sleep 0.1; done
-            done""",
+            f"""points=${{@: -1}}
+            [[ $points != */jobs/0001-* ]] ||
+                sed -i 's|"items_per_rank": 2,|& "save_data": "{folder}",|' "$points"
+            exec {"srun" if slurm else "mpirun"} "$@" """,
         )
-        site = saved(folder / "site.yaml", **site, launcher_program=holding, max_jobs=1)
-        sweep = saved(folder / "sweep.yaml", ranks=[1, 2], items=list(range(1, points + 1)))
-        command = [*COMMAND, "run", sweep, "--site", site, "--out", self.out, "--no-report"]
+        site = saved(folder / "site.yaml", **{"max_jobs": 1} | site, launcher_program=holding)
+        sweep = saved(folder / "sweep.yaml", **sweep)
+        command = ["run", sweep, "--site", site, "--out", self.out, "--no-report", *flags]
         # A shell starts background work, such as these tests, with Ctrl-C ignored.
         heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
         self.process = subprocess.Popen(
-            command, env=environment, stderr=subprocess.PIPE, text=True, preexec_fn=heeding
+            [*self.on_login, *COMMAND, *command],
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=heeding,
+            **self.options,
         )
         records = self.out / "records.jsonl"
         wait_until(lambda: records.exists() and records.read_text().endswith("\n"), 600)
@@ -83,19 +97,26 @@ class HeldRun:
         (file,) = self.out.glob("jobs/0001-*/job.id")
         return json.loads(file.read_text())
 
+    def status(self):
+        return status(self.out, self.on_login, **self.options)
+
     def release(self):
-        self.hold.unlink(missing_ok=True)
+        if self.pipe.exists():
+            reader = os.open(self.pipe, os.O_RDONLY | os.O_NONBLOCK)
+            time.sleep(0.5)
+            self.pipe.unlink()
+            self._reader = os.fdopen(reader)
 
     def finish(self):
         """Its exit status, and what it said."""
-        said = self.process.communicate(timeout=120)[1]
+        said = self.process.communicate(timeout=300)[1]
         assert "Traceback" not in said
         return self.process.returncode, said
 
-    def assert_resumes(self):
+    def assert_resumes(self, on=None):
         """Every point ends with exactly one record, and the first one is the same."""
         self.release()
-        done = run(None, self.out, "--resume", env=self.environment)
+        done = run(None, self.out, "--resume", before=on or self.on_login, **self.options)
         assert done.returncode == 0, done.stderr
         assert (self.out / "records.jsonl").read_text().startswith(self.first)
         assert statuses(self.out) == {"verified": self.points}

@@ -12,20 +12,19 @@ from reframe.core.exceptions import JobSchedulerError, SpawnedProcessError, Spaw
 
 from tidesort.harness.launch.schedulers import SCHEDULERS, slurm
 from tidesort.harness.launch.schedulers.interface import Handle
-from tidesort.harness.plan.jobs import HANDLE, SCRIPT
+from tidesort.harness.plan.jobs import HANDLE, SCRIPT, Job
 from tidesort.library.errors import InputError
 from tidesort.schema.folders import store
 from tidesort.schema.host import Process
 
 
-def handle_of(job: Any, time_limit_s: float) -> Handle:
+def _handle(job: Any, time_limit_s: float) -> Handle:
     scheduler = job.scheduler.registered_name
     if scheduler not in SCHEDULERS:
         raise InputError(f"tidesort cannot follow {scheduler} jobs. Use {', '.join(SCHEDULERS)}")
     return Handle(
         scheduler=scheduler,
         name=job.name,
-        id=job.jobid or "",
         user=getpass.getuser(),
         clusters=slurm.clusters_in([*job.sched_access, *job.options, *job.cli_options]),
         submitted=time.time(),
@@ -33,8 +32,9 @@ def handle_of(job: Any, time_limit_s: float) -> Handle:
     )
 
 
-def submit(job: Any, handle: Handle, folder: Path, start: Callable[[], None]) -> None:
-    """`start` has ReFrame write the script and submit it. The folder tells how that went."""
+def submit(job: Any, planned: Job, folder: Path, start: Callable[[], None]) -> str:
+    """`start` has ReFrame write the script and submit it. Returns the error, if any."""
+    handle = _handle(job, planned.time_limit_s)
     store(folder / HANDLE, handle)
     command = "sbatch" if SCHEDULERS[handle.scheduler] is slurm else "qsub"
     try:
@@ -52,6 +52,7 @@ def submit(job: Any, handle: Handle, folder: Path, start: Callable[[], None]) ->
         handle.process = Process.of(int(handle.id)) if handle.scheduler == "local" else None
     store(folder / HANDLE, handle)
     keep_script(job, folder)
+    return handle.error
 
 
 def keep_script(job: Any, folder: Path) -> None:
