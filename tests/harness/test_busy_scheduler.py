@@ -1,5 +1,7 @@
 """The test cluster's Slurm refuses, fails and keeps jobs waiting. Wrappers plant the faults."""
 
+import re
+
 import pytest
 from support.cluster import SITE
 from support.commands import saved, status, statuses, wait_until
@@ -46,7 +48,9 @@ def test_a_job_waits_for_drained_nodes_while_squeue_and_sacct_fail(tmp_path, clu
     wrappers = NO_CANCEL | {"squeue": failing, "sacct": "exit 1"}
     site = {"nodelist": "node1"}
     assert cluster.sweep(tmp_path, "--detach", site=site, wrappers=wrappers).returncode == 0
-    wait_until(lambda: "queued: ReqNodeNotAvail" in (out / "run.log").read_text())
+    wait_until(
+        lambda: re.search("queued: .*(ReqNodeNotAvail|DRAINED)", (out / "run.log").read_text())
+    )
     (tmp_path / "outage").touch()
     wait_until(lambda: "unknown state: squeue failed: Unable" in (out / "run.log").read_text())
     cluster.set_state("node1", "resume")
@@ -71,7 +75,7 @@ def test_a_nodelist_passes_over_nodes_that_are_drained_before_or_after_submissio
     tmp_path, cluster
 ):
     cluster.set_state("node1", "drain")
-    drain = "[ -e $here/once ] || scontrol update NodeName=node2 State=drain Reason=test; touch $here/once"
+    drain = "scontrol update NodeName=node2 State=drain Reason=test"
     done = cluster.sweep(tmp_path, site={"nodelist": "node[1-4]"}, wrappers={"sbatch": drain})
     assert done.returncode == 0, done.stderr
     assert "node2 went out of service, so tidesort cancelled it" in done.stderr

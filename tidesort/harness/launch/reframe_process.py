@@ -158,8 +158,8 @@ def _stop_with_parent(plain: str) -> None:
 if __name__ == "__main__":
     from reframe.frontend.cli import main
 
-    # ReFrame makes the path of a check absolute before it expands it, so that needs a plain folder.
+    # ReFrame makes these two paths absolute before it expands `$` in one and `%` in the other.
     with TemporaryDirectory(prefix="tidesort-", ignore_cleanup_errors=True) as plain:
-        sys.argv += ["-c", shutil.copy(resources.CHECKS / "sort.py", plain)]
+        sys.argv += ["-c", shutil.copy(resources.CHECKS / "sort.py", plain), "--perflogdir", plain]
         threading.Thread(target=_stop_with_parent, args=[plain], daemon=True).start()
         main()
