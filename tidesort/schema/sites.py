@@ -30,7 +30,7 @@ Fabric = Literal["infiniband", "slingshot", "omnipath", "efa", "tcp"]
 # The fields that each scheduler cannot express.
 _UNSUPPORTED: dict[Scheduler, tuple[str, ...]] = {
     "local": (
-        *("account", "partition", "partitions", "qos"),
+        *("account", "partitions", "partition", "qos"),
         *("reservation", "constraint", "nodelist", "exclude"),
     ),
     "slurm": (),

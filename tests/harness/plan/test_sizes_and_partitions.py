@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tidesort.cli import doctor
 from tidesort.harness.launch import schedulers
 from tidesort.harness.plan.planner import Planner
 from tidesort.library.errors import InputError
@@ -76,7 +77,7 @@ def test_a_share_of_the_memory_is_for_the_items_and_scratch_must_fit_too(placeme
             "partitions[0]: min_nodes is above",
         ),
         (Site, NODE | {"scheduler": "pbs", "partitions": QUEUES}, "takes no 'qos'"),
-        (Site, {"partitions": QUEUES}, "takes no 'partition"),
+        (Site, {"partitions": QUEUES}, "takes no 'partitions'"),
     ],
 )
 def test_a_wrong_size_or_partition_is_refused(model, fields, message):
@@ -107,6 +108,14 @@ def test_a_job_goes_to_the_first_partition_that_fits():
 def test_a_long_job_passes_over_a_short_partition(timeout, name, limit):
     (job,) = plan(SITE, nodes=1, timeout=timeout).jobs
     assert (job.partition.name, job.time_limit_s) == (name, limit)
+
+
+@pytest.mark.parametrize(
+    ("partitions", "nodes"),
+    [(QUEUES, 2), ([{"max_nodes": 1}, QUEUES[2]], 64), ([{"max_nodes": 1}], 1)],
+)
+def test_doctor_asks_for_a_job_that_a_partition_takes(partitions, nodes):
+    assert doctor._nodes(Site(**NODE, partitions=partitions)) == nodes
 
 
 def test_partitions_do_not_apply_inside_an_allocation():

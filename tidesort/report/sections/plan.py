@@ -104,6 +104,10 @@ def _bare(point: Point) -> tuple[object, ...]:
     return tuple(getattr(point, name) for name in Point.model_fields)
 
 
-def _span(counts: Iterable[int], write: Callable[[int], str] = format_count) -> str:
+def _short(count: int) -> str:
+    return f"{count:,}" if count % 1000 else format_count(count)
+
+
+def _span(counts: Iterable[int], write: Callable[[int], str] = _short) -> str:
     least, *others = sorted(set(counts))
     return "-".join(map(write, [least, *others[-1:]]))
