@@ -1,16 +1,19 @@
-"""The sort's checks: one for each job, which is one backend at one rank count.
+"""The sort's checks: one for each backend, scale and size. See docs/reframe.md.
 
 `tidesort run` hands over a batch of jobs. Under plain ReFrame they are those of the sweep
-TIDESORT_SWEEP on the site TIDESORT_SITE, both `local` by default. The results folder
-TIDESORT_BASELINE, if given, supplies their references.
+TIDESORT_SWEEP, on each partition that can run them, or on the site TIDESORT_SITE.
+
+Any site's ReFrame must be able to load this file, if only to say what it lacks.
 """
 
 import os
 import shlex
-import shutil
+import signal
 import sys
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
+from site import addsitedir
 from statistics import median
 
 import reframe as rfm
@@ -23,36 +26,62 @@ from reframe.core.builtins import (
     sanity_function,
     variable,
 )
+from reframe.core.exceptions import JobError, ReframeError
 from reframe.core.launchers import JobLauncher
-from reframe.utility.osext import change_dir
 
-from tidesort.harness.collect.outputs import JobOutput
-from tidesort.harness.launch import images, launchers, reframe_patches, schedulers, scripts, spack
-from tidesort.harness.launch.nodes import queues
-from tidesort.harness.launch.reframe_process import Batch
-from tidesort.harness.plan.jobs import HANDLE, OUTPUT, SCRIPT, Job
-from tidesort.harness.preparation import load_site, manifest_for, planner_for, whole_plan
-from tidesort.schema.sweeps import load_sweep
-
-reframe_patches.keep_paths_whole()
-
+LEAST_REFRAME, LEAST_PYTHON = (4, 7), (3, 10)
+ROOT = Path(__file__).resolve().parents[1]
+PYTHON = sys.executable
+BATCH, TARGETS, PROBLEM = None, {}, None
 # ReFrame loads this file from its own folder, and a relative path is from the user's.
 STARTED_IN = Path(os.environ.get("PWD", "."))
 
-if BATCH := Batch.from_environment():
-    SITE = BATCH.site
-    JOBS = [Job.read(folder) for folder in BATCH.folders]
-else:
-    with change_dir(STARTED_IN):
-        SITE = load_site(os.environ.get("TIDESORT_SITE", "local"))
-        planner = planner_for(load_sweep(os.environ.get("TIDESORT_SWEEP", "local")), SITE)
-    plan = whole_plan(planner, manifest_for(planner))
-    JOBS = plan.jobs
-    for point, reason in plan.set_aside.items():
-        print(f"Set aside {point.label()}: {reason}", file=sys.stderr)
-    if not JOBS:
-        raise ValueError("every point of the sweep was set aside")
+# A site's own ReFrame finds the package in the environment that `make setup` made.
+if not find_spec("tidesort"):
+    for packages in sorted(
+        ROOT.glob(".venv*/lib/python{}.{}/site-packages".format(*sys.version_info))
+    )[:1]:
+        addsitedir(str(packages))
+        PYTHON = str(packages.parents[2] / "bin/python")
 
+if not LEAST_REFRAME <= tuple(map(int, rfm.VERSION.split(".")[:2])) < (5, 0):
+    PROBLEM = "ReFrame {} is not supported. Use {}.{} or a later 4.x".format(
+        rfm.VERSION, *LEAST_REFRAME
+    )
+elif sys.version_info[:2] < LEAST_PYTHON:
+    PROBLEM = f"{sys.executable} is older than Python 3.10. Start ReFrame with a newer one"
+else:
+    try:
+        from tidesort.harness.collect.outputs import JobOutput
+        from tidesort.harness.launch import (
+            images,
+            launchers,
+            reframe_jobs,
+            reframe_patches,
+            schedulers,
+            scripts,
+            spack,
+        )
+        from tidesort.harness.launch.nodes import queues
+        from tidesort.harness.launch.reframe_process import Batch
+        from tidesort.harness.plan.jobs import OUTPUT
+        from tidesort.harness.suite import cases
+        from tidesort.harness.suite.results import SuiteResults
+        from tidesort.library.errors import TidesortError
+    except ImportError as error:
+        step = f"make setup VENV=.venv-reframe PYTHON={shlex.quote(sys.executable)}"
+        PROBLEM = f"this ReFrame cannot import it ({error}). In tidesort's folder, run once: {step}"
+    else:
+        reframe_patches.keep_paths_whole()
+        try:
+            BATCH = Batch.from_environment()
+            TARGETS = cases.targets(BATCH)
+        except TidesortError as error:
+            PROBLEM = str(error)
+
+
+JOBS = [job for target in TARGETS.values() for job in target.jobs.values()]
+ANY_SITE = next((target.site for target in TARGETS.values()), None)  # All are built alike.
 BASELINE = None if BATCH else os.environ.get("TIDESORT_BASELINE")
 
 
@@ -67,12 +96,27 @@ def baseline(origin, algorithm=None):
     return references(read_run(STARTED_IN / BASELINE), origin, algorithm=algorithm)
 
 
-if BASELINE:
+if BASELINE and JOBS:
     # Before any job runs, since a point with no threshold passes at any speed.
-    known = baseline("simulated" if SITE.simulate else "measured")
+    known = baseline("simulated" if ANY_SITE.simulate else "measured")
     for point in dict.fromkeys(trial.point for job in JOBS for trial in job.trials):
         if point not in known or known[point]["total"][2] is None:
             print(f"The baseline gives no threshold for {point.label()}", file=sys.stderr)
+
+
+def target_of(partition):
+    return TARGETS.get(partition.fullname) or TARGETS[cases.ANY]
+
+
+@cache
+def results_of(partition, environment):
+    parent = STARTED_IN / os.environ.get("TIDESORT_RESULTS", "results")
+    manifest = (TARGETS.get(partition) or TARGETS[cases.ANY]).manifest
+    return SuiteResults(parent, f"{partition.replace(':', '-')}-{environment}", manifest)
+
+
+# Kept outside the checks, since ReFrame copies a check's attributes into its report.
+OUTPUTS = {}
 
 
 class FixedLauncher(JobLauncher):
@@ -87,34 +131,33 @@ class FixedLauncher(JobLauncher):
 class Build(rfm.CompileOnlyRegressionTest):
     """Builds on the login node, and leaves the link `prefix` in its stage folder."""
 
-    #: The transports to build for. They differ only where the site has a `shmem` section.
-    transports = variable(list, value=sorted({job.transport for job in JOBS}))
-
     descr = "build"
     sourcesdir = None
     build_locally = True
     build_system = "CustomBuild"
     build_time_limit = "2h"
 
+    #: The transports to build for. They differ only where the site has a `shmem` section.
+    transports = variable(list, value=sorted({job.transport for job in JOBS}))
+
     def prefix_of(self, transport):
-        return Path(self.stagedir) / (transport if SITE.shmem else "prefix")
+        apart = target_of(self.current_partition).site.shmem
+        return Path(self.stagedir) / (transport if apart else "prefix")
 
     @run_before("compile")
     def use_the_cached_build(self):
-        commands = {}
+        site, commands = target_of(self.current_partition).site, {}
         for transport in self.transports:
-            software = SITE.software(transport)
-            if SITE.reframe and not software.compiler:
-                software = software.model_copy(
-                    update={"compiler": self.current_environ.cxx or None}
-                )
+            software = site.software(transport)
+            if site.reframe and not software.compiler:
+                compiler = self.current_environ.cxx or None
+                software = software.model_copy(update={"compiler": compiler})
             link = self.prefix_of(transport)
-            link.with_suffix(".json").write_text(
-                software.model_dump_json(exclude_none=True), encoding="utf-8"
-            )
+            settings = software.model_dump_json(exclude_none=True)
+            link.with_suffix(".json").write_text(settings, encoding="utf-8")
             flags = ["--software", f"{link.name}.json", "--link", link.name]
             flags += ["--optional"] * (link.name == "shmem")
-            commands[link] = shlex.join([sys.executable, "-m", "tidesort", "build", *flags])
+            commands[link] = shlex.join([PYTHON, "-m", "tidesort", "build", *flags])
         self.build_system.commands = list(commands.values())
 
     @sanity_function
@@ -134,116 +177,160 @@ class BuildWithSpack(rfm.CompileOnlyRegressionTest):
     build_time_limit = "12h"  # It may have to build MPI, and all below it.
 
     def prefix_of(self, transport):
-        return spack.prefix(SITE)
+        return spack.prefix(ANY_SITE)
 
     @run_before("compile")
     def use_the_staged_environment(self):
-        self.prebuild_cmds = spack.preparation(SITE)
+        self.prebuild_cmds = spack.preparation(ANY_SITE)
         self.build_system.environment = spack.VARIABLE
 
     @sanity_function
     def has_the_driver(self):
-        driver = spack.prefix(SITE) / "bin/tidesort-bench-mpi"
+        driver = spack.prefix(ANY_SITE) / "bin/tidesort-bench-mpi"
         return sn.assert_true(driver.exists(), "Spack's view holds no driver")
 
 
 BUILDERS = {"cmake": Build, "spack": BuildWithSpack}
 
 
-@rfm.simple_test
 class Sort(rfm.RunOnlyRegressionTest, special=True):
-    #: An index into JOBS.
-    number = parameter(range(len(JOBS)), fmt=lambda index: f"{index + 1:04}-{JOBS[index].name}")
-    if not SITE.image.file:
-        build = fixture(BUILDERS[SITE.builder], scope="environment")
+    #: The backend, scale and size. For `tidesort run`, the name of a job's folder.
+    case = parameter(dict.fromkeys(name for target in TARGETS.values() for name in target.jobs))
+    if ANY_SITE and not ANY_SITE.image.file:
+        build = fixture(BUILDERS[ANY_SITE.builder], scope="environment")
 
-    valid_systems = ["*"]
-    valid_prog_environs = ["*"]
     sourcesdir = None
 
     @run_after("init")
-    def ask_for_nodes(self):
-        job = JOBS[self.number]
-        self.descr = BATCH.folders[self.number].name if BATCH else job.name
-        self.tags = {"tidesort", job.trials[0].point.backend}
-        self.num_tasks = job.placement.ranks
-        self.num_tasks_per_node = job.placement.ranks_per_node
-        self.num_cpus_per_task = job.placement.threads * SITE.cpus_per_core
-        self.time_limit = int(job.time_limit_s)
-        self.local = SITE.scheduler != "local" and not queues(SITE)
+    def choose_partitions(self):
+        mine = {name: target for name, target in TARGETS.items() if self.case in target.jobs}
+        self.valid_systems = list(mine)
+        self.valid_prog_environs = sorted({name for t in mine.values() for name in t.environments})
+        first = next(iter(mine.values()))
+        self.descr = self.case
+        self.tags = {"tidesort", *cases.tags(first.jobs[self.case], first.site)}
 
-    def folder(self):
-        return BATCH.folders[self.number] if BATCH else Path(self.stagedir)
+    @property
+    def short_name(self):
+        """ReFrame names the job after this. `tidesort run` may have to find it by its name."""
+        return TARGETS[cases.ANY].jobs[self.case].full_name if BATCH else f"tidesort-{self.case}"
+
+    def setup(self, partition, environ, **options):
+        site = target_of(partition).site
+        self.local = site.scheduler != "local" and not queues(site)
+        super().setup(partition, environ, **options)
+
+    def results(self):
+        return results_of(self.current_partition.fullname, self.current_environ.name)
+
+    @run_after("setup")
+    def make_the_jobs_folder(self):
+        job = target_of(self.current_partition).jobs[self.case]
+        if BATCH:
+            output = JobOutput(job, next(each for each in BATCH.folders if each.name == self.case))
+        elif self.is_dry_run():
+            job.write(Path(self.stagedir))
+            output = JobOutput(job, Path(self.stagedir))
+        else:
+            output = self.results().add(job.with_trials(job.trials))
+        OUTPUTS[self.stagedir] = output
 
     @run_before("run")
     def write_the_script(self):
-        job, folder = JOBS[self.number], self.folder()
-        prefix = images.PREFIX if SITE.image.file else self.build.prefix_of(job.transport)
-        skip = scripts.skip_line(job, SITE, prefix)
+        site = target_of(self.current_partition).site
+        job, folder = OUTPUTS[self.stagedir].job, OUTPUTS[self.stagedir].folder
+        prefix = images.PREFIX if site.image.file else self.build.prefix_of(job.transport)
+        skip = scripts.skip_line(job, site, prefix)
         if skip and not self.is_dry_run():
             (folder / OUTPUT).write_text(skip, encoding="utf-8")
+            if not BATCH:
+                self.results().keep_skipped(OUTPUTS[self.stagedir])
             self.skip(skip.partition(" ")[2])
-        if not BATCH:
-            job.write(folder)
-            self.keep_files = ["job.*", "points.json"]
-        launcher = self.launcher_words(job)
-        self.job.options = schedulers.options(job, SITE)
-        if SITE.scheduler in ("pbs", "torque"):
+        self.num_tasks = job.placement.ranks
+        self.num_tasks_per_node = job.placement.ranks_per_node
+        self.num_cpus_per_task = job.placement.threads * site.cpus_per_core
+        self.time_limit = int(job.time_limit_s)
+        launcher = [] if job.steps else self.launcher_words(job, site)
+        self.job.options = schedulers.options(job, site) if queues(site) else []
+        if site.scheduler in ("pbs", "torque"):
             # ReFrame rounds the nodes down, so ask for full ones. The launcher has the true count.
             self.num_tasks = job.placement.nodes * job.placement.ranks_per_node
-        self.prerun_cmds = scripts.before_launch(job, SITE, folder, launcher)
-        self.postrun_cmds = scripts.after_launch(SITE)
-        if not SITE.image.file:
+        self.prerun_cmds = scripts.before_launch(job, site, folder, launcher)
+        self.postrun_cmds = scripts.after_launch(site)
+        if job.steps:
+            self.prerun_cmds += scripts.start_steps(job, site, folder, prefix)
+            self.job.launcher, self.executable = FixedLauncher([]), "wait"
+        elif site.image.file:
+            self.use_the_image(job, site, folder, launcher)
+        else:
             self.job.launcher = FixedLauncher(launcher)
             self.executable = shlex.quote(str(prefix / job.program))
-            self.executable_opts = scripts.arguments(job, SITE)
-        else:
-            self.use_the_image(job, launcher)
+            self.executable_opts = scripts.arguments(job, site)
 
-    def use_the_image(self, job, launcher):
-        outer, inner = scripts.in_image(job, SITE, launcher)
+    def use_the_image(self, job, site, folder, launcher):
+        outer, inner = scripts.in_image(job, site, launcher)
         self.job.launcher = FixedLauncher(outer)
-        self.container_platform = images.contents(SITE).runtime.title()
+        self.container_platform = images.contents(site).runtime.title()
         platform = self.container_platform
-        platform.image = shlex.quote(SITE.image.file)
+        platform.image = shlex.quote(site.image.file)
         platform.command = inner
         # ReFrame's own mounts leave `$(...)` in a path to the shell.
         platform.mount_stagedir = platform.workdir = None
-        platform.options = images.exec_options(job, SITE, self.folder())
+        platform.options = images.exec_options(job, site, folder)
 
-    def launcher_words(self, job):
-        software = SITE.software(job.transport)
-        if not SITE.reframe or software.launcher or self.local or SITE.launches_inside:
-            return launchers.command(job, SITE)
+    def launcher_words(self, job, site):
+        software = site.software(job.transport)
+        if not site.reframe or software.launcher or self.local or site.launches_inside:
+            return launchers.command(job, site, pinned=self.local)
         for name in ("num_tasks", "num_tasks_per_node", "num_cpus_per_task"):
             setattr(self.job, name, getattr(self, name))
         return [*shlex.split(self.job.launcher.run_command(self.job)), *software.launcher_options]
 
     def run(self):
-        super().run()
-        if BATCH:
-            shutil.copy(Path(self.stagedir) / self.job.script_filename, self.folder() / SCRIPT)
-        if BATCH and not self.is_dry_run():
-            handle = schedulers.Handle(
-                scheduler=self.job.scheduler.registered_name,
-                id=str(self.job.jobid),
-                name=self.job.name,
-                workdir=self.stagedir,
-            )
-            (self.folder() / HANDLE).write_text(handle.model_dump_json(), encoding="utf-8")
+        output, queued = OUTPUTS[self.stagedir], not self.job.scheduler.is_local
+        if self.is_dry_run():
+            super().run()
+            if BATCH:
+                reframe_jobs.keep_script(self.job, output.folder)
+            return
+        if BATCH and (queued or BATCH.detached):
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # ReFrame's handler cancels the jobs.
+        error = reframe_jobs.submit(self.job, output.job, output.folder, super().run)
+        self.skip_if(BATCH and (queued or error), "tidesort run follows the job from here")
+        if error:
+            raise JobError(error)
+        if not BATCH:
+            self.results().follow(output)
+
+    def run_complete(self):
+        """For a queued job, ReFrame's own answer may come too early, or never."""
+        if self.is_dry_run() or BATCH:
+            return super().run_complete()
+        ended = self.results().has_ended(OUTPUTS[self.stagedir])
+        return (not self.job.scheduler.is_local or super().run_complete()) and ended
+
+    def run_wait(self):
+        if self.job.scheduler.is_local:
+            super().run_wait()
+
+    def records(self):
+        """Under `tidesort run` the controller reads them, and judges them."""
+        if BATCH or self.is_dry_run():
+            return []
+        return self.results().records_of(OUTPUTS[self.stagedir])
 
     @sanity_function
     def every_point_is_verified(self):
-        output = JobOutput(JOBS[self.number], self.folder())
-        records = output.new_records()
-        faults = [f"{r.label()}: {r.reason}" for r in records if r.status != "verified"]
-        faults += [f"{trial.point.label()}: no result" for trial in output.unfinished]
+        faults = [f"{r.label()}: {r.reason}" for r in self.records() if r.status != "verified"]
+        for launch in [] if BATCH else OUTPUTS[self.stagedir].launches:
+            why = launch.why_unfinished()
+            faults += [f"{trial.point.label()}: {why}" for trial in launch.unfinished]
         # ReFrame formats the message, so braces are doubled.
         return sn.assert_false(faults, "; ".join(faults[:5]).replace("{", "{{").replace("}", "}}"))
 
     @run_before("performance")
     def report_each_phase(self):
-        for record in JobOutput(JOBS[self.number], self.folder()).new_records():
+        for record in self.records():
             if record.is_timing:
                 # The backend and the ranks are the check's; the rest tells its points apart.
                 point = " ".join(record.label().split()[2:])
@@ -253,3 +340,21 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
                 known = baseline(record.origin, record.algorithm or 1)
                 for phase, reference in known.get(record.point, {}).items():
                     self.reference[f"*:{phase} {point}"] = reference
+
+
+class TidesortCannotLoad(rfm.RunOnlyRegressionTest):
+    """Fails in the checks' place. A mere warning would let a nightly run pass without them."""
+
+    valid_systems = ["*"]
+    valid_prog_environs = ["*"]
+    tags = {"tidesort"}
+    sourcesdir = None
+
+    @run_before("setup")
+    def say_why(self):
+        raise ReframeError(f"tidesort: {PROBLEM}")
+
+
+if PROBLEM:
+    print(f"tidesort: {PROBLEM}", file=sys.stderr)
+rfm.simple_test(TidesortCannotLoad if PROBLEM else Sort)

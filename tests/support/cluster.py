@@ -5,12 +5,13 @@ and the cores of this computer, and a bridge that is joined to nothing else.
 """
 
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from support.commands import COMMAND, wait_until
+from support.commands import saved, script, tidesort, wait_until
 from support.slurm import Slurm
 
 CPUS = 2
@@ -91,9 +92,23 @@ class Cluster(Slurm):
 
     def tidesort(self, *arguments, host="login", cwd=".", before=(), **variables):
         """Runs the command on a login host. `before` goes in front of it, as `salloc` does."""
-        command = [*self.on(host, cwd), *before, *COMMAND, *map(str, arguments)]
-        environment = self.environment | variables
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+        words = [*self.on(host, cwd), *before]
+        return tidesort(*arguments, before=words, env=self.environment | variables)
+
+    def sweep(self, folder, *flags, site=None, wrappers=None, **fields):
+        """Runs a sweep into `folder`/out. `wrappers` are scripts that stand before commands."""
+        site = saved(folder / "test.yaml", **SITE | (site or {}))
+        sweep = saved(folder / "s.yaml", **{"nodes": 1, "items": 100, "repeats": 2} | fields)
+        flags = ["--site", site, "--out", folder / "out", "--no-report", *flags]
+        return self.tidesort("run", sweep, *flags, PATH=self.path_with(folder, wrappers or {}))
+
+    def path_with(self, folder, wrappers):
+        """Each script runs before its command, which it may call as `real`. `$here` is `folder`."""
+        (tools := folder / "bin").mkdir(exist_ok=True)
+        for name, text in wrappers.items():
+            real = f'real() {{ {shutil.which(name)} "$@"; }}'
+            script(tools / name, f'here={folder}\n{real}\n{text}\nreal "$@"')
+        return f"{tools}:{self.environment['PATH']}"
 
     def set_rate(self, node, rate, ways=("out", "in")):
         """`rate` is as `tc` takes it, such as 100mbit."""
