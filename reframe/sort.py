@@ -37,7 +37,7 @@ BATCH, TARGETS, PROBLEM = None, {}, None
 STARTED_IN = Path(os.environ.get("PWD", "."))
 
 # A site's own ReFrame finds the package in the environment that `make setup` made.
-if not find_spec("tidesort"):
+if not getattr(find_spec("tidesort"), "origin", None):  # A mere folder of that name has none.
     for packages in sorted(
         ROOT.glob(".venv*/lib/python{}.{}/site-packages".format(*sys.version_info))
     )[:1]:

@@ -1,6 +1,7 @@
 """The test cluster's Slurm refuses, fails and keeps jobs waiting. Wrappers plant the faults."""
 
 import re
+from functools import partial
 
 import pytest
 from support.cluster import SITE
@@ -47,14 +48,13 @@ def test_a_job_waits_for_drained_nodes_while_squeue_and_sacct_fail(tmp_path, clu
     failing = "[ ! -e $here/outage ] || { echo 'Unable to contact slurm controller' >&2; exit 1; }"
     wrappers = NO_CANCEL | {"squeue": failing, "sacct": "exit 1"}
     site = {"nodelist": "node1"}
+    now = partial(status, out, cluster.on(), env=cluster.environment)
     assert cluster.sweep(tmp_path, "--detach", site=site, wrappers=wrappers).returncode == 0
-    wait_until(
-        lambda: re.search("queued: .*(ReqNodeNotAvail|DRAINED)", (out / "run.log").read_text())
-    )
+    wait_until(lambda: re.search("ReqNodeNotAvail|DRAINED", now()["jobs"][0]["reason"]))
     (tmp_path / "outage").touch()
     wait_until(lambda: "unknown state: squeue failed: Unable" in (out / "run.log").read_text())
     cluster.set_state("node1", "resume")
-    wait_until(lambda: status(out, cluster.on(), env=cluster.environment)["state"] == "finished")
+    wait_until(lambda: now()["state"] == "finished")
     assert statuses(out) == {"verified": 1}
     assert not (tmp_path / "cancelled").exists()
 

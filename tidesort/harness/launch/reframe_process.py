@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import yaml
 from pydantic import BaseModel
 
 from tidesort.harness.launch.nodes import queues
@@ -93,8 +94,10 @@ class ReframeProcess:
             own = site.reframe
             where = ["-C", own.config, "--system", own.system, "-p", f"^{own.environment}$"]
         else:
-            (folder / "config.json").write_text(json.dumps(configuration(site)), encoding="utf-8")
-            where = ["-C", "config.json", "--system", "tidesort"]
+            (folder / "config.yaml").write_text(
+                yaml.safe_dump(configuration(site)), encoding="utf-8"
+            )
+            where = ["-C", "config.yaml", "--system", "tidesort"]
         # ReFrame expands `$` in the paths that it is given, so they are plain and relative.
         files = ["-s", "stage", "-o", "output"]
         action = ["--dry-run" if dry_run else "--run", "--exec-policy", "serial", "--nocolor"]
