@@ -251,7 +251,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         self.num_cpus_per_task = job.placement.threads * site.cpus_per_core
         self.time_limit = int(job.time_limit_s)
         launcher = [] if job.steps else self.launcher_words(job, site)
-        self.job.options = schedulers.options(job, site) if queues(site) else []
+        self.job.options = schedulers.options(job, site, self.stagedir) if queues(site) else []
         if site.scheduler in ("pbs", "torque"):
             # ReFrame rounds the nodes down, so ask for full ones. The launcher has the true count.
             self.num_tasks = job.placement.nodes * job.placement.ranks_per_node

@@ -190,6 +190,8 @@ class JobOutput:
         marks, how = self.marks, self.ending.reason if self.ending else "it has not ended"
         if error := marks.single.get("error"):
             return error
+        if not self._outer.began and self.ending and self.ending.cause in ("exit", "gone"):
+            return f"its job left no output: {how}. If it ran, its node cannot write this folder"
         if not self._outer.began:
             return f"its job did not start: {how}"
         if self._exited and not marks.started and self.ending and self.ending.cause != "stopped":
