@@ -50,7 +50,7 @@ class Trial:
                 self.keep_going()
             return found
 
-        wait_until(look, 120)
+        wait_until(look, 120, 0.5)
         return self.random.choice(sorted(found))
 
     def busy_node(self):
@@ -88,7 +88,7 @@ class Trial:
             self.harmed.update(self.cluster.ask("squeue", "-h", f"-w{node}", "-o%i").split())
             return "down" in self.cluster.ask("sinfo", "-h", f"-n{node}", "-o%T")
 
-        wait_until(is_down, 120)
+        wait_until(is_down, 120, 0.5)
         self.cluster.set_link(node, "up")
         self.cluster.set_state(node, "resume")
 
@@ -115,7 +115,7 @@ def test_seven_events_lose_nothing(tmp_path, cluster, seed):
         print(time.strftime("%X"), event)
         getattr(trial, event)()
         trial.keep_going()
-    wait_until(lambda: trial.keep_going() or trial.status()["state"] == "finished", 900)
+    wait_until(lambda: trial.keep_going() or trial.status()["state"] == "finished", 900, 3)
     run = read_run(trial.out)
     verified = Counter((record.point, record.status) for record in run.records)
     assert verified == {(point, "verified"): LAUNCHES for point in run.expected}

@@ -38,12 +38,12 @@ def script(path, text):
     return str(path)
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, pause=0.1):
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError
-        time.sleep(0.1)
+        time.sleep(pause)
 
 
 def statuses(out):

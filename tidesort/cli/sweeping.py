@@ -92,7 +92,9 @@ def conclude(controller: Controller) -> Run:
     run = controller.finish()
     xml = junit(controller.manifest.sweep.name, [case_of(result) for result in run.results])
     (run.folder / JUNIT).write_text(xml, encoding="utf-8")
-    if left := [job for job in controller.status().jobs if job.state != "ended"]:
+    if not controller.detached and (
+        left := [job for job in controller.status().jobs if job.state != "ended"]
+    ):
         jobs = some([f"{job.id or job.name} ({job.reason or job.state})" for job in left])
         command = f"tidesort cancel {shlex.quote(str(run.folder))}"
         say(f"These jobs may still be in the queue: {jobs}. End them with: {command}")

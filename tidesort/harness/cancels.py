@@ -19,6 +19,8 @@ def because(reason: str, cause: Cause = "stopped") -> JobState:
 
 def why_cancel(job: TrackedJob, manifest: Manifest, losses: Losses) -> JobState | None:
     output, state = job.output, job.state
+    if job.handle and job.handle.cancelled:
+        return job.handle.cancelled  # It is still there, so the command must have failed.
     if state.state == "running" and output.stalled:
         return because("its launcher hung", "stalled")
     if state.state != "queued" or output.began or not job.id:

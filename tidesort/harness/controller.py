@@ -86,15 +86,15 @@ class Controller:
         self.counts = status.count(self._run(), self._site)
 
     def execute(self) -> None:
-        """Any exception cancels the jobs, but for those that leave them to another controller."""
+        """Ctrl-C cancels the jobs. So does an error, unless the run is detached or taken over."""
         try:
             while self._step():
                 launches = sum(len(job.output.launches) for job in self.tracker.open)
                 time.sleep(max(_POLL_S, launches / _POLLED_LAUNCHES_PER_S))
-        except (SystemExit, LeaseLost):
-            raise
-        except BaseException:
-            self.cancel(INTERRUPTED)
+        except BaseException as error:
+            stays = self.detached or isinstance(error, LeaseLost)
+            if isinstance(error, KeyboardInterrupt) or not stays:
+                self.cancel(INTERRUPTED)
             raise
         self.cancel(self._halt or INTERRUPTED)
         if self._fault:
@@ -106,9 +106,7 @@ class Controller:
         submitting = {out for out, process in self._submitters.items() if not process.wait(0)}
         if self._look(submitting):
             for job in self.tracker.open:
-                if why := (job.handle and job.handle.cancelled) or why_cancel(
-                    job, self.manifest, self._losses
-                ):
+                if why := why_cancel(job, self.manifest, self._losses):
                     self.tracker.cancel(job, why)
         self._close_ended()
         if (self.folder.path / CANCEL).exists():

@@ -97,7 +97,7 @@ def test_a_job_goes_to_the_first_partition_that_fits():
         "needs 32 nodes, and no partition takes a job of that size",
         "needs 513 nodes, and the site allows 512",
     ]
-    assert {"--partition=debug", "--qos=quick"} <= set(schedulers.options(made.jobs[0], SITE))
+    assert {"--partition=debug", "--qos=quick"} <= set(schedulers.options(made.jobs[0], SITE, "."))
     assert Site.model_validate_json(SITE.model_dump_json()) == SITE
 
 
