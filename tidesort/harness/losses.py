@@ -35,7 +35,11 @@ class Losses:
         self.nodes |= dict.fromkeys(failed, "it failed during this run")
         for launch in output.launches:
             job = launch.job
-            if cause == "node failure" and not launch.succeeded:
+            if skip := output.marks.single.get("skip"):
+                # A skipped record leaves its launch in the backlog.
+                for trial in job.trials:
+                    self.give_up(trial.point, job.hosts, skip)
+            elif cause == "node failure" and not launch.succeeded:
                 trial = job.trials[max(0, min(launch.marks.started, len(job.trials)) - 1)]
                 which = (trial.point, job.launch_index, *job.hosts * self.screen)
                 self._attempts[which] += 1

@@ -24,9 +24,9 @@ def test_a_missing_shmem_module_skips_only_the_shmem_points(tmp_path, monkeypatc
     monkeypatch.setenv("BASH_ENV", str(tmp_path / "lmod.sh"))
     done = run(sweep, tmp_path / "out", "--site", site)
     assert done.returncode == 0, done.stderr
-    records = {record.backend: record for record in read_records(tmp_path / "out")}
-    assert (records["mpi"].status, records["shmem"].status) == ("verified", "skipped")
-    assert "unknown: cray-openshmemx" in records["shmem"].reason
+    mpi, shmem = sorted(read_records(tmp_path / "out"), key=lambda record: record.backend)
+    assert (mpi.status, shmem.status) == ("verified", "skipped")
+    assert "unknown: cray-openshmemx" in shmem.reason
 
 
 @pytest.mark.parametrize(("heap", "status"), [("16M", "failed"), ("0.5g", "verified")])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tidesort.harness.launch import launchers
 from tidesort.harness.plan.planner import Planner
-from tidesort.harness.preparation import load_site
+from tidesort.harness.preparation import load_site, manifest_for, whole_plan
 from tidesort.schema import sites, sweeps, yamlfile
 from tidesort.schema.machines import load_machine
 from tidesort.schema.sites import Site
@@ -87,7 +87,8 @@ def test_threads_and_levels_leave_the_baselines_alone():
 
 def test_jobs_take_the_named_nodes_in_turn():
     site = Site(**load_site("slurm").model_dump() | {"nodelist": "n[08-11]", "exclude": "n09"})
-    made = plan(Sweep(nodes=[2, 4], items=1, launches=2), site)
+    planner = Planner(Sweep(nodes=[2, 4], items=1, launches=2), site)
+    made = whole_plan(planner, manifest_for(planner))
     assert [job.hosts for job in made.jobs] == [["n08", "n10"], ["n11", "n08"]]
     assert list(made.set_aside.values()) == ["needs 4 nodes, and the site allows 3"]
 
