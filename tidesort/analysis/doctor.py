@@ -34,7 +34,7 @@ class Finding:
     text: str
 
 
-def examine(mpi: PointResult, shmem: PointResult, log: str) -> Iterator[Finding]:
+def examine(mpi: PointResult, shmem: PointResult, log: str, in_image: bool) -> Iterator[Finding]:
     """`log` is all that the MPI job printed."""
     if mpi.state != "verified" or not mpi.record:
         yield Finding("FAILED", "MPI", mpi.reason)
@@ -46,19 +46,19 @@ def examine(mpi: PointResult, shmem: PointResult, log: str) -> Iterator[Finding]
         yield _binding(mpi.record)
         yield _vectors(str(seen.get("simd")))
         yield network(log, mpi.record.nodes or 1)
-    yield from _glibc(log, mpi)
+    yield from _glibc(log, mpi, in_image)
     if shmem.state == "verified":
         yield Finding("ok", "SHMEM", f"sorted on {shmem.point.ranks} ranks")
     else:
         yield Finding("warning" if shmem.state == "skipped" else "FAILED", "SHMEM", shmem.reason)
 
 
-def _glibc(log: str, mpi: PointResult) -> Iterator[Finding]:
+def _glibc(log: str, mpi: PointResult, in_image: bool) -> Iterator[Finding]:
     """The loader's complaint. For a plug-in it is not fatal, and MPI takes a slower network."""
     if not (needs := _GLIBC.findall(log)):
         return
     version, file = max(needs, key=lambda need: [int(n) for n in re.findall(r"\d+", need[0])])
-    if mpi.record and mpi.record.environment.get("builder") == "image":
+    if in_image:
         advice = (
             "the image's. Use --builder cmake, or make the image from a newer base, as with "
             'IMAGE_FLAGS="--build-arg BASE=debian:trixie-slim"'

@@ -48,7 +48,7 @@ def command(
         raise TidesortError("interrupted before the site was checked")
     files = (file for name in (OUTPUT, LOG) for file in out.glob(f"jobs/*-mpi-*/{name}"))
     log = "".join(file.read_text("utf-8", "replace") for file in files)
-    found = list(doctor.examine(mpi, shmem, log))
+    found = list(doctor.examine(mpi, shmem, log, bool(where.image.file)))
     cells = [(finding.level, finding.subject, finding.text) for finding in found]
     print(terminal(Table("doctor", "", ("status", "check", "finding"), cells, labels=3)))
     if any(finding.level == "FAILED" for finding in found):

@@ -18,10 +18,10 @@ class Losses:
 
     screen: bool
     nodes: dict[str, str] = field(default_factory=dict)  # With the reasons.
-    _launches: list[tuple[Point, list[str], str]] = field(default_factory=list)
+    _launches: list[tuple[Point, list[str], str | None]] = field(default_factory=list)
     _attempts: Counter[object] = field(default_factory=Counter)
 
-    def give_up(self, point: Point, hosts: list[str], reason: str) -> None:
+    def give_up(self, point: Point, hosts: list[str], reason: str | None) -> None:
         self._launches.append((point, hosts, reason))
 
     def take_from(self, backlog: Backlog) -> None:
@@ -35,10 +35,10 @@ class Losses:
         self.nodes |= dict.fromkeys(failed, "it failed during this run")
         for launch in output.launches:
             job = launch.job
-            if skip := output.marks.single.get("skip"):
+            if "skip" in output.marks.single:
                 # A skipped record leaves its launch in the backlog.
                 for trial in job.trials:
-                    self.give_up(trial.point, job.hosts, skip)
+                    self.give_up(trial.point, job.hosts, None)
             elif cause == "node failure" and not launch.succeeded:
                 trial = job.trials[max(0, min(launch.marks.started, len(job.trials)) - 1)]
                 which = (trial.point, job.launch_index, *job.hosts * self.screen)
