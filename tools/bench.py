@@ -8,8 +8,7 @@ from pathlib import Path
 from tidesort.library import resources
 from tidesort.library.errors import TidesortError
 from tidesort.schema.records import Record
-
-RELEASE = "7d540713250df1ed391989137a0553257beb4291"
+from tools.release import RELEASES, unpack
 
 
 def bench(*flags: object, released: bool = False) -> Record:
@@ -24,8 +23,4 @@ def bench(*flags: object, released: bool = False) -> Record:
 
 @cache
 def _release() -> Path:
-    folder = resources.ROOT / "build" / "released"
-    folder.mkdir(parents=True, exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=resources.ROOT)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return folder
+    return unpack(RELEASES[0], resources.ROOT / "build" / "released")

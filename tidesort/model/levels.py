@@ -1,6 +1,6 @@
 """The levels of the tuned sort, and which of them combine a node's messages.
 
-This repeats the rules of `backends/sort/plan.cpp`, and a test holds the two together.
+This repeats the rules of `backends/sort/plan.cpp`, and `test_levels.py` holds the two together.
 """
 
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from math import ceil, inf
 from typing import NamedTuple
 
 from tidesort.library.structures import MAX_LEVELS
-from tidesort.model.network import Costs
+from tidesort.model.network import Costs, doublings
 from tidesort.model.tuning import TUNING
 from tidesort.schema.records import Point
 
@@ -25,10 +25,6 @@ class Level(NamedTuple):
 
 def fan_out(units: int, levels: int) -> int:
     return next(k for k in count(max(1, int(units ** (1 / levels)) - 1)) if k**levels >= units)
-
-
-def doublings(number: float) -> int:
-    return (ceil(number) - 1).bit_length()
 
 
 def schedule(point: Point, costs: Costs) -> list[Level]:

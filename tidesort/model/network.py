@@ -1,9 +1,14 @@
 """The time of messages on a machine, as plain numbers that a fit can vary."""
 
 from dataclasses import dataclass, replace
-from math import ceil, inf, log2
+from math import ceil, inf
 
 from tidesort.schema.machines import Machine
+
+
+def doublings(number: float) -> int:
+    """How often 1 must double to reach the number: its logarithm to base 2, rounded up."""
+    return max(ceil(number) - 1, 0).bit_length()
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Costs:
 
     def descent(self, ranks: float, size: float) -> float:
         """One message down each level of a binary tree."""
-        return sum(self.hop(2**level, size) for level in range(ceil(log2(max(ranks, 1)))))
+        return sum(self.hop(2**level, size) for level in range(doublings(ranks)))
 
     def all_to_all(self, ranks: float, messages: float, size: float, window: int) -> float:
         """Every rank sends so many messages, and `size` bytes in all, spread over the others.

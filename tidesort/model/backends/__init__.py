@@ -6,7 +6,7 @@ from importlib import import_module
 from math import ceil, log2
 from typing import NamedTuple, Protocol, cast
 
-from tidesort.model.network import Costs
+from tidesort.model.network import Costs, doublings
 from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.records import PHASES, Phase, Point
 
@@ -47,7 +47,7 @@ class Forecast:
         neighbours = min(3, ceil(ranks) // 2)
         self.send(neighbours, neighbours * size)
         # Between groups both children wait for the link, each way, in every step but the lowest.
-        steps = ceil(log2(self.costs.groups(ranks)))
+        steps = doublings(self.costs.groups(ranks))
         between = self.costs.group_latency * (steps - 2 if steps else 0)
         self.phases[phase] += 3 * self.costs.descent(ranks, size) + between
 

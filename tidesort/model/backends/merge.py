@@ -3,6 +3,7 @@
 from math import ceil, log2
 
 from tidesort.model.backends import Forecast, SimulationEffort, sort_units
+from tidesort.model.network import doublings
 from tidesort.model.tuning import TUNING
 from tidesort.schema.records import Point
 
@@ -14,7 +15,7 @@ def add_work(out: Forecast) -> None:
     out.agree()
     out.phases["local_sort"] += sort_units(items) * costs.comparison
     out.phases["exchange"] += size * costs.copy
-    for step in range(1, ceil(log2(ranks)) + 1):
+    for step in range(1, doublings(ranks) + 1):
         members = min(2**step, ranks)
         out.send((members - 1) * chunks, (members - 1) * size)
         # Rank 0 takes each chunk in and sends one back, one after the other.

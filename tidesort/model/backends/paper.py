@@ -1,20 +1,19 @@
 """The costs of the MP-sort paper's algorithm."""
 
-from math import ceil, log2
-
 from tidesort.model.backends import Forecast, SimulationEffort, sort_units
+from tidesort.model.network import doublings
 from tidesort.schema.records import Phase, Point
 
 
 def add_work(out: Forecast) -> None:
     point, costs, ranks = out.point, out.costs, out.point.ranks
-    items, steps = point.items_per_rank, ceil(log2(ranks))
+    items, steps = point.items_per_rank, doublings(ranks)
     out.agree()
     out.phases["local_sort"] += sort_units(items) * costs.comparison
     out.phases["finish"] += sort_units(items) * costs.comparison
 
     def short_alltoall(phase: Phase, block: int) -> None:
-        """Bruck's algorithm, though the driver counts any all-to-all as one message a peer."""
+        """Bruck's algorithm, though the driver counts any all-to-all as one message per peer."""
         out.send(ranks - 1, (ranks - 1) * block)
         half = block * ranks / 2
         queued = max(costs.message, half * costs.byte) if ranks > costs.ranks_per_node else 0

@@ -5,47 +5,57 @@ from math import ceil, expm1, log, log2
 from tidesort.model.backends import Forecast, SimulationEffort, sort_units
 from tidesort.model.levels import Level, schedule
 from tidesort.model.tuning import TUNING
-from tidesort.schema.records import Phase, Point
+from tidesort.schema.records import PHASES, Phase, Point
 
 _FILL = 0.7  # How full a round's messages are: the last rounds have few candidates left to draw.
 _SCAN = 5 / 3  # A scan's mean message over its values: it sends them up, and twice as many down.
 
 
 def add_work(out: Forecast) -> None:
-    point, costs, items = out.point, out.costs, out.point.items_per_rank
-    copying = items * point.item_bytes * costs.copy / point.threads
-    partition = (
-        copying + items * costs.merge * TUNING["PartitionPercentOfMerge"] / 100 / point.threads
-    )
+    point, items = out.point, out.point.items_per_rank
+    out.phases = dict.fromkeys(PHASES, 0.0)
     out.agree()
-    levels = schedule(point, costs)
+    levels = schedule(point, out.costs)
     out.levels, out.combined_levels = len(levels), sum(level.team > 1 for level in levels)
     buckets, lasting = 1, False
     for depth, level in enumerate(levels, 1):
         phase: Phase = "local_sort" if depth == 1 else "finish"
         out.tree(phase, level.ranks, 8 * (3 * level.parts + 1) * _SCAN)
-        if lasting:
-            out.phases[phase] += copying
+        if lasting:  # The range keeps its part of the previous level's buckets.
+            buckets = ceil(buckets / levels[depth - 2].parts)
+            out.phases[phase] += _copy_s(out)
         else:
             buckets, lasting = _buckets(level, items, last=depth == len(levels))
-            out.phases[phase] += partition if buckets > 1 else copying
+            out.phases[phase] += _partition_s(out, buckets)
             if buckets > 1:
                 keys = min(max(buckets, 4 * TUNING["Quantiles"]), TUNING["BucketSamples"], items)
                 out.tree(phase, level.ranks, keys * point.key_bytes)
         _splitters(out, level, buckets)
-        out.phases["layout"] += 0
         if min(level.ranks, items) > TUNING["WavePieces"]:
             out.tree("layout", level.ranks, 8 * level.parts * _SCAN)
         _exchange(out, level)
-        held = max(1, buckets / level.parts)  # The buckets that the next range holds.
-        buckets = ceil(held) if lasting else buckets
+    _finish(out, levels[-1].parts, buckets)
 
-    if buckets > 1 and items / held / level.parts >= TUNING["FewestRunItems"]:
-        out.phases["finish"] += copying if level.parts > 1 else 0
+
+def _copy_s(out: Forecast) -> float:
+    return out.point.items_per_rank * out.point.item_bytes * out.costs.copy / out.point.threads
+
+
+def _partition_s(out: Forecast, buckets: float) -> float:
+    """With one bucket it is only a copy."""
+    merged = out.point.items_per_rank * out.costs.merge * TUNING["PartitionPercentOfMerge"] / 100
+    return _copy_s(out) + (merged / out.point.threads if buckets > 1 else 0)
+
+
+def _finish(out: Forecast, parts: int, buckets: int) -> None:
+    """After the last level, which had so many parts and buckets."""
+    items, held = out.point.items_per_rank, max(1, buckets / parts)
+    if buckets > 1 and items / held / parts >= TUNING["FewestRunItems"]:
+        out.phases["finish"] += _copy_s(out) if parts > 1 else 0
     else:  # The pieces are too short to collect, so the rank partitions its items again.
         held = 1 if items <= TUNING["CacheSortItems"] else min(_to_sort(items), _most(items))
-        out.phases["finish"] += partition if held > 1 else copying
-    out.phases["finish"] += held * _bucket_sort_s(out, items / held) / point.threads
+        out.phases["finish"] += _partition_s(out, held)
+    out.phases["finish"] += held * _bucket_sort_s(out, items / held) / out.point.threads
 
 
 def _most(items: int) -> int:
@@ -78,7 +88,6 @@ def _bucket_sort_s(out: Forecast, items: float) -> float:
 
 def _splitters(out: Forecast, level: Level, buckets: int) -> None:
     ranks, splitters, items = level.ranks, level.parts - 1, out.point.items_per_rank / buckets
-    out.phases["splitters"] += 0
     if not splitters or not items:
         return
     if buckets > 1:  # One or two scans of the buckets' counts find the bucket of each splitter.
