@@ -36,12 +36,18 @@ constexpr std::size_t kBucketSamples = 1024;
 constexpr std::size_t kQuantiles = 32;
 // How many items ahead a scatter prefetches: the block after the one that it has classified.
 constexpr std::size_t kPrefetchItems = 128;
+// The most that it prefetches of a bucket's next slot. The processor takes over from there.
+constexpr std::size_t kPrefetchSlotBytes = 512;
+constexpr std::size_t kCacheLine = 64;
 // Keys are classified this many at a time, in arrays on the stack.
 constexpr std::size_t kBlockItems = 128;
 
 // A bucket of up to this many items is sorted in a thread's own tables, which take 16 bytes per
 // item and 2 per bin: 112 KiB.
 constexpr std::size_t kCacheSortItems = 6144;
+// Bare keys of up to this size in all fit in the L2 cache, where vqsort alone is faster than
+// buckets.
+constexpr std::size_t kVectorSortBytes = std::size_t{1} << 20;
 // A longer bucket is scattered again, into at most this many, which a sample of the same size
 // chooses.
 constexpr std::size_t kMostInnerBuckets = 256;

@@ -43,7 +43,6 @@ std::size_t Arrivals::next_bucket() {
 // The processor does not follow this many streams by itself, so each piece's next run is
 // prefetched.
 void Arrivals::take(std::byte* to) {
-  constexpr std::size_t kLine = 64;
   for (auto& [items, run] : std::span(pieces_).first(count_)) {
     const std::size_t bytes = run * items.size;
     std::memcpy(to, items.data, bytes);
@@ -51,7 +50,9 @@ void Arrivals::take(std::byte* to) {
     items = items.slice(run, items.count);
     const std::size_t ahead =
         std::min({bytes + bytes / 4, items.bytes(), tuning::kPrefetchRunBytes});
-    for (std::size_t at = 0; at < ahead; at += kLine) __builtin_prefetch(items.data + at, 0, 2);
+    for (std::size_t at = 0; at < ahead; at += tuning::kCacheLine) {
+      __builtin_prefetch(items.data + at, 0, 2);
+    }
   }
 }
 

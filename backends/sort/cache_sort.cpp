@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "sort/bare_sort.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
@@ -52,22 +53,19 @@ void CacheSorter::sort(Items items, std::byte* to) {
   gather_items(items, entries, to);
 }
 
-// Equal items are identical, so even an unstable sort gives the stable result.
+// Equal items are identical, so even an unstable sort gives the stable result. Narrow keys fill
+// vqsort's vectors better than they would fill words.
 void CacheSorter::sort_bare(Items items, std::byte* to) {
   const std::span words = tables().first(items.count);
-  words_.sort(words, key_.read(items, 0, words.data()), spare());
-  if (const Word flip = key_.flipped_bits(); flip != 0) {
-    for (Word& word : words) word ^= flip;
+  if (key_.is_plain()) {
+    words_.sort(words, key_.read(items, 0, words.data()), spare());
+    if (const Word flip = key_.flipped_bits(); flip != 0) {
+      for (Word& word : words) word ^= flip;
+    }
+  } else {
+    sort_bare_keys(key_, items, std::as_writable_bytes(words).data(), words_);
   }
-  if (items.size == sizeof(Word)) {
-    std::memcpy(to, words.data(), items.bytes());
-    return;
-  }
-  with_size(items.size, [&](auto size) {
-    const std::size_t bytes = std::min<std::size_t>(size, sizeof(Word));
-    for (std::size_t at = 0; at < words.size(); ++at)
-      std::memcpy(to + at * bytes, &words[at], bytes);
-  });
+  std::memcpy(to, words.data(), items.bytes());
 }
 
 // Sorts entries whose keys can differ only in their lowest `words` words. Each recursive call

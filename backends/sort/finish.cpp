@@ -97,8 +97,10 @@ void finish(Context& context, const SortArgs& args, Partition& partition,
 
 void sort_partition(Context& context, const SortArgs& args, Partition& partition) {
   const std::size_t buckets = partition.buckets().count();
-  work_on_buckets(context, args.key, args.output(), buckets,
-                  [&] { sort_buckets(context.pool, args, partition, 0, buckets); });
+  work_on_buckets(context, args.key, args.output(), buckets, [&] {
+    if (partition.sorted_alone()) return copy_items(context.pool, partition.items(), args.out);
+    sort_buckets(context.pool, args, partition, 0, buckets);
+  });
 }
 
 }  // namespace tidesort

@@ -50,10 +50,10 @@ class Key {
   [[nodiscard]] const tidesort_key& spec() const { return spec_; }
   [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
   [[nodiscard]] std::size_t words() const { return words_; }
-  // Whether an item is one little-endian integer, and nothing else.
+  // Whether an item is one little-endian integer of 1, 2, 4 or 8 bytes, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const {
     return spec_.extract == nullptr && spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT &&
-           words_ == 1 && bytes() == item_bytes;
+           words_ == 1 && bytes() == item_bytes && std::has_single_bit(item_bytes);
   }
   // Whether each word is eight bytes of the item, with the bits of `flipped_bits` inverted.
   [[nodiscard]] bool is_plain() const { return whole_words_ && spec_.extract == nullptr; }

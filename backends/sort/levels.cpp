@@ -15,6 +15,13 @@ enum : std::uint8_t { kRank, kPosition, kNode, kFacts };
 
 enum Stage : std::uint8_t { kBetweenGroups, kBetweenNodes, kBetweenRanks };
 
+// No group has more nodes than this, since the ranks outside it need some of them.
+int most_nodes_in_group(const Survey& survey, int ranks) {
+  const int outside = ranks - survey.groups.largest;
+  const int needed = (outside + survey.nodes.largest - 1) / survey.nodes.largest;
+  return std::min(survey.nodes.count - needed, survey.groups.largest);
+}
+
 }  // namespace
 
 Level::Level(Context& context, const Survey& survey)
@@ -39,7 +46,7 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
   const int ranks = context.transport.size();
   const tidesort_network& network = context.transport.network;
   const Placement& groups = survey.groups;
-  const int nodes = (survey.nodes.count + groups.count - 1) / groups.count;  // In one group.
+  const int nodes = (survey.nodes.count + groups.count - 1) / groups.count;  // Per group.
   const int first = groups.count > 1 && groups.largest > 1 ? 1 : 0;
   const int members = first > 0 ? groups.largest : ranks;
   const Sizes whole{ranks, survey.nodes.count, survey.nodes.largest, survey.total / ranks,
@@ -59,6 +66,10 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
       by_groups_ > 0 ? static_cast<std::uint64_t>(groups.count) : 1,
       across > 0 ? fan_out(nodes, across) : 1, fan_out(inside, count_ - by_nodes_)};
   most_parts_ = *std::max_element(parts.begin(), parts.end());
+  if (across > 0) {
+    most_parts_ =
+        std::max<std::size_t>(most_parts_, fan_out(most_nodes_in_group(survey, ranks), across));
+  }
   nodes_ = {0, survey.nodes.count};
 
   for (const Stage stage : {kBetweenGroups, kBetweenNodes, kBetweenRanks}) {

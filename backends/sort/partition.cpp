@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "sort/bare_sort.hpp"
 #include "sort/bucket_sort.hpp"
 #include "sort/scatter.hpp"
 #include "sort/scramble.hpp"
@@ -103,11 +104,34 @@ std::span<Word> Partition::sample_space(std::size_t buckets) {
 // pace.
 template <class Prepare>
 void Partition::scatter_with(Items items, Prepare prepare) {
+  const bool whole = sorting_is_faster(items);
   context_.work(Work::merge, items.count * tuning::kPartitionPercentOfMerge / 100, [&] {
     prepare();
-    count_with_threads(items);
+    whole ? sort_whole(items) : count_with_threads(items);
   });
-  context_.work(Work::copy, items.bytes(), [&] { scatter_with_threads(items); });
+  context_.work(Work::copy, items.bytes(), [&] {
+    if (!whole) scatter_with_threads(items);
+  });
+}
+
+// Bytes are counted faster than they are scattered. Other bare keys gain only if they fit in the
+// cache, no threads would share their buckets, and no exchange will mix them with others again.
+bool Partition::sorting_is_faster(Items items) const {
+  const bool lone = context_.transport.size() == 1 && sorters_.size() == 1;
+  return args_.key.is_bare(items.size) &&
+         (items.size == 1 || (lone && items.bytes() <= tuning::kVectorSortBytes));
+}
+
+// Sorted items are in the order of any buckets.
+void Partition::sort_whole(Items items) {
+  sort_bare_keys(args_.key, items, scratch_, sorters_[0].words());
+  const Items sorted{scratch_, items.count, items.size};
+  for (std::size_t bucket = 0, start = 0; bucket <= buckets_.count(); ++bucket) {
+    const auto is_before = [&](std::size_t at) { return buckets_.of(sorted[at]) < bucket; };
+    if (start < items.count && is_before(start))
+      start = first_failing(start, items.count, is_before);
+    starts_[bucket] = start;
+  }
 }
 
 void Partition::scatter(const Level& level, Items items, std::span<const std::size_t> pieces) {

@@ -30,6 +30,10 @@ class Partition {
   void scatter(const Level& level, Items items, std::span<const std::size_t> pieces);
   // Local. Scatters into buckets that suit these items alone.
   void scatter_alone(Items items);
+  // Whether that call sorted them, which for some keys is the fastest way to scatter.
+  [[nodiscard]] bool sorted_alone() const {
+    return buckets_.count() > 1 && sorting_is_faster(items());
+  }
   // Local. Keeps the buckets, and collects each from the pieces.
   void collect(Items items, const Received& received);
 
@@ -51,6 +55,8 @@ class Partition {
   void fit_and_scatter(std::size_t buckets, std::span<const Word> sample, Items items);
   template <class Prepare>
   void scatter_with(Items items, Prepare prepare);
+  [[nodiscard]] bool sorting_is_faster(Items items) const;
+  void sort_whole(Items items);
   void count_with_threads(Items items);
   void scatter_with_threads(Items items);
 

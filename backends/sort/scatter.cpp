@@ -9,6 +9,14 @@
 namespace tidesort {
 namespace {
 
+// Asks for the lines of a slot, but for the one that it shares with the slot before.
+inline void prefetch_slot(std::byte* slot, std::size_t size) {
+  const std::size_t bytes = std::min(size, tuning::kPrefetchSlotBytes);
+  for (std::size_t at = 0; at < bytes; at += tuning::kCacheLine) {
+    __builtin_prefetch(slot + bytes - 1 - at, 1);
+  }
+}
+
 // Calls body(item, bucket) for each item in turn. All that the loops need is passed by value, so
 // that it cannot be aliased and stays in registers.
 template <class Size, class Body>
@@ -47,7 +55,7 @@ void scatter_items(const Buckets& buckets, Items items, Word* cursors, std::byte
                      [cursors, to, size](const std::byte* item, std::size_t bucket) {
                        std::byte* slot = to + cursors[bucket]++ * size;
                        std::memcpy(slot, item, size);
-                       __builtin_prefetch(slot + 2 * size - 1, 1);
+                       prefetch_slot(slot + size, size);
                      });
   });
 }

@@ -11,8 +11,8 @@
 namespace tidesort {
 namespace {
 
+using tuning::kCacheLine;
 using tuning::kHugePage;
-constexpr std::size_t kLine = 64;
 
 std::size_t gap_to(std::size_t alignment, const void* address) {
   return (alignment - reinterpret_cast<std::uintptr_t>(address) % alignment) % alignment;
@@ -57,7 +57,7 @@ tidesort_allocator allocator_of(const Context& context) {
 Scratch::Scratch(Context& context, std::size_t bytes)
     : meter_(*context.meter()),
       allocator_(allocator_of(context)),
-      bytes_(bytes > 0 ? bytes + kLine : 0),
+      bytes_(bytes > 0 ? bytes + kCacheLine : 0),
       collective_(context.transport.symmetric_heap() != nullptr),
       exceptions_(std::uncaught_exceptions()) {
   if (bytes_ > 0) block_ = allocator_.allocate(bytes_, allocator_.arg);
@@ -72,6 +72,8 @@ Scratch::~Scratch() {
   meter_.remove(bytes_);
 }
 
-std::byte* Scratch::data() const { return static_cast<std::byte*>(block_) + gap_to(kLine, block_); }
+std::byte* Scratch::data() const {
+  return static_cast<std::byte*>(block_) + gap_to(kCacheLine, block_);
+}
 
 }  // namespace tidesort

@@ -68,10 +68,6 @@ void insert_nearby(const Word* from, std::span<Word> to) {
 
 WordSorter::WordSorter(std::size_t longest, Meter* meter) : cursors_(bins_for(longest), meter) {}
 
-void WordSorter::vector_sort(std::span<Word> words) const {
-  vqsort_(words.data(), words.size(), hwy::SortAscending());
-}
-
 // With about one bin per word, a counting sort leaves each word close to its final position. An
 // insertion sort finishes the order while it copies the words back.
 void WordSorter::sort(std::span<Word> words, Extent extent, Word* spare) {

@@ -21,7 +21,10 @@ class WordSorter {
   // All words must lie within `extent`. `spare` has room for as many.
   void sort(std::span<Word> words, Extent extent, Word* spare);
   // Highway's vqsort, which suits any length and any distribution.
-  void vector_sort(std::span<Word> words) const;
+  template <class Integer>
+  void vector_sort(std::span<Integer> values) const {
+    vqsort_(values.data(), values.size(), hwy::SortAscending());
+  }
 
  private:
   void sort_crowded_bins(Word* binned, std::span<const std::uint16_t> ends) const;

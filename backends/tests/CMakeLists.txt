@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # These run in every world. The rest test the C interface, which needs MPI.
 file(GLOB in_every_world CONFIGURE_DEPENDS *.cpp)
 list(FILTER in_every_world EXCLUDE REGEX "/(library|verifier)[a-z_]*_test.cpp$")
-list(FILTER in_every_world EXCLUDE REGEX "/threads_alone_test.cpp$")
+list(FILTER in_every_world EXCLUDE REGEX "/(threads_alone|shmem)_test.cpp$")
 add_library(sort_tests OBJECT ${in_every_world} ../bench/inputs.cpp)
 target_link_libraries(sort_tests PUBLIC GTest::gtest)
 file(GLOB of_the_library CONFIGURE_DEPENDS library*_test.cpp verifier*_test.cpp)
@@ -40,6 +40,11 @@ foreach(world IN LISTS worlds)
     SHMEM_SYMMETRIC_SIZE=5G SHMEM_SYMMETRIC_HEAP_SIZE=5G)
 endforeach()
 target_link_libraries(tidesort-test-mpi PRIVATE library_tests tidesort)
+if(OpenSHMEM_FOUND)
+  target_sources(tidesort-test-shmem PRIVATE shmem_test.cpp)
+  target_compile_options(tidesort-test-shmem PRIVATE -O0)
+  target_link_options(tidesort-test-shmem PRIVATE LINKER:--wrap=shmem_free)
+endif()
 
 add_launch(mpsort-aborts 2 tidesort-test-mpi --gtest_filter=Aborts.*)
 set_tests_properties(mpsort-aborts PROPERTIES FAIL_REGULAR_EXPRESSION "returned"
@@ -47,15 +52,16 @@ set_tests_properties(mpsort-aborts PROPERTIES FAIL_REGULAR_EXPRESSION "returned"
 
 # ThreadSanitizer excludes the other sanitizers, and needs its own build of the sort.
 if(NOT TIDESORT_SANITIZE AND TIDESORT_TEST_THREADS)
+  find_package(OpenMP REQUIRED)
   file(GLOB threaded CONFIGURE_DEPENDS ../sort/*.cpp)
   add_executable(tidesort-test-threads threads_alone_test.cpp ${threaded})
   target_compile_options(tidesort-test-threads PRIVATE -fsanitize=thread -O0 -g1)
   target_link_options(tidesort-test-threads PRIVATE -fsanitize=thread)
   target_link_libraries(tidesort-test-threads PRIVATE
-    GTest::gtest_main Highway::sort Threads::Threads ${CMAKE_DL_LIBS})
-  set_target_properties(tidesort-test-threads PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD_BATCH_SIZE 0)
+    GTest::gtest_main Highway::sort OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(tidesort-test-threads PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME threads COMMAND tidesort-test-threads)
-  set_tests_properties(threads PROPERTIES TIMEOUT 120)
+  set_tests_properties(threads PROPERTIES ENVIRONMENT OMP_PROC_BIND=true TIMEOUT 120)
 endif()
 
 if(NOT TIDESORT_SANITIZE)

@@ -88,6 +88,21 @@ TEST(Network, CombiningAndWavesGiveTheSameBytesOnAnyNodes) {
   }
 }
 
+// The larger group has more nodes than the average one, and so its levels have more parts.
+TEST(Network, UnequalGroupsOfNodesNeedNoMoreMemoryThanWasReserved) {
+  if (world().size() < 7) GTEST_SKIP() << "it takes a group of several nodes";
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed * 100 + world().size());
+    Problem problem = problem_for_network(random);
+    problem.options.levels = 3 + static_cast<int>(seed % 2);
+    problem.options.group = world().rank() == (seed % 4 < 2 ? 0 : world().size() - 1) ? 1 : 0;
+    Cluster cluster([&](int rank) { return seed % 3 == 0 ? rank / 2 : std::max(rank, 2); },
+                    TIDESORT_COMBINE_ON);
+    cluster.expect_sorted(problem);
+  }
+}
+
 TEST(Network, ANodeSendsAboutOneBundleToEachOtherNode) {
   if (world().size() != 12) GTEST_SKIP() << "the counts are for four nodes of three ranks";
   for (const std::size_t items : {100, 20'000}) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <numeric>
 #include <random>
 
@@ -134,6 +135,22 @@ TEST(Sort, LongArraysWithAndWithoutThreads) {
     Problem problem = random_problem(random, 135000, 2);
     problem.options.threads = static_cast<int>(random.one_of({1, 2, 3}));
     expect_backend_sorts(problem, tuned());
+  }
+}
+
+// These are sorted at their own width: a whole array at once, or else each bucket.
+TEST(Sort, BareKeysOfEachWidthAndSign) {
+  for (std::size_t bytes = 1; bytes <= sizeof(Word); ++bytes) {
+    for (const int type : {TIDESORT_UNSIGNED, TIDESORT_SIGNED}) {
+      SCOPED_TRACE(10 * bytes + type);
+      Random random(bytes * 100 + world().size());
+      Problem problem{bytes, {type, 0, bytes, 1, 0, nullptr, nullptr}, {}, {}, {}};
+      if (!std::has_single_bit(bytes)) problem.key = {type, 0, 1, bytes, 0, nullptr, nullptr};
+      problem.in_count = random.distribute(20000);
+      problem.options.levels = 1 + type;
+      problem.fill(bytes);
+      expect_backend_sorts(problem, tuned());
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 // The threads of a sort, with no MPI: ThreadSanitizer cannot see how an MPI library synchronises.
 #include <gtest/gtest.h>
+#include <omp.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -12,16 +13,6 @@
 #include "sort/scramble.hpp"
 #include "sort/sort.hpp"
 #include "transport/solo.hpp"
-
-// These stand in for an OpenMP runtime that has one place for each of two cores.
-namespace {
-std::array<int, 2> the_places{};
-}
-extern "C" {
-int omp_get_num_places() { return the_places.size(); }
-int omp_get_place_num_procs(int /*place*/) { return 1; }
-void omp_get_place_proc_ids(int place, int* ids) { *ids = the_places.at(place); }
-}
 
 namespace tidesort::test {
 namespace {
@@ -70,28 +61,32 @@ TEST(Threads, FinishPiecesThatArrived) {
   EXPECT_TRUE(std::ranges::is_sorted(pairs));
 }
 
+int cores_of_this_thread() {
+  cpu_set_t cores;
+  sched_getaffinity(0, sizeof cores, &cores);
+  return CPU_COUNT(&cores);
+}
+
+// This is an OpenMP program, which CTest starts with OMP_PROC_BIND=true.
 TEST(Threads, WorkersUseAllPlacesOfOpenMP) {
-  cpu_set_t all;
-  sched_getaffinity(0, sizeof all, &all);
-  if (CPU_COUNT(&all) < 2) GTEST_SKIP() << "there is only one core";
-  for (int core = 0, found = 0; found < 2; ++core) {
-    if (CPU_ISSET(core, &all)) the_places.at(found++) = core;
-  }
-  cpu_set_t one{};
-  CPU_SET(the_places[0], &one);
-  sched_setaffinity(0, sizeof one, &one);
-  ThreadPool pool(2);
+  ASSERT_NE(omp_get_proc_bind(), omp_proc_bind_false);
+#pragma omp parallel num_threads(2)
+  sched_yield();
+  const int bound = cores_of_this_thread();
+  int all = 0;
+  for (int place = 0; place < omp_get_num_places(); ++place) all += omp_get_place_num_procs(place);
+  if (all == bound) GTEST_SKIP() << "there is only one place";
+
+  ThreadPool pool(bound + 1);
   pool.start(SIZE_MAX);
-  std::array<int, 2> cores{};
-  std::latch both(2);
-  pool.run(2, [&](std::size_t task) {
-    both.arrive_and_wait();
-    cpu_set_t mine;
-    sched_getaffinity(0, sizeof mine, &mine);
-    cores.at(task) = CPU_COUNT(&mine);
+  std::vector<int> cores(pool.threads());
+  std::latch together(bound + 1);
+  pool.run(cores.size(), [&](std::size_t task) {
+    together.arrive_and_wait();
+    cores.at(task) = cores_of_this_thread();
   });
-  sched_setaffinity(0, sizeof all, &all);
-  EXPECT_EQ(cores[0] + cores[1], 3);
+  EXPECT_EQ(std::ranges::count(cores, all), bound);
+  EXPECT_EQ(cores_of_this_thread(), bound);
 }
 
 }  // namespace

@@ -16,10 +16,7 @@ namespace {
 // A symmetric block puts scratch at the same address on every rank, as remote gets require.
 void* allocate(std::size_t bytes, void* /*arg*/) { return shmem_align(64, bytes); }
 
-// Freeing is collective, and the other ranks do not take part if this one has thrown an exception.
-void release(void* block, std::size_t /*bytes*/, void* /*arg*/) {
-  if (std::uncaught_exceptions() == 0) shmem_free(block);
-}
+void release(void* block, std::size_t /*bytes*/, void* /*arg*/) { shmem_free(block); }
 
 static_assert(tuning::kMostBundled * sizeof(Piece) <= Mailbox::kMessageBytes);
 
@@ -31,7 +28,10 @@ std::string host_name() {
   return name.data();
 }
 
-void ShmemTransport::Release::operator()(void* block) const { release(block, 0, nullptr); }
+// Freeing is collective, and the other ranks do not take part if this one has thrown an exception.
+void ShmemTransport::Release::operator()(void* block) const {
+  if (std::uncaught_exceptions() == 0) shmem_free(block);
+}
 
 ShmemTransport::ShmemTransport()
     : Transport(shmem_my_pe(), shmem_n_pes()),
