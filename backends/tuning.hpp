@@ -45,8 +45,7 @@ constexpr std::size_t kBlockItems = 128;
 // A bucket of up to this many items is sorted in a thread's own tables, which take 16 bytes per
 // item and 2 per bin: 112 KiB.
 constexpr std::size_t kCacheSortItems = 6144;
-// Bare keys of up to this size in all fit in the L2 cache, where vqsort alone is faster than
-// buckets.
+// This many bytes of bare keys fit in the L2 cache, where vqsort alone is faster than buckets.
 constexpr std::size_t kVectorSortBytes = std::size_t{1} << 20;
 // A longer bucket is scattered again, into at most this many, which a sample of the same size
 // chooses.

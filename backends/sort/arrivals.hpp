@@ -16,7 +16,7 @@ namespace tidesort {
 struct Received {
   std::span<const std::size_t> pieces;
   std::size_t first, end;
-  std::size_t run;  // The mean number of items that a piece has for a bucket.
+  std::size_t run;  // The mean number of items per piece and bucket.
 
   [[nodiscard]] std::size_t buckets() const { return end - first; }
   // If not, scattering the items is faster.

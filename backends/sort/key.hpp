@@ -89,7 +89,7 @@ class Key {
   [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
 
   tidesort_key spec_{};
-  bool packed_;       // Unsigned little-endian columns are one long number, eight bytes to a word.
+  bool packed_;       // Unsigned little-endian columns are one long number, eight bytes per word.
   bool whole_words_;  // Little-endian 64-bit integers: the common key, which hot loops inline.
   std::size_t words_;
 };

@@ -12,13 +12,13 @@ namespace {
 int frees = 0;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" void __real_shmem_free(void* block);
 extern "C" void __wrap_shmem_free(void* block) {
   ++frees;
   __real_shmem_free(block);
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace tidesort::test {
 namespace {
@@ -61,7 +61,7 @@ TEST(Unwinding, ATransportDoesNotFreeItsMailboxOrItsBuffer) {
 // Such a sort is in step with the other ranks, which wait for it in shmem_free.
 TEST(Unwinding, AWholeSortInADestructorFreesItsScratch) {
   struct SortsAtExit {
-    ~SortsAtExit() { sort_one_item(false); }  // NOLINT(bugprone-exception-escape)
+    ~SortsAtExit() { sort_one_item(false); }
   };
   const auto throws_on_one_rank = [] {
     const SortsAtExit guard;
