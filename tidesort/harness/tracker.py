@@ -54,10 +54,14 @@ class TrackedJob:
     _since: dict[str, float] = field(default_factory=dict)
 
     @property
+    def id(self) -> str:
+        return self.handle.id if self.handle else ""
+
+    @property
     def left_no_trace(self) -> bool:
         """Whether it has ended, and certainly never reached the scheduler."""
         ending = self.output.ending
-        reached = self.output.began or (self.handle and self.handle.id)
+        reached = self.output.began or self.id
         return bool(
             ending and ending.cause == "withdrawn" and _STRAY not in ending.reason and not reached
         )
@@ -89,7 +93,7 @@ class Tracker:
         The scheduler is asked less and less often while nothing changes, or while it fails.
         """
         for job in self.open:
-            if not (job.handle and job.handle.id):
+            if not job.id:
                 job.handle = Handle.read(job.output.folder)
             job.output.refresh()
         seen = [(job.handle, job.output.began, job.output.ended) for job in self.open]
@@ -99,7 +103,7 @@ class Tracker:
         if not now and not self._queries.is_over():
             return False
         for job in self.open:
-            if not (job.handle and job.handle.id):
+            if not job.id:
                 job.state = self._submission(job, job.output in submitting)
         known = {job: job.handle for job in self.open if job.handle and job.handle.id}
         for job, state in zip(known, schedulers.states(list(known.values())), strict=True):

@@ -1,0 +1,43 @@
+"""One writer for a results folder, also among hosts that share only its files."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from tidesort.library.errors import InputError
+from tidesort.schema import leases
+from tidesort.schema.host import Process
+
+
+def move_to_another_host(folder):
+    (file,) = folder.glob(".lease-*")
+    file.write_text(Process.of(os.getpid()).model_copy(update={"host": "far"}).model_dump_json())
+
+
+def test_a_holder_on_another_host_is_alive_while_it_renews(tmp_path):
+    with leases.leased(tmp_path, 0):
+        move_to_another_host(tmp_path)
+        with pytest.raises(InputError, match="on far"), leases.leased(tmp_path, 0):
+            pass
+    assert leases.holder(tmp_path) is None
+
+
+def test_a_holder_that_stopped_renewing_loses_the_folder_and_learns_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(leases, "_RENEW_S", 1000)
+    monkeypatch.setattr(leases, "_EXPIRY_S", 0.3)
+    with leases.leased(tmp_path, 0) as old:
+        move_to_another_host(tmp_path)
+        with leases.leased(tmp_path, 0) as new:
+            new.check()
+            with pytest.raises(leases.LeaseLost):
+                old.check()
+
+
+def test_of_many_that_take_over_at_once_one_wins(tmp_path):
+    dead = Process.of(os.getpid()).model_copy(update={"started": "earlier"})
+    (tmp_path / ".lease-4").write_text(dead.model_dump_json())
+    with ExitStack() as stack, ThreadPoolExecutor(8) as pool:
+        tries = [pool.submit(stack.enter_context, leases.leased(tmp_path, 0)) for _ in range(8)]
+        assert sum(each.exception() is None for each in tries) == 1
