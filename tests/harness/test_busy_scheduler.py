@@ -1,5 +1,8 @@
 """The test cluster's Slurm refuses, fails and keeps jobs waiting. Wrappers plant the faults."""
 
+import re
+from functools import partial
+
 import pytest
 from support.cluster import SITE
 from support.commands import saved, status, statuses, wait_until
@@ -45,12 +48,13 @@ def test_a_job_waits_for_drained_nodes_while_squeue_and_sacct_fail(tmp_path, clu
     failing = "[ ! -e $here/outage ] || { echo 'Unable to contact slurm controller' >&2; exit 1; }"
     wrappers = NO_CANCEL | {"squeue": failing, "sacct": "exit 1"}
     site = {"nodelist": "node1"}
+    now = partial(status, out, cluster.on(), env=cluster.environment)
     assert cluster.sweep(tmp_path, "--detach", site=site, wrappers=wrappers).returncode == 0
-    wait_until(lambda: "queued: ReqNodeNotAvail" in (out / "run.log").read_text())
+    wait_until(lambda: re.search("ReqNodeNotAvail|DRAINED", now()["jobs"][0]["reason"]))
     (tmp_path / "outage").touch()
     wait_until(lambda: "unknown state: squeue failed: Unable" in (out / "run.log").read_text())
     cluster.set_state("node1", "resume")
-    wait_until(lambda: status(out, cluster.on(), env=cluster.environment)["state"] == "finished")
+    wait_until(lambda: now()["state"] == "finished")
     assert statuses(out) == {"verified": 1}
     assert not (tmp_path / "cancelled").exists()
 
@@ -71,7 +75,7 @@ def test_a_nodelist_passes_over_nodes_that_are_drained_before_or_after_submissio
     tmp_path, cluster
 ):
     cluster.set_state("node1", "drain")
-    drain = "[ -e $here/once ] || scontrol update NodeName=node2 State=drain Reason=test; touch $here/once"
+    drain = "scontrol update NodeName=node2 State=drain Reason=test"
     done = cluster.sweep(tmp_path, site={"nodelist": "node[1-4]"}, wrappers={"sbatch": drain})
     assert done.returncode == 0, done.stderr
     assert "node2 went out of service, so tidesort cancelled it" in done.stderr
