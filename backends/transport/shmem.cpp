@@ -30,10 +30,7 @@ double size_in(const char* variable) {
 // A symmetric block puts scratch at the same address on every rank, as remote gets require.
 void* allocate(std::size_t bytes, void* /*arg*/) { return symmetric_block(64, bytes); }
 
-// Freeing is collective, and the other ranks do not take part if this one has thrown an exception.
-void release(void* block, std::size_t /*bytes*/, void* /*arg*/) {
-  if (std::uncaught_exceptions() == 0) shmem_free(block);
-}
+void release(void* block, std::size_t /*bytes*/, void* /*arg*/) { shmem_free(block); }
 
 static_assert(tuning::kMostBundled * sizeof(Piece) <= Mailbox::kMessageBytes);
 
@@ -55,7 +52,10 @@ std::string host_name() {
   return name.data();
 }
 
-void ShmemTransport::Release::operator()(void* block) const { release(block, 0, nullptr); }
+// Freeing is collective, and the other ranks do not take part if this one has thrown an exception.
+void ShmemTransport::Release::operator()(void* block) const {
+  if (std::uncaught_exceptions() == 0) shmem_free(block);
+}
 
 ShmemTransport::ShmemTransport()
     : Transport(shmem_my_pe(), shmem_n_pes()),
