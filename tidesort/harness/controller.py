@@ -239,6 +239,8 @@ class Controller:
                     continue
                 self.counts = self.counts.after(record)
                 self.on_record(record)
+                if record.status == "skipped":  # It stays owed, but only to `--resume`.
+                    self._losses.give_up(record.point, list(record.hosts), None)
                 if record.status == "wrong" and self._sweep.stop_at_wrong:
                     self._halt = "the run stopped at a wrong result"
 

@@ -35,11 +35,7 @@ class Losses:
         self.nodes |= dict.fromkeys(failed, "it failed during this run")
         for launch in output.launches:
             job = launch.job
-            if "skip" in output.marks.single:
-                # A skipped record leaves its launch in the backlog.
-                for trial in job.trials:
-                    self.give_up(trial.point, job.hosts, None)
-            elif cause == "node failure" and not launch.succeeded:
+            if cause == "node failure" and not launch.succeeded:
                 trial = job.trials[max(0, min(launch.marks.started, len(job.trials)) - 1)]
                 which = (trial.point, job.launch_index, *job.hosts * self.screen)
                 self._attempts[which] += 1
