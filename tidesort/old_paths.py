@@ -21,7 +21,7 @@ MOVED = {
     "sections.performance": "report.sections.performance",
     "sections.reproduction": "paper.sections.reproduction report.sections.performance",
     "sections.traces": "report.sections.traces",
-    "verdicts.acceptance": "analysis.verdicts.acceptance",
+    "verdicts.acceptance": "analysis.verdicts.acceptance analysis.verdicts.rules",
     "verdicts.comparison": "analysis.verdicts.comparison",
     "verdicts.references": "analysis.verdicts.references",
     "verdicts.runs": "schema.runs analysis.verdicts.series",

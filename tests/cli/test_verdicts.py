@@ -1,9 +1,10 @@
+import json
 import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support.synthetic import launches, record, save, sweep
+from support.synthetic import launches, probed, record, save, sweep
 
 from tidesort.cli import main
 
@@ -102,17 +103,56 @@ def test_one_launch_of_three_is_incomplete_in_every_command(tidesort, tmp_path, 
     for command in (["accept", "cut"], ["compare", "cut", "cut"]):
         code, output = tidesort(*command, "--junit", "a.xml")
         assert (code, "only 1 of 3 launches ran" in output) == (1, True)
-        failure = ElementTree.parse(tmp_path / "a.xml").find(".//failure")
-        assert failure.get("message") == "only 1 of 3 launches ran"
+        error = ElementTree.parse(tmp_path / "a.xml").find(".//error")
+        assert error.get("message") == "only 1 of 3 launches ran"
 
 
 def test_a_screen_of_probes_tests_its_hosts(tidesort, tmp_path):
-    sample = {"operation": "send", "where": "inside a node", "senders": 1, "buffer": "reused"}
-    probe = {"probe": "latency", "total_s": [], "samples": [sample | {"bytes": 8, "value": 1}]}
-    records = [record(**probe, environment={"hosts": [host]}) for host in "abcd"]
+    records = [probed(environment={"hosts": [host]}) for host in "abcd"]
     save(tmp_path / "all", records, [records[0].point], hosts=list("abcd"))
     code, output = tidesort("accept", "all")
-    assert (code, "never tested" in output, "speed is not judged" in output) == (0, False, True)
+    assert (code, "never tested" in output, "4 hosts compared" in output) == (0, False, True)
     save(tmp_path / "three", records[:3], [records[0].point], hosts=list("abcd"))
     code, output = tidesort("accept", "three")
     assert (code, "1 host never tested" in output) == (1, True)
+
+
+def test_a_script_gets_the_slow_hosts(tidesort, tmp_path):
+    times = {f"n{index:02}": 2 if index in (3, 4, 9) else 1 + index / 1000 for index in range(12)}
+    alone = [record(time, environment={"hosts": [host]}) for host, time in times.items()]
+    save(tmp_path / "screen", alone)
+    code, output = tidesort("accept", "screen", "--json", "--bad-hosts", "bad.txt")
+    said = json.loads(output)
+    assert (code, said["exit_status"], said["verdict"]) == (1, 1, "not accepted")
+    assert said["bad_hosts"] == ["n03", "n04", "n09"]
+    assert (tmp_path / "bad.txt").read_text() == "n[03-04,09]\n"
+    assert tidesort("accept", "same", "--bad-hosts", "bad.txt")[0] == 0
+    assert (tmp_path / "bad.txt").read_text() == ""
+
+
+def test_a_comparison_as_json(tidesort, tmp_path):
+    code, output = tidesort("compare", "base run", "slow", "--json")
+    worst = json.loads(output)["points"][0]
+    assert (code, worst["verdict"], worst["phase"]) == (1, "slower", "exchange")
+    assert (worst["point"]["items_per_rank"], worst["unit"]) == (1003, "s")
+    runs = [save(tmp_path / str(factor), [probed(factor)]) for factor in (1, 10)]
+    (probe,) = json.loads(tidesort("compare", *runs, "--json")[1])["points"]
+    assert [probe["base"], probe["new"], probe["unit"]] == [
+        pytest.approx(10),
+        pytest.approx(100),
+        "us",
+    ]
+
+
+def test_skipped_points_make_an_acceptance_in_part(tidesort, tmp_path):
+    skipped = [record(ranks=n, status="skipped", reason="over the budget") for n in (64, 16)]
+    save(tmp_path / "part", [record(ranks=8), record(ranks=2), *skipped])
+    code, output = tidesort("accept", "part")
+    headline = output.splitlines()[-1]
+    assert (code, headline.startswith("Accepted in part: ")) == (0, True)
+    assert "that ran is mpi ranks=8 " in headline
+    assert "that did not is mpi ranks=64 " in headline
+    code, output = tidesort("accept", "part", "--strict", "--junit", "a.xml")
+    assert (code, "Not accepted: it ran only in part" in output) == (1, True)
+    assert ElementTree.parse(tmp_path / "a.xml").getroot().get("failures") == "1"
+    assert tidesort("accept", "same", "--strict")[0] == 0

@@ -1,10 +1,10 @@
 """Host lists mean what they mean to Slurm."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tidesort.schema.hostlists import expand
+from tidesort.schema.hostlists import expand, fold
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,14 @@ def test_a_range_is_padded_like_its_first_number(prefix, first, more, width):
 def test_other_syntax_is_refused(text):
     with pytest.raises(ValueError, match="not a list of nodes"):
         expand(text)
+
+
+def test_folding():
+    hosts = "n10 n9 n8 n12 nid001 nid002 login r1n1.hpc"
+    assert fold(hosts.split()) == "login,n[8-10,12],nid[001-002],r1n1.hpc"
+
+
+@given(st.sets(st.from_regex(r"(n|r1n|a-)[019]{0,3}(\.x)?", fullmatch=True), min_size=1))
+@settings(derandomize=True, deadline=None, database=None)
+def test_a_folded_list_expands_to_its_hosts(hosts):
+    assert sorted(expand(fold(hosts))) == sorted(hosts)

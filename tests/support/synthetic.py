@@ -36,6 +36,20 @@ def launches(*times, **fields):
     return [record(time, **fields) for time in times]
 
 
+def probed(
+    factor=1.0, probe="latency", unit="us", values=(1, 100), paths=("across nodes",), **more
+):
+    """A probe's launch, with `values` times `factor` at 8 bytes and at 1 MiB."""
+    setting = {"operation": "send", "senders": 1, "buffer": "reused"}
+    samples = [
+        setting | {"where": where, "bytes": size, "value": value * factor}
+        for where in paths
+        for size, value in zip((8, 2**20), values, strict=True)
+    ]
+    empty = {"items_per_rank": 0, "total_s": [], "phases_s": {}}
+    return record(kind="probe", probe=probe, unit=unit, samples=samples, **empty | more)
+
+
 def sweep(rng, points=20, launches=8, noise=0.03, strays=0.0, slow=None):
     """`slow` is a point's index and a phase's, which gains 20% of the total."""
     records = []

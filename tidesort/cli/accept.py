@@ -8,9 +8,10 @@ from typer import Argument, Exit, Option
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.proposal import MARGIN, proposed_rules
 from tidesort.cli import options
-from tidesort.cli.output import publish, write
+from tidesort.cli.output import publish, say, write
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.verdicts.acceptance import acceptance_document
+from tidesort.schema.hostlists import fold
 from tidesort.schema.limits import limits_text, read_limits
 from tidesort.schema.runs import read_run
 
@@ -26,16 +27,24 @@ def command(
     ] = f"{MARGIN:.0%}",
     junit: options.JUnit = None,
     markdown: options.Markdown = None,
+    as_json: options.JsonVerdict = False,
+    strict: Annotated[bool, Option("--strict", help="Exit 1 if any point was skipped.")] = False,
+    bad_hosts: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the slow hosts as a Slurm host list.")
+    ] = None,
 ) -> None:
     """Judge one run against limits, and list the hosts that are slow or were never tested."""
     slack = options.share("--margin", margin)
     if write_limits and write_limits.exists():
         raise InputError(f"{write_limits} exists already. Name a new file, or remove it.")
-    acceptance = accept(read_run(folder), read_limits(limits) if limits else None)
-    publish(acceptance_document(acceptance), junit, markdown)
+    acceptance = accept(read_run(folder), read_limits(limits) if limits else None, strict)
+    publish(acceptance_document(acceptance), junit, markdown, as_json)
+    if bad_hosts:
+        write(bad_hosts, f"{fold(acceptance.bad_hosts)}\n".lstrip())
     if write_limits:
         if acceptance.exit_status:
             raise TidesortError(f"{write_limits} is not written, since this run is not a good one.")
-        write(write_limits, limits_text(proposed_rules(acceptance.measures, slack), slack))
-        print(f"Wrote {write_limits}")
+        rules = proposed_rules([*acceptance.measures, *acceptance.probes], slack)
+        write(write_limits, limits_text(rules, slack))
+        (say if as_json else print)(f"Wrote {write_limits}")
     raise Exit(acceptance.exit_status)

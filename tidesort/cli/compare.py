@@ -20,11 +20,12 @@ def command(
     ] = f"{TOLERANCE:.0%}",
     junit: options.JUnit = None,
     markdown: options.Markdown = None,
+    as_json: options.JsonVerdict = False,
 ) -> None:
     """Judge a run against a baseline, knowing the noise of both.
 
     Exits 1 for a regression or a wrong or missing point, and 3 when it is too noisy to tell.
     """
     comparison = compare(read_run(base), read_run(new), options.share("--tolerance", tolerance))
-    publish(comparison_document(comparison), junit, markdown)
+    publish(comparison_document(comparison), junit, markdown, as_json)
     raise Exit(comparison.exit_status)

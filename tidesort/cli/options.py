@@ -68,6 +68,7 @@ Timeout = Annotated[str | None, Option(help="The time after which a point fails,
 Inject = Annotated[str | None, Option(metavar="FAULT", help=f"Plant {FAULTS}.")]
 Trace = Annotated[bool, Option("--trace", help="Keep what each rank did when.")]
 Json = Annotated[bool, Option("--json", help="Print records alone on standard output.")]
+JsonVerdict = Annotated[bool, Option("--json", help="Print the verdict as one JSON object.")]
 JUnit = Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")]
 Markdown = Annotated[Path | None, Option(metavar="FILE", help="Also write Markdown.")]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tidesort.library.errors import InputError
+from tidesort.report.formats.json import json
 from tidesort.report.formats.junit import junit
 from tidesort.report.formats.markdown import markdown
 from tidesort.report.formats.terminal import terminal
@@ -36,10 +37,10 @@ def write(file: Path, content: str, mode: Literal["w", "x"] = "w") -> None:
 
 
 def publish(
-    verdict: "VerdictDocument", junit_file: Path | None, markdown_file: Path | None
+    verdict: "VerdictDocument", junit_file: Path | None, markdown_file: Path | None, as_json: bool
 ) -> None:
     """The headline is printed last, where a terminal leaves it in view."""
-    print(terminal(*verdict.short_tables(), verdict.headline))
+    print(json(verdict.data) if as_json else terminal(*verdict.short_tables(), verdict.headline))
     if junit_file:
         write(junit_file, junit(f"tidesort.{verdict.command}", verdict.cases))
     if markdown_file:

@@ -1,6 +1,8 @@
 """Slurm's host lists, such as `nid[001-004,010],login1`."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from math import prod
 
 from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetParseError
@@ -24,6 +26,25 @@ def expand(hostlist: str) -> list[str]:
     except NodeSetParseError as error:
         raise ValueError(f"{wrong}, with no range that runs backwards") from error
     return list(dict.fromkeys(name.replace(":", "") for names in sets for name in names))
+
+
+def fold(hosts: Iterable[str]) -> str:
+    """The inverse of `expand`. Only a name's closing number is folded, which every Slurm reads."""
+    spans: dict[str, list[list[str]]] = defaultdict(list)
+    parts = (re.split(r"([0-9]{1,9})$", host) for host in set(hosts))
+    plain = []
+    for stem, *rest in sorted(parts, key=lambda part: (part[0], len("".join(part)), part)):
+        if not rest:
+            plain.append(stem)
+            continue
+        number, own = rest[0], spans[stem]
+        if own and number == str(int(own[-1][-1]) + 1).zfill(len(own[-1][0])):
+            own[-1][1:] = [number]
+        else:
+            own.append([number])
+    ranges = {stem: ",".join(map("-".join, own)) for stem, own in spans.items()}
+    folded = [stem + (text if text.isdigit() else f"[{text}]") for stem, text in ranges.items()]
+    return ",".join(sorted(plain + folded))
 
 
 def _size(ranges: str) -> int:

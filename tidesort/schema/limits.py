@@ -7,7 +7,7 @@ import yaml
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from tidesort.library.errors import InputError
-from tidesort.schema.catalogue import Backend
+from tidesort.schema.catalogue import Backend, Probe
 from tidesort.schema.counts import Count
 from tidesort.schema.records import Binding, Combine, Input, Origin
 from tidesort.schema.yamlfile import MAX_BYTES, FileModel, load
@@ -36,7 +36,10 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class Where(FileModel):
-    """The points that a rule covers. A field that is left out matches every value."""
+    """The points that a rule covers. A field that is left out matches every value.
+
+    The exception is `probe`: a rule without it covers sorts alone.
+    """
 
     origin: Origin = "measured"
     machine: str | None = None
@@ -44,6 +47,7 @@ class Where(FileModel):
     levels: Literal["auto"] | int | None = None
     threads: Count | None = None
     ranks: Count | None = None
+    nodes: Annotated[Count, Field(ge=1)] | None = None
     items_per_rank: Count | None = None
     item_bytes: Count | None = None
     key_bytes: Count | None = None
@@ -53,11 +57,23 @@ class Where(FileModel):
     binding: Literal["default"] | Binding | None = None
     combine: Literal["default"] | Combine | None = None
     balance: Literal["default"] | bool | None = None
+    probe: Literal["default"] | Probe | None = None
+    operation: str | None = None
+    bytes: Annotated[Count, Field(ge=1)] | None = None  # Of a probe's message.
 
-    @field_validator("origin", "backend", "levels", "input", "binding", "combine", mode="before")
+    @field_validator(
+        "origin", "backend", "levels", "input", "binding", "combine", "probe", "operation",
+        mode="before",
+    )  # fmt: skip
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _names_its_probe(self) -> "Where":
+        if (self.operation or self.bytes) and self.probe in (None, "default"):
+            raise ValueError("operation and bytes are a probe's. Add probe, or write item_bytes")
+        return self
 
     def values(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)

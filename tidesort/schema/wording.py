@@ -28,7 +28,7 @@ def duration(seconds: float) -> str:
     """A time in the unit that suits it."""
     if not math.isfinite(seconds):
         return ABSENT
-    scale, unit = time_unit(seconds)
+    scale, unit = (1e6, "us") if 0 < seconds < 1e-4 else time_unit(seconds)
     return f"{significant(seconds * scale)} {unit}"
 
 

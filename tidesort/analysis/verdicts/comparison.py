@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from math import exp
 from typing import Literal
 
+from tidesort.analysis.verdicts.curves import Curve
 from tidesort.analysis.verdicts.environment import Change, changes
 from tidesort.analysis.verdicts.noise import (
     FALSE_ALARMS,
@@ -16,7 +17,13 @@ from tidesort.analysis.verdicts.noise import (
     confirmed,
     trimmed_mean,
 )
-from tidesort.analysis.verdicts.series import Series, Unjudged, series_of, unjudged_of
+from tidesort.analysis.verdicts.series import (
+    Series,
+    Unjudged,
+    probe_series_of,
+    series_of,
+    unjudged_of,
+)
 from tidesort.schema.records import PHASES, Origin, Phase, Point
 from tidesort.schema.runs import Run
 
@@ -26,6 +33,9 @@ TOLERANCE = 0.05
 # "The same" promises that a slowdown of this size is ruled out.
 SERIOUS = 0.2
 MOST_LAUNCHES = 1000
+# `tidesort probe` makes one launch. A busy moment or another placement can double a curve's cost,
+# but this factor, over all its sizes and between every two launches, needs no statistics.
+PLAIN_FACTOR = 4
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,7 @@ class Compared:
     launches: tuple[int, int]  # base, new
     phase: Phase | None  # the one that moved most, where the total did
     launches_needed: int | None  # if too noisy: on each side, up to MOST_LAUNCHES
+    curve: Curve | None = None  # Of a probe. `base_s` and `new_s` are then its mean costs.
 
     @property
     def more_launches(self) -> tuple[int, int]:
@@ -81,21 +92,21 @@ def compare(base: Run, new: Run, tolerance: float = TOLERANCE) -> Comparison:
 
 def _match(base: Run, new: Run) -> tuple[list[tuple[Series, Series]], list[Unjudged]]:
     """Pair equal points of equal origin. The machine's name decides only among several."""
-    before, after = series_of(base), series_of(new)
-    machines = [Counter((each.point, each.origin) for each in run) for run in (before, after)]
+    before, after = ([*series_of(run), *probe_series_of(run)] for run in (base, new))
+    machines = [Counter((s.point, s.origin, s.curve) for s in run) for run in (before, after)]
 
-    def key(series: Series) -> tuple[Point, Origin, str | None]:
-        several = any(count[series.point, series.origin] > 1 for count in machines)
-        return series.point, series.origin, series.machine if several else None
+    def key(series: Series) -> tuple[Point, Origin, Curve | None, str | None]:
+        several = any(count[series.point, series.origin, series.curve] > 1 for count in machines)
+        return series.point, series.origin, series.curve, series.machine if several else None
 
     left = {key(series): series for series in before}
     pairs, unjudged = [], unjudged_of(new)
     explained = {each.point for each in unjudged}
     for series in after:
         if not (partner := left.pop(key(series), None)):
-            reason = f"the baseline has no {series.origin} timing of it"
+            reason = f"the baseline has no {series.origin} timing of {_part(series)}"
             unjudged.append(Unjudged(series.point, "new", reason))
-        elif series.point in new.once and len(series.launches) == 1 and not series.exact:
+        elif _launched_once(series, new) and not _plainly_apart(partner, series, 0):
             # More launches of the sweep would never settle it, so it is not called too noisy.
             ratio = _Evidence.of(partner, series, 0).ratio
             reason = f"the sweep launches it once, too few to judge its ratio of {ratio:.2f}"
@@ -103,7 +114,7 @@ def _match(base: Run, new: Run) -> tuple[list[tuple[Series, Series]], list[Unjud
         else:
             pairs.append((partner, series))
     gone = {
-        series.point: f"the baseline has it, {series.origin} on {series.machine}"
+        series.point: f"the baseline has {_part(series)}, {series.origin} on {series.machine}"
         for series in left.values()
     }
     for point, records in base.by_point.items():
@@ -111,6 +122,19 @@ def _match(base: Run, new: Run) -> tuple[list[tuple[Series, Series]], list[Unjud
             gone.setdefault(point, "the baseline has it")
     unjudged += [Unjudged(p, "missing", why) for p, why in gone.items() if p not in explained]
     return pairs, unjudged
+
+
+def _part(series: Series) -> str:
+    return f"its {series.curve.operation} {series.curve.where}" if series.curve else "it"
+
+
+def _launched_once(series: Series, run: Run) -> bool:
+    return series.point in run.once and len(series.launches) == 1 and not series.exact
+
+
+def _plainly_apart(base: Series, new: Series, tolerance: float) -> bool:
+    faster, slower = sorted((base.totals_s, new.totals_s), key=min)
+    return bool(new.curve) and min(slower) >= PLAIN_FACTOR * (1 + tolerance) * max(faster)
 
 
 @dataclass(frozen=True)
@@ -179,7 +203,7 @@ class _Evidence:
 def _judge(base: Series, new: Series, evidence: _Evidence, changed: bool, points: int) -> Compared:
     ratio, interval = evidence.ratio, evidence.interval()
     verdict: TimingVerdict
-    if changed:
+    if changed or _plainly_apart(base, new, evidence.tolerance):
         verdict = "slower" if ratio > 1 else "faster"
     else:
         verdict = "same" if interval and interval[1] < evidence.serious else "too noisy"
@@ -195,6 +219,7 @@ def _judge(base: Series, new: Series, evidence: _Evidence, changed: bool, points
         launches=(len(base.launches), len(new.launches)),
         phase=None if evidence.tolerable else _moved(base, new, slower=ratio > 1),
         launches_needed=evidence.launches_needed(points) if verdict == "too noisy" else None,
+        curve=new.curve,
     )
 
 

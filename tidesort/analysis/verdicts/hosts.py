@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from math import exp, log
 from statistics import NormalDist, median
 
+from tidesort.analysis.verdicts.curves import Curve
 from tidesort.analysis.verdicts.noise import LEAST_NOISE
-from tidesort.analysis.verdicts.series import Launch, Series, series_of
+from tidesort.analysis.verdicts.series import Launch, Series, probe_series_of, series_of
 from tidesort.schema.limits import HOST_TOLERANCE
 from tidesort.schema.records import PHASES, Phase, Point
 from tidesort.schema.runs import Run
@@ -31,6 +32,7 @@ class Outlier:
     score: float  # in robust standard deviations
     peers: int
     phase: Phase | None
+    curve: Curve | None = None
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class Screen:
 
 def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
     """Name what is both `tolerance` slower than the median, and beyond the spread of the rest."""
-    measured = [series for series in series_of(run) if series.origin == "measured"]
-    compared = [(series.point, peers) for series in measured for peers in _peers(series)]
+    measured = [s for s in (*series_of(run), *probe_series_of(run)) if s.origin == "measured"]
+    compared = [(series, peers) for series in measured for peers in _peers(series)]
     tests = sum(len(peers) for _, peers in compared)
     least_score = -NormalDist().inv_cdf(FALSE_NAMES / max(tests, 1))
     outliers = [each for pair in compared for each in _outliers(*pair, least_score, tolerance)]
@@ -67,7 +69,7 @@ def _peers(series: Series) -> list[Peers]:
     return [peers for peers in by_size.values() if len(peers) >= FEWEST_PEERS]
 
 
-def _outliers(point: Point, peers: Peers, least_score: float, tolerance: float) -> list[Outlier]:
+def _outliers(series: Series, peers: Peers, least_score: float, tolerance: float) -> list[Outlier]:
     logs = {hosts: log(median(one.total_s for one in own)) for hosts, own in peers.items()}
     centre = median(logs.values())
     spread = max(median(abs(value - centre) for value in logs.values()) / _MAD, LEAST_NOISE)
@@ -79,7 +81,8 @@ def _outliers(point: Point, peers: Peers, least_score: float, tolerance: float) 
             gains = {name: time - usual[name] for name, time in _phases(peers[hosts]).items()}
             phase = max(gains, key=gains.__getitem__, default=None)
             excess = value - centre
-            found.append(Outlier(hosts, point, exp(excess), excess / spread, len(peers), phase))
+            figures = (exp(excess), excess / spread, len(peers))
+            found.append(Outlier(hosts, series.point, *figures, phase, series.curve))
     return found
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median, stdev
 
+from tidesort.analysis.verdicts.curves import UNITS, Quantity
 from tidesort.analysis.verdicts.series import Series
 
 
@@ -21,6 +22,41 @@ class Measures:
     strong_efficiency: float | None  # against the fewest ranks with the same items in all
 
 
+@dataclass(frozen=True)
+class ProbeMeasures:
+    """A curve's best value, such as its least time or its peak bandwidth."""
+
+    series: Series
+    quantity: Quantity
+    value: float  # the median over launches
+    spread: float | None
+
+
+Measured = Measures | ProbeMeasures
+
+
+def value_of(measures: Measured, name: str) -> float | None:
+    """The measure that a limit names after its `min_` or `max_`, if the point has it."""
+    if isinstance(measures, ProbeMeasures) and name == measures.quantity:
+        return measures.value
+    return getattr(measures, name, None)
+
+
+def measure_probe(series: Series, size: int | None = None) -> ProbeMeasures | None:
+    """Over all sizes, or at `size` bytes. None if no launch has that size."""
+    curve = series.curve
+    assert curve is not None
+    costs = (
+        [curve.cost(sample.value) for sample in launch.samples if size in (None, sample.bytes)]
+        for launch in series.launches
+    )
+    quantity, factor = UNITS[curve.unit]
+    best = [min(each) for each in costs if each]
+    if not best:
+        return None
+    return ProbeMeasures(series, quantity, curve.value(median(best)) * factor, _spread(best))
+
+
 def measure(series: Sequence[Series]) -> list[Measures]:
     times = [median(each.totals_s) for each in series]
     costs = [time * each.point.ranks for each, time in zip(series, times, strict=True)]
@@ -29,16 +65,19 @@ def measure(series: Sequence[Series]) -> list[Measures]:
     strong = _anchors(series, [f"{_items(each):.2e}" for each in series])
     found = []
     for index, (each, time) in enumerate(zip(series, times, strict=True)):
-        totals = each.totals_s
         rate = _items(each) / time
         few, same = weak[index], strong[index]
-        spread = stdev(totals) / fmean(totals) if len(totals) > 1 else None
+        spread = _spread(each.totals_s)
         by_load = None if few is None else times[few] / time
         by_total = None if same is None else costs[same] / costs[index]
         found.append(
             Measures(each, time, rate, rate * each.point.item_bytes, spread, by_load, by_total)
         )
     return found
+
+
+def _spread(values: Sequence[float]) -> float | None:
+    return stdev(values) / fmean(values) if len(values) > 1 else None
 
 
 def _items(series: Series) -> int:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, Literal
 
-from tidesort.schema.records import Origin, Phase, Point, Record
+from tidesort.analysis.verdicts.curves import Curve, curves
+from tidesort.schema.records import Origin, Phase, Point, Record, Sample
 from tidesort.schema.runs import BAD, Run, State
 from tidesort.schema.wording import some
 
@@ -22,6 +23,7 @@ class Launch:
     hosts: tuple[str, ...]
     nodes: int
     algorithm: int
+    samples: tuple[Sample, ...] = ()  # Of a probe's curve, whose mean cost is then `total_s`.
 
     @classmethod
     def of(cls, record: Record) -> "Launch":
@@ -32,12 +34,18 @@ class Launch:
 
 @dataclass(frozen=True)
 class Series:
-    """The timed launches of one point on one machine."""
+    """The timed launches of one point on one machine; of a probe, those of one of its curves."""
 
     point: Point
     origin: Origin
     machine: str
     launches: list[Launch]
+    curve: Curve | None = None
+
+    @property
+    def nodes(self) -> int:
+        """0 if the records do not say."""
+        return max(launch.nodes for launch in self.launches)
 
     @property
     def totals_s(self) -> list[float]:
@@ -56,6 +64,7 @@ class Series:
     def where(self) -> dict[str, Any]:
         """Its fields as a limits file names them. A placement that was left open is `default`."""
         fields = {"origin": self.origin, "machine": self.machine, **self.point.model_dump()}
+        fields |= {"nodes": self.nodes, "operation": self.curve and self.curve.operation}
         return {name: "default" if value is None else value for name, value in fields.items()}
 
     def phase_s(self, phase: Phase) -> list[float]:
@@ -75,13 +84,29 @@ class Unjudged:
         return self.status in BAD
 
 
+def label(point: Point, curve: Curve | None) -> str:
+    return point.label() + (f" ({curve.operation}, {curve.where})" if curve else "")
+
+
 def series_of(run: Run) -> list[Series]:
+    """Of the sorts."""
     launches: dict[tuple[Point, Origin, str], list[Launch]] = defaultdict(list)
     for point, records in run.by_point.items():
         for record in records:
             if record.is_timing:
                 launches[point, record.origin, record.machine].append(Launch.of(record))
     return [Series(*key, found) for key, found in launches.items()]
+
+
+def probe_series_of(run: Run) -> list[Series]:
+    launches: dict[tuple[Point, Origin, str, Curve], list[Launch]] = defaultdict(list)
+    for point, records in run.by_point.items():
+        for record in records:
+            for curve, samples in curves(record).items():
+                nodes = record.nodes or len(record.hosts)
+                launch = Launch(curve.mean_cost(samples), {}, record.hosts, nodes, 1, samples)
+                launches[point, record.origin, record.machine, curve].append(launch)
+    return [Series(*key[:3], found, key[3]) for key, found in launches.items()]
 
 
 def unjudged_of(run: Run) -> list[Unjudged]:
@@ -93,12 +118,10 @@ def unjudged_of(run: Run) -> list[Unjudged]:
         elif result.reason or result.state == "skipped":
             state: State = "missing" if result.state == "missing" else "skipped"
             found.append(Unjudged(result.point, state, result.reason))
-        elif not any(record.is_timing for record in result.records):
-            why = "a probe's speed is not judged" if result.point.probe else "no times recorded"
+        elif not any(record.is_timing or curves(record) for record in result.records):
             shared = any(record.oversubscribed for record in result.records)
-            found.append(
-                Unjudged(result.point, "untimed", "more ranks than cores" if shared else why)
-            )
+            why = "more ranks than cores" if shared else "no times recorded"
+            found.append(Unjudged(result.point, "untimed", why))
     return list(dict.fromkeys(found))
 
 

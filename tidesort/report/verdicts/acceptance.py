@@ -1,16 +1,23 @@
 """An acceptance in words."""
 
-from tidesort.analysis.verdicts.acceptance import Acceptance, Check
+from typing import Any
+
+from tidesort.analysis.verdicts.acceptance import Acceptance, Shortfall
+from tidesort.analysis.verdicts.curves import UNITS
 from tidesort.analysis.verdicts.hosts import FEWEST_PEERS, Outlier, Screen
-from tidesort.analysis.verdicts.measures import Measures
+from tidesort.analysis.verdicts.measures import Measured, Measures, ProbeMeasures
+from tidesort.analysis.verdicts.rules import Check
+from tidesort.analysis.verdicts.series import label
 from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
-from tidesort.schema.wording import duration, plural, some
+from tidesort.schema.hostlists import fold
+from tidesort.schema.wording import duration, plural, significant
 
 _OUTLIER = ("hosts", "times the median", "robust deviations", "peers", "phase", "point")
 _CHECK = ("verdict", "point", "origin", "limit", "allowed", "found")
 _SHARES = ("spread", "weak efficiency", "strong efficiency")
 _MEASURES = ("point", "origin", "launches", "time", "items/s", *_SHARES)
+_PROBES = ("point", "origin", "launches", "best value", "spread")
 
 
 def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
@@ -25,39 +32,81 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         text_table(
             "Measures", _MEASURES, map(_measures_row, [] if checks else acceptance.measures)
         ),
+        text_table("Probes", _PROBES, map(_probe_row, [] if checks else acceptance.probes)),
     ]
     cases = [
         *_host_cases(hosts),
         *(Case(f"rule {e.rule}: {e.subject}", "failure", e.reason) for e in acceptance.unshown),
         *map(_check_case, checks),
     ]
-    timed = len(acceptance.measures)
+    timed = len({each.series.point for each in acceptance.probes}) + len(acceptance.measures)
     shown = timed or hosts.expected > len(hosts.untested)
     cases.append(
         Case("timed points", "passed" if shown else "failure", f"{timed} points are timed")
     )
-    return VerdictDocument.of(acceptance, _headline(acceptance), tables, cases)
+    if acceptance.strict and acceptance.shortfall:
+        cases.append(Case("every point ran", "failure", _shortfall(acceptance.shortfall)))
+    data = {
+        "bad_hosts": acceptance.bad_hosts,
+        "outliers": hosts.outliers,
+        "untested_hosts": hosts.untested,
+        "shortfall": acceptance.shortfall,
+        "checks": [{"holds": check.holds, **vars(check)} for check in checks],
+        "unshown": acceptance.unshown,
+        "measures": [*map(_measures_data, acceptance.measures)],
+        "probes": [*map(_measures_data, acceptance.probes)],
+    }
+    return VerdictDocument.of(
+        "accept",
+        acceptance.exit_status,
+        _headline(acceptance),
+        tables=tables,
+        cases=cases,
+        data=data,
+        unjudged=acceptance.unjudged,
+        tone="unsure" if acceptance.shortfall and not acceptance.exit_status else None,
+    )
 
 
 def _headline(acceptance: Acceptance) -> str:
     hosts, checks = acceptance.hosts, acceptance.checks
     met = sum(check.holds for check in checks)
-    nodes = sum(len(outlier.hosts) == 1 for outlier in hosts.outliers)
+    sets = {outlier.hosts for outlier in hosts.outliers if len(outlier.hosts) > 1}
     parts = [f"{met} of {len(checks)} limits met" if checks else "no limit checked"]
     counts = [
         (len(acceptance.unshown), "limit", " not shown"),
-        (nodes, "outlying host", ""),
-        (len(hosts.outliers) - nodes, "outlying node set", ""),
+        (len(acceptance.bad_hosts), "outlying host", f" ({_some_hosts(acceptance.bad_hosts)})"),
+        (len(sets), "outlying node set", ""),
         (len(hosts.untested), "host", " never tested"),
         (hosts.compared, "host", " compared with peers"),
     ]
     parts += [plural(count, noun) + rest for count, noun, rest in counts if count]
     if hosts.expected and not hosts.compared:
         parts.append(f"no host compared, which takes {FEWEST_PEERS} that ran one point")
-    if not acceptance.measures:
+    if not acceptance.measures and not acceptance.probes:
         parts.append("no point has timings, so speed is not judged")
     parts += unjudged_tally(acceptance.unjudged)
-    return f"{'Not accepted' if acceptance.exit_status else 'Accepted'}: {', '.join(parts)}."
+    word = "Not accepted" if acceptance.exit_status else "Accepted"
+    if not acceptance.shortfall:
+        return f"{word}: {', '.join(parts)}."
+    if acceptance.exit_status:
+        parts.insert(0, "it ran only in part")
+    else:
+        word += " in part"
+    return f"{word}: {', '.join(parts)}. {_shortfall(acceptance.shortfall)}"
+
+
+def _shortfall(shortfall: Shortfall) -> str:
+    skipped = shortfall.skipped.label()
+    if not shortfall.ran:
+        return f"The largest point that did not run is {skipped}."
+    ran = shortfall.ran.label()
+    lack = "did not" if shortfall.wholly else "lacks launches"
+    return f"The largest point that ran is {ran}; the largest that {lack} is {skipped}."
+
+
+def _some_hosts(hosts: list[str]) -> str:
+    return fold(hosts[:8]) + " and others" * (len(hosts) > 8)
 
 
 def _check_row(check: Check) -> tuple[str, ...]:
@@ -68,7 +117,8 @@ def _check_row(check: Check) -> tuple[str, ...]:
         texts = [f"{number:,.0f}" for number in numbers]
     else:
         texts = [_share(number) for number in numbers]
-    return "met" if check.holds else "missed", check.point.label(), check.origin, check.name, *texts
+    point = label(check.point, check.curve) + (f" bytes={check.size}" if check.size else "")
+    return "met" if check.holds else "missed", point, check.origin, check.name, *texts
 
 
 def _check_case(check: Check) -> Case:
@@ -83,9 +133,29 @@ def _measures_row(each: Measures) -> tuple[str, ...]:
     return *point, duration(each.time_s), f"{each.items_per_s:,.0f}", *shares
 
 
+def _probe_row(each: ProbeMeasures) -> tuple[str, ...]:
+    series, curve = each.series, each.series.curve
+    assert curve is not None
+    value = f"{significant(each.value / UNITS[curve.unit][1])} {curve.unit}"
+    point = (label(series.point, curve), series.origin, str(len(series.launches)))
+    return *point, value, _share(each.spread)
+
+
+def _measures_data(each: Measured) -> dict[str, Any]:
+    figures = dict(vars(each))
+    series = figures.pop("series")
+    about = {name: getattr(series, name) for name in ("point", "curve", "origin", "machine")}
+    return about | {"nodes": series.nodes or None, "launches": len(series.launches)} | figures
+
+
 def _outlier_row(each: Outlier) -> tuple[str, ...]:
     figures = (f"{each.ratio:.2f}", f"{each.score:.1f}", str(each.peers))
-    return some(each.hosts, 64), *figures, each.phase or "", f"{each.point.label()} (measured)"
+    return (
+        fold(each.hosts),
+        *figures,
+        each.phase or "",
+        f"{label(each.point, each.curve)} (measured)",
+    )
 
 
 def _host_cases(hosts: Screen) -> list[Case]:

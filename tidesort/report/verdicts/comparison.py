@@ -1,12 +1,14 @@
 """A comparison in words."""
 
 from collections import Counter
+from typing import Any
 
 from tidesort.analysis.verdicts.comparison import MOST_LAUNCHES, Compared, Comparison
 from tidesort.analysis.verdicts.noise import FEWEST_LAUNCHES
+from tidesort.analysis.verdicts.series import label
 from tidesort.report.blocks import Case, CaseStatus
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
-from tidesort.schema.wording import duration, some
+from tidesort.schema.wording import duration, significant, some
 
 _WORST_FIRST = ("slower", "too noisy", "faster", "same")
 
@@ -29,7 +31,16 @@ def comparison_document(comparison: Comparison) -> VerdictDocument:
     cases = [_compared_case(point) for point in points]
     if not points:
         cases.append(Case("comparison", "failure", "no point has timings in both runs"))
-    return VerdictDocument.of(comparison, _headline(comparison), tables, cases)
+    data = {"tolerance": comparison.tolerance, "points": [*map(_compared_data, points)]}
+    return VerdictDocument.of(
+        "compare",
+        comparison.exit_status,
+        _headline(comparison),
+        tables=tables,
+        cases=cases,
+        data=data | {"environment": comparison.environment},
+        unjudged=comparison.unjudged,
+    )
 
 
 def _headline(comparison: Comparison) -> str:
@@ -53,9 +64,22 @@ def _headline(comparison: Comparison) -> str:
 
 
 def _compared_row(each: Compared) -> tuple[str, ...]:
-    times = (duration(each.base_s), duration(each.new_s), f"{each.ratio:.3f}", _interval(each))
+    curve, costs = each.curve, (each.base_s, each.new_s)
+    values = [
+        f"{significant(curve.value(c))} {curve.unit}" if curve else duration(c) for c in costs
+    ]
+    times = (*values, f"{each.ratio:.3f}", _interval(each))
     rest = ("{} and {}".format(*each.launches), each.phase or "", _note(each))
-    return each.verdict, each.point.label(), each.origin, *times, *rest
+    return each.verdict, label(each.point, curve), each.origin, *times, *rest
+
+
+def _compared_data(each: Compared) -> dict[str, Any]:
+    """A probe's values are in its own unit."""
+    data, curve = dict(vars(each)), each.curve
+    for side in ("base", "new"):
+        cost = data.pop(f"{side}_s")
+        data[side] = curve.value(cost) if curve else cost
+    return data | {"unit": curve.unit if curve else "s"}
 
 
 def _compared_case(point: Compared) -> Case:
@@ -65,7 +89,7 @@ def _compared_case(point: Compared) -> Case:
         f"most in {point.phase}" if point.phase else "",
         _note(point),
     ]
-    name = f"{point.point.label()} ({point.origin}, {point.machine})"
+    name = f"{label(point.point, point.curve)} ({point.origin}, {point.machine})"
     return Case(name, statuses.get(point.verdict, "passed"), "; ".join(filter(None, parts)))
 
 
