@@ -73,6 +73,58 @@ def test_bisection_belongs_to_splitters_and_a_log_may_hold_several_runs(read):
     ]
 
 
+def test_a_staggered_log_has_the_mean_share_and_not_rank_0s(read):
+    log = "STAGGERED\n" + TODAY.replace("src size = 1000", "src size = 2000")
+    with_total = log.replace("dest size = 1000", "csize = 64000")
+    assert [read(text)[0].items_per_rank for text in (log, with_total)] == [1000, 1000]
+    with pytest.raises(InputError, match="csize = ITEMS"):
+        read(log.replace("dest size = 1000", ""))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "   0: {}",  # srun --label
+        "P0   0: {}",  # The same, in a heterogeneous job
+        "[1,0]<stdout>:{}",  # Open MPI: --tag-output, --timestamp-output, both, and --xml
+        "Tue Mar  4 09:59:{second:02} 2025<stdout>:{}",
+        "Tue Mar  4 09:59:{second:02} 2025[1,0]<stdout>:{}",
+        '<stdout rank="0">{}&#010;</stdout>',
+        "[prterun-login01.cluster.example.org-1234567@1,0][nid001:4242]<stdout>: {}",
+        "[0] {}",  # Hydra: -prepend-rank, and two of -prepend-pattern
+        "0{}",
+        "node-1/0> {}",
+        "x1000c0s0b0n0.hsn.example.org 0: {}",  # PALS --label
+    ],
+)
+def test_a_launchers_prefix_changes_nothing(read, form):
+    chatter = "UCX WARN address exchange 2\n"
+    for plain, output in (
+        ("", "STAGGERED\n" + TODAY),
+        (JOB[: JOB.index("Nres")], JOB[JOB.index("Nres") :]),
+    ):
+        lines = enumerate((chatter + output).splitlines())
+        tagged = "".join(form.format(line, second=index) + "\n" for index, line in lines)
+        assert read(plain + tagged) == read(plain + output)
+
+
+SHEET = "machine,ranks,items_per_rank,total_s\nnorth,1024,100000,2.5\nnorth,2048,100000,3.25\n"
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["Total,3072,200000,5.75", "north Total,,,5.75", ",Sum:,,5.75", "Average,1536,100000,2.875",
+     "Gesamt,3072,200000,5.75", ",3072,200000,5.8"],
+)  # fmt: skip
+def test_a_row_of_totals_is_left_out_and_said_to_be(read, row):
+    with pytest.warns(UserWarning, match="left out as totals of other rows: line 4"):
+        assert read(SHEET + row) == read(SHEET)
+
+
+def test_a_machine_may_be_called_total(read):
+    assert [run.machine for run in read(SHEET.replace("north", "Total"))] == ["Total"] * 2
+
+
 @pytest.mark.parametrize("log", [JOB, TODAY])
 def test_a_log_survives_windows_and_spreadsheets(read, log):
     clean = read(log)

@@ -1,12 +1,12 @@
 """`tidesort import`: MP-sort's logs and CSVs of timings, as records."""
 
-import sys
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, get_args
 
 from typer import Argument, Option
 
+from tidesort.cli.output import say
 from tidesort.library.errors import InputError
 from tidesort.schema.folders import writing
 from tidesort.schema.imports.files import read_timings
@@ -35,9 +35,9 @@ def command(
     read = refused = 0
     for file in files:
         try:
-            records = read_timings(file)
+            records = read_timings(file, say)
         except InputError as error:
-            print(f"tidesort: {error}", file=sys.stderr)
+            say(f"tidesort: {error}")
             refused += 1
             continue
         read += len(records)

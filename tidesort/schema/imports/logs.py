@@ -1,7 +1,6 @@
 """MP-sort's logs: the Torque job logs of 2014, and what its benchmark prints today."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,16 +11,19 @@ from tidesort.schema.records import Phase, Record
 # What a spreadsheet leaves between and around the words of a line.
 _GAP = r"""[\s,;|"']"""
 _TOTALS = ("radix sort", "mpsort total time")
-_HEADINGS = ("job name", "ntask", "src size", "requested resources", "staggered", "not staggered")
+_SIZES = ("ntask", "src size", "dest size", "csize")
+_HEADINGS = ("job name", "requested resources", "staggered", "not staggered", *_SIZES)
 _PHASES = {timer.name.lower(): timer.phase for timer in TIMERS}
 _NAMES = "|".join(name.replace(" ", f"{_GAP}{{1,9}}") for name in (*_TOTALS, *_HEADINGS, *_PHASES))
-# A launcher may tag each line, as in "[1,0]<stdout>:" or "0: ".
-_TAG = r"(?:\[[^\]]{0,40}\](?:<\w+>:)?|\d+:)?"
-_LINE = re.compile(
-    rf"{_GAP}{{0,40}}{_TAG}{_GAP}{{0,9}}({_NAMES}|bisect\d+)\b(?:{_GAP}|[:=])*(.*)", re.IGNORECASE
-)
+_NAME = re.compile(rf"({_NAMES}|bisect\d+)\b(?:{_GAP}|[:=])*")
+# No other program prints these before a number, so whatever precedes them is a launcher's prefix.
+_UNMISTAKABLE = ("ntask", "mpsort total time", "firstsort")
+_XML_END = re.compile(r"(?:&#010;)?</std(?:out|err)>")  # Of mpirun --xml.
+_LONGEST_LINE = 600
 _RANKS_PER_NODE = 32  # on Blue Waters, for a log that does not say
 _PRINTED_DIGITS = 6  # printf's %g
+
+Entry = tuple[int, str, str]  # A line's number, name and value.
 
 
 @dataclass
@@ -42,7 +44,8 @@ def read_log(text: str) -> list[Record]:
     sorts: list[_Sort] = []
     headings: dict[str, str] = {}
     started = False
-    for number, name, value in _entries(text):
+    entries = _entries(text)
+    for number, name, value in entries:
         try:
             if name in ("staggered", "not staggered"):
                 headings["input"] = "ragged" if name == "staggered" else "uniform"
@@ -66,16 +69,35 @@ def read_log(text: str) -> list[Record]:
     if started or not sorts:
         raise ValueError("it is cut off before the total time, so the run did not finish")
     records = [_record(sort) for sort in sorts]
-    _check_ending(text)
+    _check_ending(text, entries[-1])
     return records
 
 
-def _entries(text: str) -> Iterator[tuple[int, str, str]]:
-    """The lines that matter: each one's number, name and value."""
-    for number, line in enumerate(text.splitlines(), 1):
-        if found := _LINE.match(line[:400]):
-            name = re.sub(f"{_GAP}+", " ", found[1].lower())
-            yield number, name, found[2].strip(" \t\xa0,;|\"'")
+def _entries(text: str) -> list[Entry]:
+    """The lines that matter.
+
+    A launcher may put anything before a line: a rank, a host, a time, or the user's own pattern.
+    So the log itself has to show what its prefix looks like.
+    """
+    named = []
+    for number, whole in enumerate(text.splitlines(), 1):
+        line = whole[:_LONGEST_LINE].lower()
+        for found in _NAME.finditer(line):
+            name = re.sub(f"{_GAP}+", " ", found[1])
+            value = _XML_END.sub("", line[found.end() :]).strip(" \t\xa0,;|\"'")
+            named.append((number, _form(line[: found.start()]), name, value))
+    sure = (form for _, form, name, value in named if name in _UNMISTAKABLE and _is_number(value))
+    prefixes = {"", *(form for form in sure if not form.startswith("#"))}
+    return [(number, name, value) for number, form, name, value in named if form in prefixes]
+
+
+def _form(prefix: str) -> str:
+    """A prefix without what varies from line to line, such as the time."""
+    return re.sub(r"\w+", "w", re.sub(f"{_GAP}+", " ", prefix)).strip()
+
+
+def _is_number(value: str) -> bool:
+    return bool(re.fullmatch(r"\d[\d.,e+-]*", value))
 
 
 def _seconds(value: str) -> float:
@@ -100,11 +122,16 @@ def _record(sort: _Sort) -> Record:
 
 def _size(headings: dict[str, str]) -> dict[str, Any]:
     if "ntask" in headings and "src size" in headings:
-        return {
-            "ranks": read_count(headings["ntask"]),
-            "items_per_rank": read_count(headings["src size"]),
-            "input": headings.get("input", "uniform"),
-        }
+        ranks, kind = read_count(headings["ntask"]), headings.get("input", "uniform")
+        # The benchmark prints rank 0's items before and after the sort, and csize, the total.
+        share = "dest size" if kind == "ragged" else "src size"
+        if "csize" in headings:
+            items = read_count(headings["csize"]) // max(ranks, 1)
+        elif share in headings:
+            items = read_count(headings[share])
+        else:
+            raise ValueError("a staggered run needs the line `csize = ITEMS`, of all its ranks")
+        return {"ranks": ranks, "items_per_rank": items, "input": kind}
     if job := re.search(r"(\d+)-(\d+)$", headings.get("job name", "")):
         asked = re.search(r"ppn\W+(\d+)", headings.get("requested resources", ""), re.IGNORECASE)
         nodes, per_node = int(job[1]), int(asked[1]) if asked else _RANKS_PER_NODE
@@ -115,14 +142,13 @@ def _size(headings: dict[str, str]) -> dict[str, Any]:
     )
 
 
-def _check_ending(text: str) -> None:
+def _check_ending(text: str, last: Entry) -> None:
     """A log that is cut inside its last number has every timer, but a wrong one."""
-    last = text[-400:].splitlines(keepends=True)[-1]
-    if last[-1].isdigit() or last[-1] == ".":
-        for _, name, value in _entries(last):
-            digits = re.sub(r"\D", "", value.lower().partition("e")[0]).lstrip("0")
-            if name in _PHASES and len(digits) < _PRINTED_DIGITS:
-                raise ValueError(
-                    f"it seems cut off inside the last time, {value}. "
-                    "If that is whole, end the file with a line break"
-                )
+    number, name, value = last
+    digits = re.sub(r"\D", "", value.partition("e")[0]).lstrip("0")
+    unended = text[-1] in "0123456789." and number == len(text.splitlines())
+    if unended and name in _PHASES and len(digits) < _PRINTED_DIGITS:
+        raise ValueError(
+            f"it seems cut off inside the last time, {value}. "
+            "If that is whole, end the file with a line break"
+        )

@@ -23,25 +23,41 @@ _WORDS = {"backend", "origin", "status", "input", "levels", "binding", "combine"
 _TEXTS = {"machine", "launch", "reason", "sorter"}
 _KNOWN = _TIMES | _COUNTS | _WORDS | _TEXTS
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_SUMMARY = re.compile(r"(?:.{1,80} )?(?:(?:sub)?totals?|sum|average|mean)(?: .{1,80})?:?", re.I)
 
 
 def is_csv(text: str) -> bool:
     return _header(text) is not None
 
 
-def read_csv(text: str) -> list[Record]:
-    """A record for each row. Raises `ValueError`, whose text names the line and the cause."""
-    rows = list(_rows(text))
-    if not rows:
+def read_csv(text: str) -> tuple[list[Record], list[int]]:
+    """A record for each row, and the lines of the rows that only sum up others.
+
+    Raises `ValueError`, whose text names the line and the cause.
+    """
+    rows = dict(_rows(text))
+    timings = {number: row for number, row in rows.items() if row is not None}
+    if not timings:
         raise ValueError("it has a header and no timings")
-    mark = decimal_mark(row[name] for _, row in rows for name in row if name in _TIMES)
-    records = []
-    for number, row in rows:
+    mark = decimal_mark(row[name] for row in timings.values() for name in row if name in _TIMES)
+    records = {}
+    for number, row in timings.items():
         try:
-            records.append(_record(row, mark))
+            records[number] = _record(row, mark)
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from error
-    return records
+    if _ends_in_sums(list(records.values())):
+        records.popitem()
+    return list(records.values()), [number for number in rows if number not in records]
+
+
+def _ends_in_sums(records: list[Record]) -> bool:
+    """This knows a row of totals that has no label, or one in another language."""
+    *above, last = [(each.ranks, each.items_per_rank, sum(each.total_s)) for each in records]
+    return len(above) > 1 and all(
+        math.isclose(sum(column), total, rel_tol=0.01)  # A sheet may show its times rounded.
+        for *column, total in zip(*above, last, strict=True)
+    )
 
 
 def _column(cell: str) -> str:
@@ -62,8 +78,8 @@ def _header(text: str) -> tuple[int, str] | None:
     return None
 
 
-def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's line number, and those of its cells that are filled and that we know."""
+def _rows(text: str) -> Iterator[tuple[int, dict[str, str] | None]]:
+    """Each row's line number, and its filled cells that we know; None if it is labelled a total."""
     skipped, separator = _header(text) or (0, ",")
     lines = io.StringIO(text, newline="").readlines()[skipped:]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -72,12 +88,19 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         _check_columns(names)
         needed = max(place for place, name in enumerate(names, 1) if name in _KNOWN)
         named = max(place for place, name in enumerate(names, 1) if name)
+        first_label = None
         for raw in reader:
             # An apostrophe is how spreadsheets, and our own CSV, mark a cell as text.
             cells = [cell.strip().removeprefix("'") for cell in raw]
             if not any(cells) or raw[0].startswith("#") or _is_header(cells):
                 continue
             number = skipped + reader.line_num
+            label = next(filter(None, cells))
+            # The first row sums up nothing, so its label is a name, whatever it says.
+            first_label = first_label or label
+            if label != first_label and _SUMMARY.fullmatch(label):
+                yield number, None
+                continue
             if len(cells) < needed:
                 raise ValueError(f"line {number} is cut off: it has no {names[needed - 1]}")
             if any(cells[named:]):
