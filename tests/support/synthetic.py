@@ -6,8 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from tidesort.analysis.verdicts.comparison import compare
+from tidesort.analysis.verdicts.comparison import TOLERANCE, compare
 from tidesort.analysis.verdicts.hosts import screen
+from tidesort.analysis.verdicts.steps import History, levels_of, shared_steps
 from tidesort.schema.records import PHASES, Record
 from tidesort.schema.runs import Run
 
@@ -79,6 +80,56 @@ def nodes(rng, size=2000, slow=5, spread=0.02):
         for name in names
     ]
     return Run(records, hosts=names), bad
+
+
+def nightly_times(rng, factors, points=20, launches=4, shared=False):
+    """Times by night, point and launch, with 2% noise between nights and 3% between launches.
+
+    `factors` has one for each night. If `shared`, all points have the same noise in a night.
+    """
+    by_night = rng.lognormal(0, 0.02, (len(factors), 1 if shared else points, 1))
+    by_launch = rng.lognormal(0, 0.03, (len(factors), points, launches))
+    return np.reshape(factors, (-1, 1, 1)) * by_night * by_launch
+
+
+def nights(rng, factors, environments=None, **shape):
+    """A run for each night. What a factor adds to the time goes to the exchange."""
+    runs = []
+    for night, by_point in enumerate(nightly_times(rng, factors, **shape)):
+        shares = (SHARES + np.eye(len(SHARES))[3] * (factors[night] - 1)).clip(0) / factors[night]
+        fields = {"shares": shares, "environment": environments[night] if environments else {}}
+        records = [
+            record(time, items_per_rank=1000 + index, **fields)
+            for index, times in enumerate(by_point.tolist())
+            for time in times
+        ]
+        runs.append(Run(records, name=f"night{night:02}"))
+    return runs
+
+
+def stepped_nights(rng, factors, shared):
+    """What `trend` finds in such nights, without the cost of making their records."""
+    medians = np.median(nightly_times(rng, factors, shared=shared), axis=2)
+    histories = [History(range(len(factors)), times) for times in medians.T]
+    return [step.run for step in shared_steps(levels_of(histories, TOLERANCE), TOLERANCE)]
+
+
+def step_found_rate(trials, seed, shared):
+    """The share of 60 nights with a 10% step where it is the one finding, within one night."""
+    rng = np.random.default_rng(seed)
+    found = 0
+    for night in rng.integers(5, 56, trials):
+        steps = stepped_nights(rng, np.where(np.arange(60) < night, 1, 1.1), shared)
+        found += len(steps) == 1 and abs(steps[0] - night) <= 1
+    return found / trials
+
+
+def false_step_rate(trials, seed, shared, strays):
+    """The share of 60 nights with no step, and `strays` twice as slow, where one is reported."""
+    rng = np.random.default_rng(seed)
+    factors = [2] * strays + [1] * (60 - strays)
+    found = (stepped_nights(rng, rng.permutation(factors), shared) for _ in range(trials))
+    return sum(map(bool, found)) / trials
 
 
 def save(folder, records, expected=(), **sweep_fields):

@@ -12,6 +12,7 @@ import typer
 from tidesort.library.errors import TidesortError
 
 _MODULES = "accept bench build calibrate compare doctor gate import_ plan predict probe report run"
+_MODULES += " trend"
 COMMANDS = {module.rstrip("_"): module for module in _MODULES.split()}
 
 

@@ -69,6 +69,7 @@ Inject = Annotated[str | None, Option(metavar="FAULT", help=f"Plant {FAULTS}.")]
 Trace = Annotated[bool, Option("--trace", help="Keep what each rank did when.")]
 Json = Annotated[bool, Option("--json", help="Print records alone on standard output.")]
 JsonVerdict = Annotated[bool, Option("--json", help="Print the verdict as one JSON object.")]
+Tolerance = Annotated[str, Option(metavar="SHARE", help="The change that does not count.")]
 JUnit = Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")]
 Markdown = Annotated[Path | None, Option(metavar="FILE", help="Also write Markdown.")]
 

@@ -37,6 +37,19 @@ def time_unit(seconds: float) -> tuple[float, str]:
     return (1.0, "s") if seconds >= 1 else (1e3, "ms")
 
 
+def times(ratio: float) -> str:
+    """A ratio, which must not be taken for a time or a count beside it."""
+    return significant(ratio) + "\N{MULTIPLICATION SIGN}" * math.isfinite(ratio)
+
+
+def rate(per_second: float, unit: str) -> str:
+    """With a decimal prefix, as in 1.25 GB/s or 156 M items/s."""
+    rounded = float(f"{per_second:.3g}")
+    power = max((p for p in range(1, 6) if rounded >= 1000**p), default=0)
+    prefixed = ("" if unit == "B" else " ").join([" kMGTP"[power], unit]).strip()
+    return f"{significant(per_second / 1000**power)} {prefixed}/s"
+
+
 def plural(number: int, noun: str, nouns: str = "") -> str:
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
 

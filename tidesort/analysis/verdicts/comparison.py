@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import exp
 from typing import Literal
@@ -81,13 +82,18 @@ class Comparison:
 def compare(base: Run, new: Run, tolerance: float = TOLERANCE) -> Comparison:
     """Judge `new`. A change counts when it is shown to be past `tolerance`, a fraction."""
     pairs, unjudged = _match(base, new)
+    points = judge_pairs(pairs, tolerance)
+    return Comparison(points, unjudged, changes(base.records, new.records), tolerance)
+
+
+def judge_pairs(pairs: Sequence[tuple[Series, Series]], tolerance: float) -> list[Compared]:
+    """Each pair is a baseline's series and a new one. They share the chance of a false alarm."""
     evidence = [_Evidence.of(before, after, tolerance) for before, after in pairs]
     changed = confirmed([each.p_value() for each in evidence])
-    points = [
+    return [
         _judge(before, after, each, holds, len(pairs))
         for (before, after), each, holds in zip(pairs, evidence, changed, strict=True)
     ]
-    return Comparison(points, unjudged, changes(base.records, new.records), tolerance)
 
 
 def _match(base: Run, new: Run) -> tuple[list[tuple[Series, Series]], list[Unjudged]]:
@@ -217,13 +223,13 @@ def _judge(base: Series, new: Series, evidence: _Evidence, changed: bool, points
         ratio=ratio,
         interval=interval,
         launches=(len(base.launches), len(new.launches)),
-        phase=None if evidence.tolerable else _moved(base, new, slower=ratio > 1),
+        phase=None if evidence.tolerable else moved_phase(base, new, slower=ratio > 1),
         launches_needed=evidence.launches_needed(points) if verdict == "too noisy" else None,
         curve=new.curve,
     )
 
 
-def _moved(base: Series, new: Series, slower: bool) -> Phase | None:
+def moved_phase(base: Series, new: Series, slower: bool) -> Phase | None:
     """The phase that accounts for most seconds of the change: a tiny one's ratio is no guide."""
     if len(base.algorithms | new.algorithms) > 1:
         return None

@@ -30,13 +30,18 @@ def changes(base: Iterable[Record], new: Iterable[Record]) -> list[Change]:
     ]
 
 
+def start_times(records: Iterable[Record]) -> list[str]:
+    """In UTC and ISO 8601, so that they sort as text."""
+    return [str(time) for record in records if (time := record.environment.get("started"))]
+
+
 def _values(records: Iterable[Record]) -> dict[str, set[str]]:
     values: dict[str, set[str]] = defaultdict(set)
     for record in records:
-        if not record.is_timing:
+        if not record.is_timing and not record.is_probed:
             continue
         values["machine"].add(record.machine)
-        if BACKENDS[record.backend].tuned:
+        if BACKENDS[record.backend].tuned and not record.probe:
             values["algorithm"].add(str(record.algorithm or 1))
         if record.nodes:
             values["nodes"].add(str(record.nodes))

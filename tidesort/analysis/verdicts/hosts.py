@@ -6,7 +6,7 @@ from math import exp, log
 from statistics import NormalDist, median
 
 from tidesort.analysis.verdicts.curves import Curve
-from tidesort.analysis.verdicts.noise import LEAST_NOISE
+from tidesort.analysis.verdicts.noise import LEAST_NOISE, MAD
 from tidesort.analysis.verdicts.series import Launch, Series, probe_series_of, series_of
 from tidesort.schema.limits import HOST_TOLERANCE
 from tidesort.schema.records import PHASES, Phase, Point
@@ -16,8 +16,6 @@ from tidesort.schema.runs import Run
 FALSE_NAMES = 0.001
 # Of two that differ, either may be the odd one.
 FEWEST_PEERS = 3
-# The median absolute deviation of a normal distribution, in standard deviations.
-_MAD = NormalDist().inv_cdf(0.75)
 
 Peers = dict[tuple[str, ...], list[Launch]]
 
@@ -72,7 +70,7 @@ def _peers(series: Series) -> list[Peers]:
 def _outliers(series: Series, peers: Peers, least_score: float, tolerance: float) -> list[Outlier]:
     logs = {hosts: log(median(one.total_s for one in own)) for hosts, own in peers.items()}
     centre = median(logs.values())
-    spread = max(median(abs(value - centre) for value in logs.values()) / _MAD, LEAST_NOISE)
+    spread = max(median(abs(value - centre) for value in logs.values()) / MAD, LEAST_NOISE)
     limit = centre + max(least_score * spread, log(1 + tolerance))
     usual = _phases([launch for own in peers.values() for launch in own])
     found = []

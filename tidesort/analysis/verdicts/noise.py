@@ -7,6 +7,7 @@ Welch's, on trimmed means, so that one stray launch neither raises an alarm nor 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, fsum, log, sqrt
+from statistics import NormalDist
 
 from scipy.special import stdtr, stdtrit
 
@@ -17,6 +18,8 @@ FALSE_ALARMS = 0.01
 FEWEST_LAUNCHES = 3
 # A few launches can agree by luck, more closely than any machine repeats itself.
 LEAST_NOISE = 0.005
+# The median absolute deviation of a normal distribution, in standard deviations.
+MAD = NormalDist().inv_cdf(0.75)
 
 
 def trimmed(count: int) -> int:

@@ -76,7 +76,7 @@ class Unjudged:
     """A point, or a launch of one, that gave no time to judge."""
 
     point: Point
-    status: State | Literal["untimed", "new", "once"]
+    status: State | Literal["untimed", "new", "once", "unpaired"]
     reason: str
 
     @property

@@ -1,1 +1,1 @@
-"""The verdicts of `accept` and `compare`, as blocks and JUnit cases."""
+"""The verdicts of `accept`, `compare` and `trend`, as blocks, JUnit cases and data."""
