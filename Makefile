@@ -22,14 +22,16 @@ packages:
 	@PYTHON="$(PYTHON)" make/packages.sh
 
 run: run-local run-simulated
-	$(BIN)/tidesort report "$(RESULTS_DIR)"
+	if [ -d "$(RESULTS_DIR)/simulated" ]; then set -- "$(RESULTS_DIR)/simulated"; fi; \
+	$(BIN)/tidesort report "$$@" "$(RESULTS_DIR)"
 
 run-local: setup
 	$(BIN)/tidesort run local --out "$(RESULTS_DIR)" --no-report
 
 run-simulated: setup
 	@if command -v smpicxx >/dev/null; then set -x; \
-	  $(BIN)/tidesort run laptop --simulate bluewaters --out "$(RESULTS_DIR)/simulated"; \
+	  $(BIN)/tidesort run laptop --simulate bluewaters --out "$(RESULTS_DIR)/simulated" \
+	    --no-report; \
 	else echo "SimGrid is missing, so the simulated points are left out."; fi
 
 test: test-python

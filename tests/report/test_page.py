@@ -11,6 +11,7 @@ from support.records import record, sweep, write
 from tidesort.analysis.frame import summary, timings
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.proposal import proposed_rules
+from tidesort.analysis.verdicts.trend import trend
 from tidesort.cli import report
 from tidesort.library.errors import InputError
 from tidesort.model.predictions import TABLE_1, predict
@@ -21,12 +22,16 @@ from tidesort.report.formats.markdown import markdown
 from tidesort.report.plots.backends import time_by_backend
 from tidesort.report.plots.phases import time_by_phase
 from tidesort.report.plots.weak import weak_scaling
-from tidesort.report.sections.verdict import verdict
+from tidesort.report.sections.verdict import opening
 from tidesort.schema.limits import limits_text, read_limits
 from tidesort.schema.machines import load_machine
 from tidesort.schema.runs import read_run, read_runs
 
 MACHINE = '=<b>"$(x)$_'
+
+
+def verdict(runs, limits):
+    return opening(runs, limits, trend(runs), [])[0]
 
 
 def launches(total, **fields):

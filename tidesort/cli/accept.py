@@ -10,9 +10,12 @@ from tidesort.analysis.verdicts.proposal import MARGIN, proposed_rules
 from tidesort.cli import options
 from tidesort.cli.output import publish, say, write
 from tidesort.library.errors import InputError, TidesortError
+from tidesort.report.formats.markdown import markdown as as_markdown
 from tidesort.report.verdicts.acceptance import acceptance_document
+from tidesort.report.verdicts.statement import statement
 from tidesort.schema.hostlists import fold
-from tidesort.schema.limits import limits_text, read_limits
+from tidesort.schema.limits import Limits, limits_text, read_limits
+from tidesort.schema.results import RECORDS
 from tidesort.schema.runs import read_run
 
 
@@ -26,7 +29,9 @@ def command(
         str, Option(metavar="SHARE", help="How much slower the written limits allow.")
     ] = f"{MARGIN:.0%}",
     junit: options.JUnit = None,
-    markdown: options.Markdown = None,
+    markdown: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a document to sign, in Markdown.")
+    ] = None,
     as_json: options.JsonVerdict = False,
     strict: Annotated[bool, Option("--strict", help="Exit 1 if any point was skipped.")] = False,
     bad_hosts: Annotated[
@@ -37,14 +42,20 @@ def command(
     slack = options.share("--margin", margin)
     if write_limits and write_limits.exists():
         raise InputError(f"{write_limits} exists already. Name a new file, or remove it.")
-    acceptance = accept(read_run(folder), read_limits(limits) if limits else None, strict)
-    publish(acceptance_document(acceptance), junit, markdown, as_json)
+    run, rules = read_run(folder), read_limits(limits) if limits else Limits()
+    acceptance = accept(run, rules, strict)
+    document = acceptance_document(acceptance)
+    publish(document, junit, None, as_json)
+    if markdown:
+        files = {"Records": folder / RECORDS if folder.is_dir() else folder}
+        files |= {"Limits": limits} if limits else {}
+        write(markdown, as_markdown(statement(run, rules, files, acceptance, document)))
     if bad_hosts:
         write(bad_hosts, f"{fold(acceptance.bad_hosts)}\n".lstrip())
     if write_limits:
         if acceptance.exit_status:
             raise TidesortError(f"{write_limits} is not written, since this run is not a good one.")
-        rules = proposed_rules([*acceptance.measures, *acceptance.probes], slack)
-        write(write_limits, limits_text(rules, slack))
+        proposed = proposed_rules([*acceptance.measures, *acceptance.probes], slack)
+        write(write_limits, limits_text(proposed, slack))
         (say if as_json else print)(f"Wrote {write_limits}")
     raise Exit(acceptance.exit_status)

@@ -40,7 +40,10 @@ def publish(
     verdict: "VerdictDocument", junit_file: Path | None, markdown_file: Path | None, as_json: bool
 ) -> None:
     """The headline is printed last, where a terminal leaves it in view."""
-    print(json(verdict.data) if as_json else terminal(*verdict.short_tables(), verdict.headline))
+    if as_json:
+        print(json(verdict.data))
+    else:
+        print(terminal(*verdict.short_tables(), *verdict.notes, verdict.headline))
     if junit_file:
         write(junit_file, junit(f"tidesort.{verdict.command}", verdict.cases))
     if markdown_file:

@@ -7,6 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tidesort.analysis.frame import SOURCE, in_order, split_by, summary, timings
+from tidesort.analysis.verdicts.steps import FEWEST_RUNS
+from tidesort.analysis.verdicts.trend import oldest_first
 from tidesort.cli.output import writing_to
 from tidesort.library.errors import InputError
 from tidesort.report.blocks import Text
@@ -35,6 +37,9 @@ def command(
     """Print the results as a table, and write timings.csv, figures and report.html."""
     rules = read_limits(limits) if limits else None
     runs = read_runs(folders)
+    out = out or runs[-1].folder
+    if len(runs) >= FEWEST_RUNS:
+        runs = oldest_first(runs)
     for run in runs:
         if not run.records and not run.expected:
             raise InputError(f"{run.folder} holds no records. Fill it with tidesort run --out.")
@@ -43,8 +48,9 @@ def command(
         table = points_table(points).head(MOST_ROWS, "timings.csv has them all")
         print(terminal(table), end="\n\n")
     sections = report_sections(runs, frame, rules)
-    out = out or runs[-1].folder
-    subject = runs[-1].name if len(runs) == 1 else f"{runs[0].name} to {runs[-1].name}"
+    subject = runs[-1].name
+    if len(runs) > 1:
+        subject = f"{runs[0].name} {'and' if len(runs) == 2 else 'to'} {subject}"
     with writing_to(out):
         for line in write_report(subject, sections, frame, out):
             print(line, flush=True)

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 MOST_ROWS = 500  # Of one table on a page.
 
 CaseStatus = Literal["passed", "failure", "error", "skipped"]
-Tone = Literal["plain", "good", "bad", "unsure"]
+Tone = Literal["plain", "good", "bad", "unsure", "figure"]
 
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph. A `tone` makes it stand out, as a verdict."""
+    """A paragraph. A `tone` makes it stand out, as a verdict, or as a figure before a colon."""
 
     text: str
     tone: Tone = "plain"
@@ -42,6 +42,9 @@ class Table:
     rows: Sequence[Sequence[str]]
     labels: int = 1
     prose: bool = False  # Its cells are sentences, which a terminal may fold.
+    links: bool = (
+        False  # Each row is a sentence and a section's title. A page lists and links them.
+    )
 
     def head(self, most: int, rest: str) -> "Table":
         """At most `most` rows; `rest` says where to find the others."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tidesort.analysis.frame import newest, summary
 from tidesort.analysis.published import blue_waters
+from tidesort.analysis.verdicts.trend import trend
 from tidesort.report.blocks import Section, charts
 from tidesort.report.formats.files import save, save_frame
 from tidesort.report.formats.html import html
@@ -16,7 +17,7 @@ from tidesort.report.sections.environment import environment
 from tidesort.report.sections.failures import failures
 from tidesort.report.sections.history import over_time
 from tidesort.report.sections.traces import traces
-from tidesort.report.sections.verdict import verdict
+from tidesort.report.sections.verdict import opening
 from tidesort.schema.limits import Limits
 from tidesort.schema.runs import Run
 
@@ -28,8 +29,8 @@ def report_sections(
     every_run = summary(frame)
     points, published = newest(every_run), blue_waters()
     records = [record for run in runs for record in run.records]
+    history = trend(runs)
     sections = [
-        verdict(runs, limits),
         predicted(records, published),
         performance.weak(points),
         performance.strong(points),
@@ -39,11 +40,13 @@ def report_sections(
         performance.beside_blue_waters(points, published),
         traces(runs),
         network.probes(records),
-        over_time(every_run, runs),
+        over_time(every_run, runs, history),
         failures(runs),
         environment(runs),
     ]
-    return [section for section in sections if section]
+    return [
+        section for section in (*opening(runs, limits, history, sections), *sections) if section
+    ]
 
 
 def write_report(

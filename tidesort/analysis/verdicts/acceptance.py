@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from tidesort.analysis.verdicts.hosts import Screen, screen
 from tidesort.analysis.verdicts.measures import Measures, ProbeMeasures, measure, measure_probe
 from tidesort.analysis.verdicts.rules import Check, Unshown, apply_rules
+from tidesort.analysis.verdicts.score import Rate, headline_rate
 from tidesort.analysis.verdicts.series import Unjudged, probe_series_of, series_of, unjudged_of
 from tidesort.schema.limits import Limits
 from tidesort.schema.records import Point
@@ -30,6 +31,7 @@ class Acceptance:
     probes: list[ProbeMeasures] = field(default_factory=list)
     shortfall: Shortfall | None = None
     strict: bool = False
+    rate: Rate | None = None
 
     @property
     def bad_hosts(self) -> list[str]:
@@ -66,6 +68,7 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         probes=probes,
         shortfall=_shortfall(run),
         strict=strict,
+        rate=headline_rate(run, measures),
     )
 
 

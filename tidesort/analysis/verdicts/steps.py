@@ -14,10 +14,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from ruptures import KernelCPD
 
-from tidesort.analysis.verdicts.noise import FALSE_ALARMS, LEAST_NOISE, MAD, quantile
+from tidesort.analysis.verdicts.noise import LEAST_NOISE, MAD, quantile
 
 Values = NDArray[np.float64]
 
+# The chance of any step in a steady history. It is small, since a history is judged every night.
+FALSE_STEPS = 0.002
 # A level must last this many runs. One or two slow runs are strays, such as a busy night.
 SHORTEST_LEVEL = 3
 FEWEST_RUNS = 2 * SHORTEST_LEVEL
@@ -75,9 +77,9 @@ class SharedStep:
 
 
 def levels_of(histories: Sequence[History], tolerance: float) -> list[Levels]:
-    """Each history needs `FEWEST_RUNS`. False alarms are shared among all points and runs."""
+    """Each history needs `FEWEST_RUNS`. `FALSE_STEPS` is shared among all points and runs."""
     places = sum(len(each.runs) - FEWEST_RUNS + 1 for each in histories)
-    return [_levels(each, tolerance, FALSE_ALARMS / (2 * places)) for each in histories]
+    return [_levels(each, tolerance, FALSE_STEPS / (2 * places)) for each in histories]
 
 
 def _levels(history: History, tolerance: float, tail: float) -> Levels:
@@ -149,8 +151,8 @@ def _misfit(levels: Levels, start: int, stop: int, runs: int) -> Values:
 
 def _joined(candidates: list[_Candidate]) -> Iterator[tuple[int, list[_Candidate]]]:
     """The run that most steps fit takes them, and so on with the rest."""
-    # Noise alone passes this misfit, at any of the points, about as rarely as a false alarm.
-    most = _PLAUSIBLE + 2 * log(max(len(candidates), 1) / FALSE_ALARMS)
+    # Noise alone passes this misfit, at any of the points, about as rarely as it makes a step.
+    most = _PLAUSIBLE + 2 * log(max(len(candidates), 1) / FALSE_STEPS)
     while candidates:
         misfits = np.array([each.misfit for each in candidates])
         totals = np.minimum(misfits, most).sum(axis=0)

@@ -4,14 +4,19 @@ from typing import Any
 
 import pandas as pd
 
-from tidesort.analysis.frame import CASE, SORTER, split_by
+from tidesort.analysis.frame import CASE, SORTER, rows, split_by
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import fullest, legend, log_y, panels, spans_widely
 from tidesort.report.plots.style import BACKEND_COLOURS, house_style
-from tidesort.schema.wording import significant, time_unit
+from tidesort.schema.wording import duration, time_unit, times
 
 MOST_RANK_COUNTS = 7
+# Past this ratio between a panel's rank counts' times, each count gets a scale of its own.
+WIDE_RANGE = 10
+# On a logarithmic axis, bars are not in the ratio of their times. So it is used only past this
+# ratio between the backends on the same ranks, where a bar would vanish.
+VANISHING = 100
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "oo")
 
 
@@ -32,23 +37,43 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         ranks = sorted(case["ranks"].unique())[-MOST_RANK_COUNTS:]
         shown = case[case["ranks"].isin(ranks)]
         scale, unit = time_unit(shown["total_s"].max())
+        slowest = shown.groupby("ranks")["total_s"].transform("max")
+        logarithmic = spans_widely(shown["total_s"] / slowest, VANISHING)
+        wide = spans_widely(slowest, WIDE_RANGE) and not logarithmic
+        heights = shown["total_s"] * (100 / slowest if wide else scale)
+        shown = shown.assign(height=heights.fillna(0), slowest=slowest)
         sorters = list(split_by(shown, SORTER))
         width = 0.84 / len(sorters)
         for index, (row, own) in enumerate(sorters):
-            times = own["total_s"] * scale
             places = own["ranks"].map(ranks.index) - 0.42 + (index + 0.5) * width
             look: dict[str, Any] = {
                 "color": BACKEND_COLOURS[row.backend],
                 "hatch": hatches[row.sorter],
             }
-            bars = panel.bar(places, times, width, edgecolor="white", label=row.sorter, **look)
-            panel.bar_label(bars, list(map(significant, times)), rotation=90, padding=2, size=6.5)
+            bars = panel.bar(
+                places, own["height"], width, edgecolor="white", label=row.sorter, **look
+            )
+            panel.bar_label(bars, [*map(_label, rows(own))], rotation=90, padding=2, size=6.5)
         panel.set_xticks(range(len(ranks)), [f"{number:,}" for number in ranks])
-        panel.margins(y=0.25)
-        if spans_widely(shown["total_s"]):
+        panel.margins(y=0.35)
+        if wide:
+            panel.set_yticks([0, 50, 100])
+        if logarithmic:
             log_y(panel, "")
         panel.grid(visible=False, axis="x")
-        panel.set(title=labels.case(first), xlabel="Ranks", ylabel=f"Time ({unit})")
+        quantity = "Time (% of the slowest)" if wide else f"Time ({unit})"
+        quantity += ", log scale" * logarithmic
+        panel.set(title=labels.case(first), xlabel="Ranks", ylabel=quantity)
     legend(figure, labels.source(first))
-    caption = f"Time by backend ({labels.source(first)}). Shorter is better.{note}"
+    caption = (
+        f"Time by backend ({labels.source(first)}). Shorter is better. A ratio is against the "
+        f"slowest on those ranks.{note}"
+    )
     return Chart(f"backends-{labels.source_slug(first)}", caption, figure)
+
+
+def _label(row: Any) -> str:
+    """Only a short bar has room for a ratio."""
+    much_faster = 0 < 2 * row.total_s <= row.slowest
+    ratio = f", {times(row.slowest / row.total_s)} as fast" if much_faster else ""
+    return duration(row.total_s) + ratio

@@ -15,8 +15,6 @@ from tidesort.report.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, INK, O
 
 WIDTH = 7.2  # inches: two columns of a journal
 MOST_PANELS = 12
-# Beyond this ratio between a panel's times, the short ones would vanish on a linear axis.
-WIDE_RANGE = 100
 _AXIS_INCHES = 0.9  # Of a panel's width, what its y axis and its margins take.
 _LETTER_INCHES = 0.068
 _SPARE_MARKERS = "vP*X<>hp"
@@ -85,8 +83,8 @@ def log_y(axes: Axes, label: str) -> None:
     axes.yaxis.set_minor_formatter(NullFormatter())
 
 
-def spans_widely(times: pd.Series) -> bool:
-    return bool(times.max() > WIDE_RANGE * times[times > 0].min())
+def spans_widely(times: pd.Series, ratio: float) -> bool:
+    return bool(times.max() > ratio * times[times > 0].min())
 
 
 def plain(value: float) -> str:

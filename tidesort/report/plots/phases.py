@@ -10,6 +10,8 @@ from tidesort.report.plots.style import TIME_COLOURS, house_style
 from tidesort.schema.wording import duration, time_unit
 
 MOST_BARS = 32
+# Past this ratio between a panel's times, a short bar's phases could not be told apart.
+WIDE_RANGE = 5
 
 
 @house_style()
@@ -26,7 +28,7 @@ def time_by_phase(points: pd.DataFrame) -> Chart:
         places = range(len(shown))
         times = shown[PHASE_COLUMNS].fillna(0) * scale
         quantity = f"Time ({unit})"
-        if spans_widely(shown["total_s"]):
+        if spans_widely(shown["total_s"], WIDE_RANGE):
             times = 100 * times.div(times.sum(axis=1), axis=0).fillna(0)
             quantity = "Share of the time (%)"
             panel.set_xticks([0, 50, 100])

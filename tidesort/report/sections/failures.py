@@ -7,6 +7,7 @@ from tidesort.report import labels
 from tidesort.report.blocks import MOST_ROWS, Block, Listing, Section, Table
 from tidesort.schema.runs import BAD, Run
 
+TITLE = "Failures and skipped points"
 MOST_LOGS = 40
 LOG_BYTES = 8000
 
@@ -25,12 +26,12 @@ def failures(runs: Sequence[Run]) -> Section:
             short = (each for each in run.results if each.state in states and each.reason)
             cells += [[run.name, each.state, each.point.label(), each.reason] for each in short]
     if not cells:
-        return Section("Failures")
+        return Section(TITLE)
     header = ["run", "status", "point", "reason"]
     table = Table("failures", "Points without a good result.", header, cells, len(header))
     blocks: list[Block] = [table.head(MOST_ROWS, "records.jsonl has every record")]
     blocks += [Listing(f"{path.parent.name}/{path.name}", end) for path, end in logs.items()]
-    return Section("Failures and skipped points", blocks)
+    return Section(TITLE, blocks)
 
 
 def _log_end(folder: Path, log: str) -> str:

@@ -15,15 +15,18 @@ from tidesort.report.plots.strong import strong_scaling
 from tidesort.report.plots.weak import weak_scaling
 from tidesort.report.tables import timings
 from tidesort.report.tables.timings import points_table
-from tidesort.schema.wording import count, duration
+from tidesort.schema.wording import count, duration, times
 
+WEAK = "Weak scaling"
+SIMULATED = "Many ranks, simulated"
+PHASES = "Phases"
 MOST_SOURCES = 6
 REST = "timings.csv has every point"
 
 
 def weak(points: pd.DataFrame) -> Section:
     lines = spanning(points, [*SOURCE, *CASE, *SORTER])
-    return Section("Weak scaling", [weak_scaling(lines)] if len(lines) else [])
+    return Section(WEAK, [weak_scaling(lines)] if len(lines) else [])
 
 
 def strong(points: pd.DataFrame) -> Section:
@@ -34,7 +37,7 @@ def strong(points: pd.DataFrame) -> Section:
         [
             *(labels.source(row), labels.workload(row), row.sorter),
             *(count(row.total_items), f"{row.ranks:,}", duration(row.total_s)),
-            *(f"{row.speedup:.2f}", f"{row.efficiency:.0%}"),
+            *(times(row.speedup), f"{row.efficiency:.0%}"),
         ]
         for _, line in split_by(series, SERIES)
         for row in rows(line)
@@ -48,7 +51,7 @@ def strong(points: pd.DataFrame) -> Section:
 def simulated(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Section:
     own = points[points["origin"] == "simulated"]
     if own.empty:
-        return Section("Many ranks, simulated")
+        return Section(SIMULATED)
     text = (
         f"These sorts ran on up to {own['ranks'].max():,} ranks under SimGrid, with real data. "
         "Messages and memory are counted. Time comes from a model of the machine, and is only "
@@ -56,7 +59,7 @@ def simulated(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Section:
     )
     charts = [simulated_scaling(machine, blue_waters) for machine in _sources(own)]
     table = timings.calibration_table(own, blue_waters)
-    return Section("Many ranks, simulated", [Text(text), *charts, *filter(None, [table])])
+    return Section(SIMULATED, [Text(text), *charts, *filter(None, [table])])
 
 
 def phases(points: pd.DataFrame) -> Section:
@@ -65,7 +68,7 @@ def phases(points: pd.DataFrame) -> Section:
         blocks += [time_by_phase(own), points_table(own).head(MOST_ROWS, REST)]
     if (sources := len(points.drop_duplicates(SOURCE))) > MOST_SOURCES:
         blocks.append(Text(f"These are {MOST_SOURCES} of {sources} machines; {REST}."))
-    return Section("Phases", blocks)
+    return Section(PHASES, blocks)
 
 
 def backends(points: pd.DataFrame) -> Section:

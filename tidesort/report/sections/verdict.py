@@ -1,38 +1,69 @@
-"""The page's first section: is the last run right, and is it as fast as it should be?"""
+"""The page's opening: is the last run right, how fast is it, and what deserves a look?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from tidesort.analysis.verdicts.acceptance import accept
-from tidesort.analysis.verdicts.comparison import compare
-from tidesort.report.blocks import Block, Section, Text
+from tidesort.analysis.verdicts.acceptance import Acceptance, accept
+from tidesort.analysis.verdicts.comparison import Comparison, compare
+from tidesort.analysis.verdicts.trend import Trend
+from tidesort.report.blocks import Block, Section, Table, Text
+from tidesort.report.sections import pointers
 from tidesort.report.verdicts.acceptance import acceptance_document
 from tidesort.report.verdicts.comparison import comparison_document
+from tidesort.report.verdicts.document import VerdictDocument
+from tidesort.report.verdicts.score import rate_text
+from tidesort.report.verdicts.trend import trend_document
 from tidesort.schema.limits import Limits
 from tidesort.schema.runs import BAD, Run
 from tidesort.schema.wording import plural
 
+_WORST_FIRST = ("bad", "unsure", "good")
+_MOST_EARLIER = 3  # Of the earlier runs with bad points, so many are named at the top.
 
-def verdict(runs: Sequence[Run], limits: Limits | None) -> Section:
-    """The last run against `limits`, and against the first run if they share a timed point."""
-    first, last = runs[0], runs[-1]
-    documents = {}
+
+def opening(
+    runs: Sequence[Run], limits: Limits | None, history: Trend, rest: Sequence[Section]
+) -> list[Section]:
+    """The answers, and then the tables behind them. `rest` is the remainder of the page."""
+    last = runs[-1]
     acceptance = accept(last, limits)
-    if limits or acceptance.hosts.outliers or acceptance.hosts.untested:
-        documents[last.name] = acceptance_document(acceptance)
-    if len(runs) > 1 and (comparison := compare(first, last)).points:
-        documents[f"{last.name} against {first.name}"] = comparison_document(comparison)
-
-    lines = [
-        Text(f"{d.headline.text} ({about})", d.headline.tone) for about, d in documents.items()
-    ]
-    blocks: list[Block] = [*sorted([*lines, correctness(last)], key=lambda t: t.tone == "good")]
-    blocks += [correctness(run) for run in runs[:-1] if run.in_state(*BAD)]
+    comparison = None if history.judged or len(runs) == 1 else compare(runs[0], last)
+    documents = dict(_documents(runs, bool(limits), acceptance, comparison, history))
+    lines = [Text(f"{d.headline.text} ({on})", d.headline.tone) for on, d in documents.items()]
+    lines.append(correctness(last))
+    blocks: list[Block] = [*sorted(lines, key=lambda line: _WORST_FIRST.index(line.tone))]
+    earlier = [run for run in reversed(runs[:-1]) if run.in_state(*BAD)]
+    earlier.sort(key=lambda run: not run.in_state("wrong"))
+    blocks += map(correctness, earlier[:_MOST_EARLIER])
+    if acceptance.rate:
+        blocks.append(rate_text(acceptance.rate))
+    tables = [table for document in documents.values() for table in document.short_tables()]
+    rows = list(pointers.to_look_at(runs, acceptance, comparison, history, rest))
+    if rows:
+        blocks.append(Table("look-at", "What to look at", ("what", "where"), rows, 2, links=True))
     if not documents:
         blocks.append(
             Text("Speed is not judged: name a baseline's folder first, or give --limits.")
         )
-    blocks += [table for document in documents.values() for table in document.short_tables()]
-    return Section("Verdict", blocks)
+    return [Section("Verdict", blocks), Section(pointers.FINDINGS, tables)]
+
+
+def _documents(
+    runs: Sequence[Run],
+    limited: bool,
+    acceptance: Acceptance,
+    comparison: Comparison | None,
+    history: Trend,
+) -> Iterator[tuple[str, VerdictDocument]]:
+    """Each verdict on speed, with what it is about. Bad points have a line of their own."""
+    first, last = runs[0], runs[-1]
+    shown = acceptance.measures or acceptance.probes or acceptance.hosts.expected
+    if limited or (shown and replace(acceptance, unjudged=[]).exit_status):
+        yield last.name, acceptance_document(acceptance)
+    if history.judged:
+        yield f"{first.name} to {last.name}", trend_document(history)
+    elif comparison and comparison.points:
+        yield f"{last.name} against {first.name}", comparison_document(comparison)
 
 
 def correctness(run: Run) -> Text:

@@ -10,6 +10,7 @@ from tidesort.analysis.frame import CASE, SORTER, SOURCE, WORKLOAD, rows, split_
 from tidesort.analysis.published import like_the_paper
 from tidesort.report import labels
 from tidesort.report.blocks import Table
+from tidesort.schema import wording
 from tidesort.schema.wording import ABSENT, count, duration, significant, time_unit
 
 
@@ -77,14 +78,14 @@ def speedup_table(points: pd.DataFrame, baseline: str = "paper") -> Table | None
         if baseline in times and len(times) > 1:
             ratios = [times[baseline] / (times.get(sorter) or math.nan) for sorter in others]
             size = [labels.workload(row), count(row.items_per_rank), f"{row.ranks:,}"]
-            cells.append([*size, duration(times[baseline]), *map(significant, ratios)])
+            cells.append([*size, duration(times[baseline]), *map(wording.times, ratios)])
     if not cells:
         return None
     caption = (
         f"The median time of the {baseline} backend, and how many times faster each other one "
         f"is in the same run ({labels.source(row)})."
     )
-    header = ["input", "items per rank", "ranks", baseline, *others]
+    header = ["input", "items per rank", "ranks", f"{baseline}'s time", *others]
     return Table(f"speedups-{labels.source_slug(row)}", caption, header, cells)
 
 

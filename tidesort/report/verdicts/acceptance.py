@@ -10,6 +10,7 @@ from tidesort.analysis.verdicts.rules import Check
 from tidesort.analysis.verdicts.series import label
 from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
+from tidesort.report.verdicts.score import rate_text
 from tidesort.schema.hostlists import fold
 from tidesort.schema.wording import duration, plural, significant
 
@@ -48,6 +49,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         cases.append(Case("every point ran", "failure", _shortfall(acceptance.shortfall)))
     data = {
         "bad_hosts": acceptance.bad_hosts,
+        "rate": acceptance.rate,
         "outliers": hosts.outliers,
         "untested_hosts": hosts.untested,
         "shortfall": acceptance.shortfall,
@@ -65,7 +67,14 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         data=data,
         unjudged=acceptance.unjudged,
         tone="unsure" if acceptance.shortfall and not acceptance.exit_status else None,
+        notes=[rate_text(acceptance.rate)] if acceptance.rate else [],
     )
+
+
+def faults(acceptance: Acceptance) -> list[str]:
+    """A sentence for each failed check of a host or a limit."""
+    cases = [*_host_cases(acceptance.hosts), *map(_check_case, acceptance.checks)]
+    return [f"{case.name}: {case.message}." for case in cases if case.status == "failure"]
 
 
 def _headline(acceptance: Acceptance) -> str:

@@ -23,6 +23,7 @@ class VerdictDocument:
     tables: list[Table]
     cases: list[Case]
     data: dict[str, Any]
+    notes: Sequence[Text] = ()  # They stand beside the headline.
 
     @classmethod
     def of(
@@ -36,6 +37,7 @@ class VerdictDocument:
         data: dict[str, Any],
         unjudged: Sequence[Unjudged] = (),
         tone: Tone | None = None,
+        notes: Sequence[Text] = (),
     ) -> "VerdictDocument":
         """A headline starts with the verdict and a colon. Points with no time come first."""
         ordered = sorted(unjudged, key=lambda each: not each.fails)
@@ -49,6 +51,7 @@ class VerdictDocument:
             [table for table in (first, *tables) if table.rows],
             [*map(_unjudged_case, unjudged), *cases],
             verdict | data | {"unjudged": ordered},
+            notes,
         )
 
     def short_tables(self) -> list[Table]:

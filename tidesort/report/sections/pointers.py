@@ -1,0 +1,71 @@
+"""What to look at: a sentence for each thing that stands out, and the section that shows it."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from tidesort.analysis.verdicts.acceptance import Acceptance
+from tidesort.analysis.verdicts.comparison import Comparison
+from tidesort.analysis.verdicts.series import label
+from tidesort.analysis.verdicts.trend import Trend
+from tidesort.report import labels
+from tidesort.report.blocks import Section, Text
+from tidesort.report.sections import failures, history, performance, traces
+from tidesort.report.verdicts.acceptance import faults
+from tidesort.report.verdicts.trend import describe
+from tidesort.schema.records import PHASES
+from tidesort.schema.runs import BAD, Run
+from tidesort.schema.wording import plural, times
+
+FINDINGS = "Findings"
+_MOST = 3  # Of each kind.
+
+Pointer = tuple[str, str]
+
+
+def to_look_at(
+    runs: Sequence[Run],
+    acceptance: Acceptance,
+    comparison: Comparison | None,
+    trend: Trend,
+    sections: Sequence[Section],
+) -> Iterator[Pointer]:
+    """The most serious first."""
+    blocks = {section.title: section.blocks for section in sections if section}
+    for state in (*BAD, "skipped"):
+        if found := runs[-1].in_state(state):
+            example = f"{found[0].point.label()}: {found[0].reason}"[:300].rstrip(". ")
+            yield f"{plural(len(found), 'point')} {state}, such as {example}.", failures.TITLE
+    yield from ((text, FINDINGS) for text in faults(acceptance)[:_MOST])
+    for step in [step for step in trend.steps if step.stands][-_MOST:]:
+        yield f"A slowdown stands: {describe(step)}.", history.TITLE
+    slower = [each for each in comparison.points if each.verdict == "slower"] if comparison else []
+    for each in sorted(slower, key=lambda each: -each.ratio)[:_MOST]:
+        phase = f", most in {each.phase}" if each.phase else ""
+        yield (
+            f"{label(each.point, each.curve)} takes {times(each.ratio)} the time{phase}.",
+            FINDINGS,
+        )
+    suspects = [b for b in blocks.get(traces.TITLE, ()) if isinstance(b, Text) and b.tone == "bad"]
+    yield from ((each.text, traces.TITLE) for each in suspects[:_MOST])
+    yield from _performance(acceptance)
+    if performance.SIMULATED in blocks:
+        most = max(
+            r.ranks for run in runs for r in run.records if r.origin == "simulated" and r.is_timing
+        )
+        yield f"The sort is simulated on up to {plural(most, 'rank')}.", performance.SIMULATED
+
+
+def _performance(acceptance: Acceptance) -> Iterator[Pointer]:
+    """Where the headline sort spends its time, and how it scales."""
+    if not (rate := acceptance.rate):
+        return
+    for each in acceptance.measures:
+        series = each.series
+        if (series.point, labels.source(series)) != (rate.point, labels.source(rate)):
+            continue
+        if spent := {p: median(own) for p in PHASES if any(own := series.phase_s(p))}:
+            phase = max(spent, key=spent.__getitem__)
+            share = f"{spent[phase] / each.time_s:.0%}"
+            yield f"The largest sort spends {share} of its time in {phase}.", performance.PHASES
+        if each.weak_efficiency:
+            yield f"Its weak-scaling efficiency is {each.weak_efficiency:.0%}.", performance.WEAK
