@@ -1,10 +1,11 @@
+import hashlib
 import json
 import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support.synthetic import launches, probed, record, save, sweep
+from support.synthetic import launches, nights, probed, record, save, sweep
 
 from tidesort.cli import main
 
@@ -156,3 +157,39 @@ def test_skipped_points_make_an_acceptance_in_part(tidesort, tmp_path):
     assert (code, "Not accepted: it ran only in part" in output) == (1, True)
     assert ElementTree.parse(tmp_path / "a.xml").getroot().get("failures") == "1"
     assert tidesort("accept", "same", "--strict")[0] == 0
+
+
+def test_trend(tidesort, tmp_path):
+    runs = nights(np.random.default_rng(1), [1] * 6 + [1.5] * 4, points=2)
+    folders = [save(tmp_path / run.name, run.records) for run in runs]
+    code, output = tidesort("trend", *folders, "--json", "--junit", "a.xml")
+    (step,) = json.loads(output)["steps"]
+    assert (code, step["run"], step["phase"]) == (1, "night06", "exchange")
+    assert step["ratio"] == pytest.approx(1.5, rel=0.05)
+    assert ElementTree.parse(tmp_path / "a.xml").getroot().get("failures") == "1"
+    assert tidesort("trend", *folders, "--tolerance", "80%")[0] == 0
+    code, output = tidesort("trend", *folders[:3])
+    assert (code, "Use tidesort compare" in output) == (3, True)
+
+
+def test_two_machines(tidesort, tmp_path):
+    for cores in (128, 192):
+        save(tmp_path / str(cores), launches(1, 1.01, 0.99, ranks=2 * cores, nodes=2))
+    assert "add --by nodes" in tidesort("compare", "128", "192")[1]
+    code, output = tidesort("compare", "128", "192", "--by", "nodes")
+    assert (code, "128 k items/s  192 k items/s  1.50" in output) == (0, True)
+    (pair,) = json.loads(tidesort("compare", "128", "192", "--by", "nodes", "--json")[1])["points"]
+    assert (pair["nodes"], pair["speedup"]) == (2, pytest.approx(1.5))
+
+
+def test_the_document_to_sign(tidesort, tmp_path):
+    environment = {"started": "2025-03-04T05:06:07Z", "version": "0.0.9"}
+    save(tmp_path / "run", launches(1, 1, machine="north", nodes=7, environment=environment))
+    (tmp_path / "contract.yaml").write_text("limits: [{where: {nodes: 7}, max_time_s: 2}]")
+    assert tidesort("accept", "run", "--limits", "contract.yaml", "--markdown", "a.md")[0] == 0
+    text = (tmp_path / "a.md").read_text()
+    assert text.startswith("## Acceptance of north\n\n**Accepted: 1 of 1 limits met.**")
+    digest = hashlib.sha256((tmp_path / "run/records.jsonl").read_bytes()).hexdigest()
+    facts = ["| Date | 2025-03-04T05:06:07Z |", "tidesort 0.0.9;", "| Nodes | 7 ", digest]
+    for words in (*facts, "### Rules", "| max_time_s | 2.00 s | 1.00 s |", "| signature |"):
+        assert words in text

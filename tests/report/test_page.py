@@ -3,10 +3,12 @@ import json
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
 from lxml import html
 from support.commands import tidesort
 from support.records import record, sweep, write
+from support.synthetic import nights
 
 from tidesort.analysis.frame import summary, timings
 from tidesort.analysis.verdicts.acceptance import accept
@@ -25,7 +27,10 @@ from tidesort.report.plots.weak import weak_scaling
 from tidesort.report.sections.verdict import opening
 from tidesort.schema.limits import limits_text, read_limits
 from tidesort.schema.machines import load_machine
-from tidesort.schema.runs import read_run, read_runs
+from tidesort.schema.runs import Run, read_run, read_runs
+from tidesort.schema.wording import times
+from tidesort.report.tables.timings import speedup_table
+from tidesort.report.sections.history import over_time
 
 MACHINE = '=<b>"$(x)$_'
 
@@ -52,7 +57,42 @@ def test_figures_of_a_full_machine_stay_readable(tmp_path, draw):
             lengths = [sum(part.width for part in parts) for parts in zip(*bars, strict=True)]
             assert min(lengths) > 5
         elif draw is time_by_backend:
-            assert all(bar.y0 < panel.bbox.y0 + 5 < bar.y1 for row in bars for bar in row)
+            assert len(panel.texts) == sum(map(len, bars))
+            assert all(text.get_window_extent().y1 < panel.bbox.y1 for text in panel.texts)
+
+
+def test_a_tuned_sort_can_be_read_beside_one_30_times_as_slow():
+    records = [record(b, ranks, total=ranks * t) for b, t in (("mpi", 1), ("paper", 30)) for ranks in (2, 64)]
+    points = summary(timings([Run(records)]))
+    (panel,) = time_by_backend(points).figure.axes
+    tuned, baseline = ([bar.get_height() for bar in row] for row in panel.containers)
+    assert (panel.get_yscale(), panel.get_ylim()[0]) == ("linear", 0)
+    assert baseline == pytest.approx([30 * height for height in tuned])
+    assert f"2.00 s, {times(30)} as fast" in [text.get_text() for text in panel.texts]
+    assert speedup_table(points).rows[0][-1] == "30.0\N{MULTIPLICATION SIGN}"
+    (panel,) = time_by_phase(points[points["ranks"] == 2]).figure.axes
+    assert [bar.get_width() for bar in panel.containers[0]] == [50, 50]
+
+
+def test_the_page_opens_with_the_verdict_the_rate_and_what_to_look_at(tmp_path):
+    simulated = write(tmp_path / "simulated", [record(ranks=1024, origin="simulated")])
+    report.command([simulated, write(tmp_path / "here", launches(0.016, items=10**6))])
+    page = html.parse(tmp_path / "here/report.html")
+    (first,) = page.xpath("//section[1]")
+    assert [each.tag for each in first][:5] == ["h2", "p", "p", "h3", "ul"]
+    assert first.xpath("p/strong/text()") == ["988 MB/s sorted"]
+    links = {link.text: link.get("href")[1:] for link in first.xpath("ul//a")}
+    assert list(links) == ["Phases", "Many ranks, simulated"]
+    assert all(page.xpath(f"//*[@id='{to}']/h2/text()") == [name] for name, to in links.items())
+
+
+def test_many_runs_take_their_verdict_from_the_trend():
+    """The first and the last are alike, so comparing those two would find nothing."""
+    runs = nights(np.random.default_rng(1), [1.3] + [1] * 9 + [1.3] * 6, points=2)
+    headline = verdict(runs, None).blocks[0]
+    assert (headline.tone, "from night10 on" in headline.text) == ("bad", True)
+    steps, *_ = over_time(summary(timings(runs)), runs, trend(runs)).blocks
+    assert steps.figure.axes[0].lines[-1].get_xdata() == [9.5, 9.5]
 
 
 def test_report_of_two_runs_with_a_regression_and_a_failure(tmp_path):

@@ -46,6 +46,12 @@ class Table:
         False  # Each row is a sentence and a section's title. A page lists and links them.
     )
 
+    def filled(self) -> "Table":
+        """Without the columns that are empty in every row."""
+        kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
+        header, *rows = ([row[index] for index in kept] for row in (self.header, *self.rows))
+        return replace(self, header=header, rows=rows, labels=sum(i < self.labels for i in kept))
+
     def head(self, most: int, rest: str) -> "Table":
         """At most `most` rows; `rest` says where to find the others."""
         if len(self.rows) <= most:

@@ -31,6 +31,7 @@ def report_sections(
     records = [record for run in runs for record in run.records]
     history = trend(runs)
     sections = [
+        over_time(every_run, runs, history),
         predicted(records, published),
         performance.weak(points),
         performance.strong(points),
@@ -40,7 +41,6 @@ def report_sections(
         performance.beside_blue_waters(points, published),
         traces(runs),
         network.probes(records),
-        over_time(every_run, runs, history),
         failures(runs),
         environment(runs),
     ]

@@ -2,7 +2,7 @@
 
 import sys
 
-from support.synthetic import found_rate, screened_rate, unchanged_statuses
+from support.synthetic import false_step_rate, found_rate, screened_rate, step_found_rate, unchanged_statuses
 
 from tidesort.report.blocks import Table
 from tidesort.report.formats.terminal import terminal
@@ -22,5 +22,16 @@ def main(sweeps):
     print(f"{screens} screens of 2,000 nodes: {screened_rate(screens, 104):.2%} exactly right")
 
 
+def histories(trials):
+    cells = []
+    for noise, shared in (("each point's own", False), ("shared by all points", True)):
+        false = (false_step_rate(trials, 106 + strays, shared, strays) for strays in (0, 2))
+        rates = (step_found_rate(trials, 105, shared), *false)
+        cells.append([noise, *(f"{rate:.2%}" for rate in rates)])
+    header = ["noise between nights", "10% step found", "false step", "with two slow nights"]
+    print(terminal(Table("steps", f"{trials} synthetic histories per cell", header, cells)))
+
+
 if __name__ == "__main__":
     main(int(sys.argv[1]))
+    histories(2 * int(sys.argv[1]))

@@ -1,7 +1,7 @@
 """How often the verdicts are right. `make verdict-rates` draws many more sweeps."""
 
 import pytest
-from support.synthetic import found_rate, screened_rate, unchanged_statuses
+from support.synthetic import false_step_rate, found_rate, screened_rate, step_found_rate, unchanged_statuses
 
 
 def test_unchanged_sweeps_pass():
@@ -31,3 +31,9 @@ def test_too_few_launches_never_make_a_regression(launches):
 def test_a_very_noisy_machine_is_called_noisy():
     statuses = unchanged_statuses(100, seed=6, launches=4, noise=0.3)
     assert statuses[3] >= 0.97
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_step_is_found_on_its_night_and_strays_are_no_step(shared):
+    assert step_found_rate(100, seed=7, shared=shared) >= 0.95
+    assert false_step_rate(100, seed=8, shared=shared, strays=2) <= 0.02

@@ -39,10 +39,14 @@ class Acceptance:
         return sorted({each.hosts[0] for each in self.hosts.outliers if len(each.hosts) == 1})
 
     @property
+    def shown(self) -> bool:
+        """Whether there is anything to judge. A screen may have no times, and still test hosts."""
+        return bool(self.measures or self.probes or self.hosts.expected)
+
+    @property
     def exit_status(self) -> int:
         holds = (
-            # A screen may have no times, and still show that every host works.
-            bool(self.measures or self.probes or self.hosts.expected)
+            self.shown
             and all(check.holds for check in self.checks)
             and not any(point.fails for point in self.unjudged)
             and not (self.unshown or self.hosts.outliers or self.hosts.untested)

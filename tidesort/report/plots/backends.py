@@ -3,20 +3,19 @@
 from typing import Any
 
 import pandas as pd
+from matplotlib.transforms import offset_copy
 
 from tidesort.analysis.frame import CASE, SORTER, rows, split_by
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
-from tidesort.report.plots.canvas import fullest, legend, log_y, panels, spans_widely
+from tidesort.report.plots.canvas import fullest, legend, panels, spans_widely
 from tidesort.report.plots.style import BACKEND_COLOURS, house_style
 from tidesort.schema.wording import duration, time_unit, times
 
 MOST_RANK_COUNTS = 7
-# Past this ratio between a panel's rank counts' times, each count gets a scale of its own.
+# Past this ratio between a panel's rank counts' times, each count gets a scale of its own. A
+# logarithmic axis would fit them too, but on it 500 times as long looks like twice as long.
 WIDE_RANGE = 10
-# On a logarithmic axis, bars are not in the ratio of their times. So it is used only past this
-# ratio between the backends on the same ranks, where a bar would vanish.
-VANISHING = 100
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "oo")
 
 
@@ -38,8 +37,7 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         shown = case[case["ranks"].isin(ranks)]
         scale, unit = time_unit(shown["total_s"].max())
         slowest = shown.groupby("ranks")["total_s"].transform("max")
-        logarithmic = spans_widely(shown["total_s"] / slowest, VANISHING)
-        wide = spans_widely(slowest, WIDE_RANGE) and not logarithmic
+        wide = spans_widely(slowest, WIDE_RANGE)
         heights = shown["total_s"] * (100 / slowest if wide else scale)
         shown = shown.assign(height=heights.fillna(0), slowest=slowest)
         sorters = list(split_by(shown, SORTER))
@@ -53,16 +51,18 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
             bars = panel.bar(
                 places, own["height"], width, edgecolor="white", label=row.sorter, **look
             )
+            # A foot under the axis shows the colour of a bar that is too short to see.
+            feet = places - width / 2, places + width / 2
+            below = offset_copy(panel.transData, figure, y=-2, units="points")
+            panel.hlines(0 * places, *feet, look["color"], linewidth=3, transform=below, clip_on=False)
             panel.bar_label(bars, [*map(_label, rows(own))], rotation=90, padding=2, size=6.5)
         panel.set_xticks(range(len(ranks)), [f"{number:,}" for number in ranks])
         panel.margins(y=0.35)
+        panel.set_ylim(bottom=0)
         if wide:
             panel.set_yticks([0, 50, 100])
-        if logarithmic:
-            log_y(panel, "")
         panel.grid(visible=False, axis="x")
         quantity = "Time (% of the slowest)" if wide else f"Time ({unit})"
-        quantity += ", log scale" * logarithmic
         panel.set(title=labels.case(first), xlabel="Ranks", ylabel=quantity)
     legend(figure, labels.source(first))
     caption = (
@@ -74,6 +74,6 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
 
 def _label(row: Any) -> str:
     """Only a short bar has room for a ratio."""
-    much_faster = 0 < 2 * row.total_s <= row.slowest
+    much_faster = 0 < 3 * row.total_s <= row.slowest
     ratio = f", {times(row.slowest / row.total_s)} as fast" if much_faster else ""
     return duration(row.total_s) + ratio

@@ -71,8 +71,7 @@ def log_y(axes: Axes, label: str) -> None:
     axes.set_ylabel(label)
     if not axes.dataLim.y1 > 0:
         return
-    # A bar starts at zero, and would vanish if that were masked.
-    axes.set_yscale("log", nonpositive="clip" if axes.containers else "mask")
+    axes.set_yscale("log", nonpositive="mask")
     low, high = axes.get_ylim()
     if high / low < 4:
         middle = math.sqrt(low * high)

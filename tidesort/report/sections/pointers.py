@@ -1,6 +1,7 @@
 """What to look at: a sentence for each thing that stands out, and the section that shows it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import median
 
 from tidesort.analysis.verdicts.acceptance import Acceptance
@@ -10,7 +11,7 @@ from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report import labels
 from tidesort.report.blocks import Section, Text
 from tidesort.report.sections import failures, history, performance, traces
-from tidesort.report.verdicts.acceptance import faults
+from tidesort.report.verdicts.acceptance import acceptance_document
 from tidesort.report.verdicts.trend import describe
 from tidesort.schema.records import PHASES
 from tidesort.schema.runs import BAD, Run
@@ -35,7 +36,10 @@ def to_look_at(
         if found := runs[-1].in_state(state):
             example = f"{found[0].point.label()}: {found[0].reason}"[:300].rstrip(". ")
             yield f"{plural(len(found), 'point')} {state}, such as {example}.", failures.TITLE
-    yield from ((text, FINDINGS) for text in faults(acceptance)[:_MOST])
+    if acceptance.shown:
+        cases = acceptance_document(replace(acceptance, unjudged=[])).cases
+        for case in [case for case in cases if case.status == "failure"][:_MOST]:
+            yield f"Failed check of {case.name}: {case.message}.", FINDINGS
     for step in [step for step in trend.steps if step.stands][-_MOST:]:
         yield f"A slowdown stands: {describe(step)}.", history.TITLE
     slower = [each for each in comparison.points if each.verdict == "slower"] if comparison else []

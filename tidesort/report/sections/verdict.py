@@ -57,8 +57,7 @@ def _documents(
 ) -> Iterator[tuple[str, VerdictDocument]]:
     """Each verdict on speed, with what it is about. Bad points have a line of their own."""
     first, last = runs[0], runs[-1]
-    shown = acceptance.measures or acceptance.probes or acceptance.hosts.expected
-    if limited or (shown and replace(acceptance, unjudged=[]).exit_status):
+    if limited or (acceptance.shown and replace(acceptance, unjudged=[]).exit_status):
         yield last.name, acceptance_document(acceptance)
     if history.judged:
         yield f"{first.name} to {last.name}", trend_document(history)

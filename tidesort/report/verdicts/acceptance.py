@@ -71,12 +71,6 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     )
 
 
-def faults(acceptance: Acceptance) -> list[str]:
-    """A sentence for each failed check of a host or a limit."""
-    cases = [*_host_cases(acceptance.hosts), *map(_check_case, acceptance.checks)]
-    return [f"{case.name}: {case.message}." for case in cases if case.status == "failure"]
-
-
 def _headline(acceptance: Acceptance) -> str:
     hosts, checks = acceptance.hosts, acceptance.checks
     met = sum(check.holds for check in checks)

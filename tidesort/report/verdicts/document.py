@@ -56,7 +56,7 @@ class VerdictDocument:
 
     def short_tables(self) -> list[Table]:
         rest = f"tidesort {self.command} --markdown FILE has them all"
-        return [table.head(60, rest) for table in self.tables]
+        return [table.head(60, rest).filled() for table in self.tables]
 
     def section(self) -> Section:
         return Section(f"tidesort {self.command}", [self.headline, *self.tables])

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.synthetic import nights, probed, record
+
+from tidesort.analysis.verdicts.environment import Change
+from tidesort.analysis.verdicts.trend import oldest_first, trend
+from tidesort.report.verdicts.trend import trend_document
+from tidesort.schema.runs import Run
+
+
+def judged(factors, points=4, **fields):
+    return trend(nights(np.random.default_rng(1), factors, points=points, **fields))
+
+
+def test_a_step_has_its_night_size_phase_and_cause():
+    environments = [{"mpi": "old" if n < 37 else "new", "job_id": n} for n in range(60)]
+    found = judged([1] * 37 + [1.15] * 23, 20, environments=environments)
+    (step,) = found.steps
+    assert (step.run, step.phase, len(step.points)) == ("night37", "exchange", 20)
+    assert step.ratio == pytest.approx(1.15, abs=0.01)
+    assert step.environment == [Change("mpi", ("old",), ("new",))]
+    assert found.exit_status == 1
+
+
+@pytest.mark.parametrize(
+    ("levels", "steps", "status"),
+    [
+        ([1, 1, 1], [], 0),
+        ([1, 1.02, 1.02], [], 0),
+        ([1, 0.7, 0.7], [("night10", False)], 0),
+        ([1, 1.3, 1], [("night10", False), ("night20", False)], 0),
+        ([1, 1.6, 1.3], [("night10", True), ("night20", False)], 1),
+        ([1, 0.6, 0.8], [("night10", False), ("night20", True)], 1),
+    ],
+)
+def test_a_slowdown_stands_until_it_is_undone(levels, steps, status):
+    found = judged(np.repeat(levels, 10))
+    assert ([(step.run, step.stands) for step in found.steps], found.exit_status) == (steps, status)
+
+
+@pytest.mark.parametrize(
+    ("slow", "word"), [(0, "No regression"), (2, "No regression yet"), (3, "Regression")]
+)
+def test_a_step_needs_three_runs_and_is_announced_before(slow, word):
+    document = trend_document(judged([1] * 20 + [2] * slow))
+    assert document.headline.text.startswith(f"{word}:")
+    assert document.data["exit_status"] == (word == "Regression")
+
+
+def test_points_that_step_on_different_nights_are_two_findings():
+    def night(n):
+        return Run([record(1 + (n >= at), ranks=at) for at in (8, 14)], name=str(n))
+
+    steps = trend([*map(night, range(20))]).steps
+    assert [(step.run, [each.point.ranks for each in step.points]) for step in steps] == [
+        ("8", [8]),
+        ("14", [14]),
+    ]
+
+
+def test_a_step_behind_lost_nights_may_lie_in_any_of_them():
+    runs = nights(np.random.default_rng(1), [1] * 10 + [1.5] * 10, points=2)
+    runs[9:11] = [Run([], name="lost9"), Run([], name="lost10")]
+    (step,) = trend(runs).steps
+    assert (step.run, step.earliest, step.latest) == ("night11", "lost9", "night11")
+
+
+def test_a_point_that_left_the_sweep_does_not_stand():
+    times = [1] * 5 + [2] * 5 + [None] * 3
+    runs = [Run([record(ranks=4), *([record(time)] if time else [])]) for time in times]
+    assert [trend(runs[:count]).exit_status for count in (10, 13)] == [1, 0]
+
+
+def test_a_probe_steps_too():
+    values = {"probe": "bandwidth", "unit": "MB/s"}
+    (step,) = trend([Run([probed(each, **values)]) for each in [1] * 4 + [0.5] * 4]).steps
+    assert (step.ratio, step.stands) == (pytest.approx(2), True)
+
+
+def test_too_few_runs_or_a_bad_last_run_do_not_pass():
+    runs = [Run([record()]) for _ in range(6)]
+    assert [trend(runs[:count]).exit_status for count in (1, 5, 6)] == [3, 3, 0]
+    assert trend([*runs, Run([record(status="wrong")])]).exit_status == 1
+
+
+def test_runs_are_ordered_by_their_start_if_all_have_one():
+    runs = [Run([record(environment={"started": f"2025-0{n}"})], name=str(n)) for n in (3, 1, 2)]
+    assert [run.name for run in oldest_first(runs)] == ["1", "2", "3"]
+    assert [run.name for run in oldest_first([*runs, Run([], name="4")])] == list("3124")
+
+
+TIME = st.none() | st.sampled_from([0, 1, 1.01, 2, 1e5])
+
+
+@given(st.lists(st.tuples(TIME, TIME, st.integers(1, 5)), min_size=1, max_size=8))
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+def test_any_history_gives_sound_steps(stretches):
+    rows = [times for *times, length in stretches for _ in range(length)]
+    runs = [
+        Run([record(t, ranks=r) for r, t in enumerate(row, 1) if t is not None], name=f"{n:02}")
+        for n, row in enumerate(rows)
+    ]
+    found = trend(runs)
+    assert trend_document(found).headline.text
+    for step in found.steps:
+        assert "00" < step.earliest <= step.run <= step.latest
+        assert 0 < step.ratio < np.inf
+        assert step.ratio > 1 or not step.stands
