@@ -24,13 +24,13 @@ from tidesort.report.formats.markdown import markdown
 from tidesort.report.plots.backends import time_by_backend
 from tidesort.report.plots.phases import time_by_phase
 from tidesort.report.plots.weak import weak_scaling
+from tidesort.report.sections.history import over_time
 from tidesort.report.sections.verdict import opening
+from tidesort.report.tables.timings import speedup_table
 from tidesort.schema.limits import limits_text, read_limits
 from tidesort.schema.machines import load_machine
 from tidesort.schema.runs import Run, read_run, read_runs
 from tidesort.schema.wording import times
-from tidesort.report.tables.timings import speedup_table
-from tidesort.report.sections.history import over_time
 
 MACHINE = '=<b>"$(x)$_'
 
@@ -62,7 +62,11 @@ def test_figures_of_a_full_machine_stay_readable(tmp_path, draw):
 
 
 def test_a_tuned_sort_can_be_read_beside_one_30_times_as_slow():
-    records = [record(b, ranks, total=ranks * t) for b, t in (("mpi", 1), ("paper", 30)) for ranks in (2, 64)]
+    records = [
+        record(b, ranks, total=ranks * t)
+        for b, t in (("mpi", 1), ("paper", 30))
+        for ranks in (2, 64)
+    ]
     points = summary(timings([Run(records)]))
     (panel,) = time_by_backend(points).figure.axes
     tuned, baseline = ([bar.get_height() for bar in row] for row in panel.containers)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import pandas as pd
-from matplotlib.transforms import offset_copy
+from matplotlib.axes import Axes
 
 from tidesort.analysis.frame import CASE, SORTER, rows, split_by
 from tidesort.report import labels
@@ -16,6 +16,7 @@ MOST_RANK_COUNTS = 7
 # Past this ratio between a panel's rank counts' times, each count gets a scale of its own. A
 # logarithmic axis would fit them too, but on it 500 times as long looks like twice as long.
 WIDE_RANGE = 10
+VANISHING = 0.02  # Of the tallest bar.
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "oo")
 
 
@@ -31,7 +32,8 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         for _, backend in split_by(points, ["backend"])
         for index, sorter in enumerate(backend["sorter"].unique())
     }
-    figure, axes = panels(len(cases), across=3 if widest <= 3 else 2 if widest == 4 else 1)
+    across = 3 if widest <= 3 else 2 if widest == 4 else 1
+    figure, axes = panels(len(cases), height=2.6, across=across)
     for panel, (first, case) in zip(axes, cases, strict=True):
         ranks = sorted(case["ranks"].unique())[-MOST_RANK_COUNTS:]
         shown = case[case["ranks"].isin(ranks)]
@@ -51,13 +53,10 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
             bars = panel.bar(
                 places, own["height"], width, edgecolor="white", label=row.sorter, **look
             )
-            # A foot under the axis shows the colour of a bar that is too short to see.
-            feet = places - width / 2, places + width / 2
-            below = offset_copy(panel.transData, figure, y=-2, units="points")
-            panel.hlines(0 * places, *feet, look["color"], linewidth=3, transform=below, clip_on=False)
+            _mark(panel, places[own["height"] < VANISHING * heights.max()], look["color"])
             panel.bar_label(bars, [*map(_label, rows(own))], rotation=90, padding=2, size=6.5)
         panel.set_xticks(range(len(ranks)), [f"{number:,}" for number in ranks])
-        panel.margins(y=0.35)
+        panel.margins(y=0.45)
         panel.set_ylim(bottom=0)
         if wide:
             panel.set_yticks([0, 50, 100])
@@ -70,6 +69,11 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         f"slowest on those ranks.{note}"
     )
     return Chart(f"backends-{labels.source_slug(first)}", caption, figure)
+
+
+def _mark(panel: Axes, places: pd.Series, colour: str) -> None:
+    """A dot on the axis shows the colour of a bar that is too short to see."""
+    panel.plot(places, 0 * places, "o", color=colour, markersize=3, clip_on=False, zorder=3)
 
 
 def _label(row: Any) -> str:

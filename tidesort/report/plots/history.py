@@ -33,8 +33,7 @@ def time_by_run(points: pd.DataFrame, runs: Sequence[str]) -> Chart:
                 line.set(markersize=1.5, linewidth=0.8)
         _name_runs(panel, runs)
         log_y(panel, "Time (s)")
-        size = f"{plural(first.ranks, 'rank')}, {labels.load(first)}"
-        panel.set_title(f"{size}\n{labels.workload(first)}")
+        panel.set_title(f"{plural(first.ranks, 'rank')}\n{labels.case(first)}")
     legend(figure)
     caption = f"Each point from run to run. A stroke spans a run's launches.{note}"
     return Chart("history", caption, figure)

@@ -12,8 +12,8 @@ RUN_RULES = (
     "is unchanged.",
     f"The point is launched at least {SCORE_LAUNCHES} times. Every launch counts, and every sort "
     "must be verified.",
-    "A launch's time is the median of its sorts after the first. The score is the bytes of all "
-    "items, divided by the median of those times.",
+    "A launch's time is the median of its sorts after the first, or that of its only sort. The "
+    "score is the bytes of all items, divided by the median of those times.",
 )
 
 

@@ -36,7 +36,7 @@ def statement(
         text_table("The run", ("subject", "value"), facts.items()),
         _rules(limits, acceptance),
         *([] if limits.limits else [Text("No limits were set.")]),
-        *document.tables,
+        *(table.filled() for table in document.tables),
         text_table("Signatures", ("party", "name", "date", "signature"), blanks),
     ]
     return Section(f"Acceptance of {machines}", blocks)
