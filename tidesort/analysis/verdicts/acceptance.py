@@ -8,7 +8,7 @@ from tidesort.analysis.verdicts.rules import Check, Unshown, apply_rules
 from tidesort.analysis.verdicts.score import Rate, headline_rate
 from tidesort.analysis.verdicts.series import Unjudged, probe_series_of, series_of, unjudged_of
 from tidesort.schema.limits import Limits
-from tidesort.schema.records import Point
+from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import Run
 
 
@@ -29,6 +29,8 @@ class Acceptance:
     unjudged: list[Unjudged]
     hosts: Screen
     probes: list[ProbeMeasures] = field(default_factory=list)
+    # Attempts that a node's failure ended. Their points run again, so they fail nothing.
+    lost: list[Record] = field(default_factory=list)
     shortfall: Shortfall | None = None
     strict: bool = False
     rate: Rate | None = None
@@ -42,6 +44,10 @@ class Acceptance:
     def shown(self) -> bool:
         """Whether there is anything to judge. A screen may have no times, and still test hosts."""
         return bool(self.measures or self.probes or self.hosts.expected)
+
+    @property
+    def failed_nodes(self) -> list[str]:
+        return sorted({node for record in self.lost for node in record.failed_nodes or ()})
 
     @property
     def exit_status(self) -> int:
@@ -70,6 +76,7 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         unjudged=unjudged_of(run),
         hosts=screen(run, limits.host_tolerance),
         probes=probes,
+        lost=run.lost_attempts,
         shortfall=_shortfall(run),
         strict=strict,
         rate=headline_rate(run, measures),

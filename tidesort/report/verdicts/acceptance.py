@@ -12,9 +12,11 @@ from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
 from tidesort.report.verdicts.score import rate_text
 from tidesort.schema.hostlists import fold
+from tidesort.schema.records import Record
 from tidesort.schema.wording import duration, plural, significant
 
 _OUTLIER = ("hosts", "times the median", "robust deviations", "peers", "phase", "point")
+_LOST = ("failed nodes", "point", "reason")
 _CHECK = ("verdict", "point", "origin", "limit", "allowed", "found")
 _SHARES = ("spread", "weak efficiency", "strong efficiency")
 _MEASURES = ("point", "origin", "launches", "time", "items/s", *_SHARES)
@@ -28,6 +30,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     tables = [
         text_table("Outlying hosts", _OUTLIER, map(_outlier_row, hosts.outliers)),
         text_table("Hosts never tested", ["host"], ([host] for host in hosts.untested)),
+        text_table("Attempts lost to a node's failure", _LOST, map(_lost_row, acceptance.lost)),
         text_table("Limits that the run cannot show", ["rule", "subject", "reason"], unshown),
         text_table("Limits", _CHECK, map(_check_row, checks)),
         text_table(
@@ -52,6 +55,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         "rate": acceptance.rate,
         "outliers": hosts.outliers,
         "untested_hosts": hosts.untested,
+        "failed_nodes": acceptance.failed_nodes,
         "shortfall": acceptance.shortfall,
         "checks": [{"holds": check.holds, **vars(check)} for check in checks],
         "unshown": acceptance.unshown,
@@ -88,6 +92,8 @@ def _headline(acceptance: Acceptance) -> str:
         parts.append(f"no host compared, which takes {FEWEST_PEERS} that ran one point")
     if not acceptance.measures and not acceptance.probes:
         parts.append("no point has timings, so speed is not judged")
+    if acceptance.lost:
+        parts.append(lost_text(acceptance))
     parts += unjudged_tally(acceptance.unjudged)
     word = "Not accepted" if acceptance.exit_status else "Accepted"
     if not acceptance.shortfall:
@@ -97,6 +103,15 @@ def _headline(acceptance: Acceptance) -> str:
     else:
         word += " in part"
     return f"{word}: {', '.join(parts)}. {_shortfall(acceptance.shortfall)}"
+
+
+def lost_text(acceptance: Acceptance) -> str:
+    nodes = _some_hosts(acceptance.failed_nodes) or "unknown nodes"
+    return f"{plural(len(acceptance.lost), 'attempt')} lost to the failure of {nodes}"
+
+
+def _lost_row(record: Record) -> tuple[str, ...]:
+    return fold(record.failed_nodes or ()) or "unknown", record.label(), record.reason or ""
 
 
 def _shortfall(shortfall: Shortfall) -> str:

@@ -1,0 +1,47 @@
+"""The reasons for which a run cancels one of its jobs. Each needs an answer from the scheduler."""
+
+import re
+
+from tidesort.harness.launch import nodes
+from tidesort.harness.launch.schedulers.interface import Cause, JobState
+from tidesort.harness.losses import Losses
+from tidesort.harness.plan.jobs import Job
+from tidesort.harness.tracker import TrackedJob
+from tidesort.schema.manifest import Manifest
+from tidesort.schema.wording import format_duration, some
+
+_WAITS_FOR_A_NODE = re.compile("ReqNodeNotAvail|DOWN")
+
+
+def because(reason: str, cause: Cause = "stopped") -> JobState:
+    return JobState("ended", f"{reason}, so tidesort cancelled it", cause)
+
+
+def why_cancel(job: TrackedJob, manifest: Manifest, losses: Losses) -> JobState | None:
+    output, state = job.output, job.state
+    if state.state == "running" and output.stalled:
+        return because("its launcher hung", "stalled")
+    if state.state != "queued" or output.began or not job.id:
+        return None
+    if (most := manifest.sweep.max_wait) and job.waited("queue") > most:
+        reason = f"it was still in the queue after max_wait, {format_duration(most)}"
+        if taken := _taken_nodes(output.job, manifest):
+            losses.nodes |= dict.fromkeys(taken, f"its job did not start: {because(reason).reason}")
+        return because(reason, "withdrawn" if taken else "stopped")
+    if output.job.hosts and _WAITS_FOR_A_NODE.search(state.reason):
+        down = nodes.survey(manifest.site).down
+        lost = [host for host in output.job.hosts if host in down]
+        up = sum(host not in down for host in manifest.hosts or manifest.site.hosts())
+        if lost and up >= output.launches[0].job.placement.nodes:
+            return because(f"{some(lost)} went out of service", "withdrawn")
+    return None
+
+
+def _taken_nodes(job: Job, manifest: Manifest) -> list[str]:
+    """Of a job of steps, the nodes that hold up the others, which can then go on without them."""
+    if not job.steps:
+        return []
+    found = nodes.survey(manifest.site)
+    blocked = {*found.busy, *found.blocked}
+    taken = [host for host in job.hosts if host in blocked]
+    return taken if len(taken) < len(job.hosts) else []
