@@ -73,7 +73,7 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
 
 def _mark(panel: Axes, places: pd.Series, colour: str) -> None:
     """A dot on the axis shows the colour of a bar that is too short to see."""
-    panel.plot(places, 0 * places, "o", color=colour, markersize=3, clip_on=False, zorder=3)
+    panel.scatter(places, 0 * places, 9, colour, clip_on=False, in_layout=False, zorder=3)
 
 
 def _label(row: Any) -> str:

@@ -1,9 +1,9 @@
 """An acceptance as a document to sign: what ran, under which rules, and with what result."""
 
 from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 
-from tidesort import __version__
 from tidesort.analysis.verdicts.acceptance import Acceptance
 from tidesort.analysis.verdicts.environment import start_times
 from tidesort.report.blocks import Block, Section, Table, Text
@@ -55,7 +55,7 @@ def _facts(run: Run) -> dict[str, str]:
         nodes += f"; {plural(len(set(run.hosts)), 'node')} to screen: {fold(run.hosts)}"
     return {
         "Date": " to ".join(dict.fromkeys(starts[:1] + starts[-1:])) or _UNKNOWN,
-        "Version": f"tidesort {recorded('version')}; judged by tidesort {__version__}",
+        "Version": f"tidesort {recorded('version')}; judged by tidesort {version('tidesort')}",
         "Nodes": nodes,
         "Processor": recorded("cpu"),
         "MPI": recorded("mpi"),
