@@ -37,7 +37,7 @@ BATCH, TARGETS, PROBLEM = None, {}, None
 STARTED_IN = Path(os.environ.get("PWD", "."))
 
 # A site's own ReFrame finds the package in the environment that `make setup` made.
-if not find_spec("tidesort"):
+if not getattr(find_spec("tidesort"), "origin", None):  # A mere folder of that name has none.
     for packages in sorted(
         ROOT.glob(".venv*/lib/python{}.{}/site-packages".format(*sys.version_info))
     )[:1]:
@@ -251,7 +251,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         self.num_cpus_per_task = job.placement.threads * site.cpus_per_core
         self.time_limit = int(job.time_limit_s)
         launcher = [] if job.steps else self.launcher_words(job, site)
-        self.job.options = schedulers.options(job, site) if queues(site) else []
+        self.job.options = schedulers.options(job, site, self.stagedir) if queues(site) else []
         if site.scheduler in ("pbs", "torque"):
             # ReFrame rounds the nodes down, so ask for full ones. The launcher has the true count.
             self.num_tasks = job.placement.nodes * job.placement.ranks_per_node

@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import yaml
 from pydantic import BaseModel
 
 from tidesort.harness.launch.nodes import queues
@@ -93,8 +94,10 @@ class ReframeProcess:
             own = site.reframe
             where = ["-C", own.config, "--system", own.system, "-p", f"^{own.environment}$"]
         else:
-            (folder / "config.json").write_text(json.dumps(configuration(site)), encoding="utf-8")
-            where = ["-C", "config.json", "--system", "tidesort"]
+            (folder / "config.yaml").write_text(
+                yaml.safe_dump(configuration(site)), encoding="utf-8"
+            )
+            where = ["-C", "config.yaml", "--system", "tidesort"]
         # ReFrame expands `$` in the paths that it is given, so they are plain and relative.
         files = ["-s", "stage", "-o", "output"]
         action = ["--dry-run" if dry_run else "--run", "--exec-policy", "serial", "--nocolor"]
@@ -158,8 +161,8 @@ def _stop_with_parent(plain: str) -> None:
 if __name__ == "__main__":
     from reframe.frontend.cli import main
 
-    # ReFrame makes the path of a check absolute before it expands it, so that needs a plain folder.
+    # ReFrame makes these two paths absolute before it expands `$` in one and `%` in the other.
     with TemporaryDirectory(prefix="tidesort-", ignore_cleanup_errors=True) as plain:
-        sys.argv += ["-c", shutil.copy(resources.CHECKS / "sort.py", plain)]
+        sys.argv += ["-c", shutil.copy(resources.CHECKS / "sort.py", plain), "--perflogdir", plain]
         threading.Thread(target=_stop_with_parent, args=[plain], daemon=True).start()
         main()
