@@ -1,11 +1,17 @@
+import hashlib
+import json
 import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support.synthetic import launches, record, save, sweep
+from support.synthetic import launches, nights, probed, record, save, sweep
 
+from tidesort.analysis.frame import timings
 from tidesort.cli import main
+from tidesort.report.formats.markdown import markdown
+from tidesort.report.page import report_sections
+from tidesort.schema.runs import read_run
 
 
 @pytest.fixture
@@ -102,17 +108,105 @@ def test_one_launch_of_three_is_incomplete_in_every_command(tidesort, tmp_path, 
     for command in (["accept", "cut"], ["compare", "cut", "cut"]):
         code, output = tidesort(*command, "--junit", "a.xml")
         assert (code, "only 1 of 3 launches ran" in output) == (1, True)
-        failure = ElementTree.parse(tmp_path / "a.xml").find(".//failure")
-        assert failure.get("message") == "only 1 of 3 launches ran"
+        error = ElementTree.parse(tmp_path / "a.xml").find(".//error")
+        assert error.get("message") == "only 1 of 3 launches ran"
 
 
 def test_a_screen_of_probes_tests_its_hosts(tidesort, tmp_path):
-    sample = {"operation": "send", "where": "inside a node", "senders": 1, "buffer": "reused"}
-    probe = {"probe": "latency", "total_s": [], "samples": [sample | {"bytes": 8, "value": 1}]}
-    records = [record(**probe, environment={"hosts": [host]}) for host in "abcd"]
+    records = [probed(environment={"hosts": [host]}) for host in "abcd"]
     save(tmp_path / "all", records, [records[0].point], hosts=list("abcd"))
     code, output = tidesort("accept", "all")
-    assert (code, "never tested" in output, "speed is not judged" in output) == (0, False, True)
+    assert (code, "never tested" in output, "4 hosts compared" in output) == (0, False, True)
     save(tmp_path / "three", records[:3], [records[0].point], hosts=list("abcd"))
     code, output = tidesort("accept", "three")
     assert (code, "1 host never tested" in output) == (1, True)
+
+
+def test_a_script_gets_the_slow_hosts(tidesort, tmp_path):
+    times = {f"n{index:02}": 2 if index in (3, 4, 9) else 1 + index / 1000 for index in range(12)}
+    alone = [record(time, environment={"hosts": [host]}) for host, time in times.items()]
+    save(tmp_path / "screen", alone)
+    code, output = tidesort("accept", "screen", "--json", "--bad-hosts", "bad.txt")
+    said = json.loads(output)
+    assert (code, said["exit_status"], said["verdict"]) == (1, 1, "not accepted")
+    assert said["bad_hosts"] == ["n03", "n04", "n09"]
+    assert (tmp_path / "bad.txt").read_text() == "n[03-04,09]\n"
+    assert tidesort("accept", "same", "--bad-hosts", "bad.txt")[0] == 0
+    assert (tmp_path / "bad.txt").read_text() == ""
+
+
+def test_a_comparison_as_json(tidesort, tmp_path):
+    code, output = tidesort("compare", "base run", "slow", "--json")
+    worst = json.loads(output)["points"][0]
+    assert (code, worst["verdict"], worst["phase"]) == (1, "slower", "exchange")
+    assert (worst["point"]["items_per_rank"], worst["unit"]) == (1003, "s")
+    runs = [save(tmp_path / str(factor), [probed(factor)]) for factor in (1, 10)]
+    (probe,) = json.loads(tidesort("compare", *runs, "--json")[1])["points"]
+    assert [probe["base"], probe["new"], probe["unit"]] == [
+        pytest.approx(10),
+        pytest.approx(100),
+        "us",
+    ]
+
+
+def test_skipped_points_make_an_acceptance_in_part(tidesort, tmp_path):
+    skipped = [record(ranks=n, status="skipped", reason="over the budget") for n in (64, 16)]
+    save(tmp_path / "part", [record(ranks=8), record(ranks=2), *skipped])
+    code, output = tidesort("accept", "part")
+    headline = output.splitlines()[-1]
+    assert (code, headline.startswith("Accepted in part: ")) == (0, True)
+    assert "that ran is mpi ranks=8 " in headline
+    assert "that did not is mpi ranks=64 " in headline
+    code, output = tidesort("accept", "part", "--strict", "--junit", "a.xml")
+    assert (code, "Not accepted: it ran only in part" in output) == (1, True)
+    assert ElementTree.parse(tmp_path / "a.xml").getroot().get("failures") == "1"
+    assert tidesort("accept", "same", "--strict")[0] == 0
+
+
+def test_trend(tidesort, tmp_path):
+    runs = nights(np.random.default_rng(1), [1] * 6 + [1.5] * 4, points=2)
+    folders = [save(tmp_path / run.name, run.records) for run in runs]
+    code, output = tidesort("trend", *folders, "--json", "--junit", "a.xml")
+    (step,) = json.loads(output)["steps"]
+    assert (code, step["run"], step["phase"]) == (1, "night06", "exchange")
+    assert step["ratio"] == pytest.approx(1.5, rel=0.05)
+    assert ElementTree.parse(tmp_path / "a.xml").getroot().get("failures") == "1"
+    assert tidesort("trend", *folders, "--tolerance", "80%")[0] == 0
+    code, output = tidesort("trend", *folders[:3])
+    assert (code, "Use tidesort compare" in output) == (3, True)
+
+
+def test_two_machines(tidesort, tmp_path):
+    for cores in (128, 192):
+        save(tmp_path / str(cores), launches(1, 1.01, 0.99, ranks=2 * cores, nodes=2))
+    assert "add --by nodes" in tidesort("compare", "128", "192")[1]
+    code, output = tidesort("compare", "128", "192", "--by", "nodes")
+    assert (code, "128 k items/s  192 k items/s  1.50" in output) == (0, True)
+    (pair,) = json.loads(tidesort("compare", "128", "192", "--by", "nodes", "--json")[1])["points"]
+    assert (pair["nodes"], pair["speedup"]) == (2, pytest.approx(1.5))
+
+
+def test_the_document_to_sign(tidesort, tmp_path):
+    environment = {"started": "2025-03-04T05:06:07Z", "version": "0.0.9"}
+    save(tmp_path / "run", launches(1, 1, machine="north", nodes=7, environment=environment))
+    (tmp_path / "contract.yaml").write_text("limits: [{where: {nodes: 7}, max_time_s: 2}]")
+    assert tidesort("accept", "run", "--limits", "contract.yaml", "--markdown", "a.md")[0] == 0
+    text = (tmp_path / "a.md").read_text()
+    assert text.startswith("## Acceptance of north\n\n**Accepted: 1 of 1 limits met.**")
+    digest = hashlib.sha256((tmp_path / "run/records.jsonl").read_bytes()).hexdigest()
+    facts = ["| Date | 2025-03-04T05:06:07Z |", "tidesort 0.0.9;", "| Nodes | 7 ", digest]
+    for words in (*facts, "### Rules", "| max_time_s | 2.00 s | 1.00 s |", "| signature |"):
+        assert words in text
+
+
+def test_failed_nodes_are_listed_and_fail_nothing(tidesort, tmp_path):
+    lost = record(status="failed", failed_nodes=["n2", "n3"], reason="NODE_FAIL")
+    save(tmp_path / "run", [lost, record()], [lost.point])
+    code, output = tidesort("accept", "run", "--json")
+    said = json.loads(output)
+    assert (code, said["failed_nodes"], said["bad_hosts"]) == (0, ["n2", "n3"], [])
+    assert said["headline"].endswith("1 attempt lost to the failure of n[2-3].")
+    sections = report_sections([run := read_run(tmp_path / "run")], timings([run]), None)
+    text = "".join(map(markdown, sections))
+    assert "| 1 attempt lost to the failure of n\\[2-3\\]. | Failures" in text
+    assert "| run | lost with n\\[2-3\\] |" in text

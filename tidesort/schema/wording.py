@@ -28,13 +28,26 @@ def duration(seconds: float) -> str:
     """A time in the unit that suits it."""
     if not math.isfinite(seconds):
         return ABSENT
-    scale, unit = time_unit(seconds)
+    scale, unit = (1e6, "us") if 0 < seconds < 1e-4 else time_unit(seconds)
     return f"{significant(seconds * scale)} {unit}"
 
 
 def time_unit(seconds: float) -> tuple[float, str]:
     """The factor and the name of the unit for times up to `seconds`."""
     return (1.0, "s") if seconds >= 1 else (1e3, "ms")
+
+
+def times(ratio: float) -> str:
+    """A ratio, which must not be taken for a time or a count beside it."""
+    return significant(ratio) + "\N{MULTIPLICATION SIGN}" * math.isfinite(ratio)
+
+
+def rate(per_second: float, unit: str) -> str:
+    """With a decimal prefix, as in 1.25 GB/s or 156 M items/s."""
+    rounded = float(f"{per_second:.3g}")
+    power = max((p for p in range(1, 6) if rounded >= 1000**p), default=0)
+    prefixed = ("" if unit == "B" else " ").join([" kMGTP"[power], unit]).strip()
+    return f"{significant(per_second / 1000**power)} {prefixed}/s"
 
 
 def plural(number: int, noun: str, nouns: str = "") -> str:
