@@ -108,8 +108,8 @@ def test_one_launch_of_three_is_incomplete_in_every_command(tidesort, tmp_path, 
     for command in (["accept", "cut"], ["compare", "cut", "cut"]):
         code, output = tidesort(*command, "--junit", "a.xml")
         assert (code, "only 1 of 3 launches ran" in output) == (1, True)
-        error = ElementTree.parse(tmp_path / "a.xml").find(".//error")
-        assert error.get("message") == "only 1 of 3 launches ran"
+        failure = ElementTree.parse(tmp_path / "a.xml").find(".//failure")
+        assert failure.get("message") == "only 1 of 3 launches ran"
 
 
 def test_a_screen_of_probes_tests_its_hosts(tidesort, tmp_path):

@@ -46,7 +46,7 @@ def main(
 
 
 def _simulate(machine: str, point: Point) -> Record:
-    size = ("--ranks", point.ranks, "--items", point.items_per_rank)
+    size = ("--ranks", point.ranks, "--items", point.items_per_rank, "--timeout", "30m")
     return bench(
         "--simulate", machine, *size, "--levels", point.levels, "--combine", point.combine or "auto"
     )

@@ -7,11 +7,10 @@ from typing import Any
 
 from tidesort.analysis.verdicts.series import Unjudged
 from tidesort.report import labels
-from tidesort.report.blocks import Case, CaseStatus, Section, Table, Text, Tone
+from tidesort.report.blocks import Case, Section, Table, Text, Tone
+from tidesort.schema.runs import BAD
 
 _TONES: dict[int, Tone] = {0: "good", 1: "bad", 3: "unsure"}
-# As in the JUnit file of `run`.
-_CASES: dict[str, CaseStatus] = {"wrong": "failure", "failed": "error", "missing": "error"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def text_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]
 
 def _unjudged_case(point: Unjudged) -> Case:
     name = f"{point.point.label()} ({point.status})"
-    return Case(name, _CASES.get(point.status, "skipped"), point.reason)
+    return Case(name, "failure" if point.status in BAD else "skipped", point.reason)
 
 
 def unjudged_tally(points: Iterable[Unjudged]) -> list[str]:
