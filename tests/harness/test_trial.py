@@ -19,12 +19,13 @@ WRAPPERS = {
     "squeue": "[ ! -e $here/outage ] || { echo 'Socket timed out' >&2; exit 1; }",
     "scancel": 'echo "${@: -1}" >>$here/cancelled',
 }
-LAUNCHES = 8
+LAUNCHES = 6
 
 
 class Trial:
     def __init__(self, cluster, folder, seed):
         self.cluster, self.folder, self.out = cluster, folder, folder / "out"
+        self.sweeps = 0
         self.random = random.Random(seed)
         self.path = cluster.path_with(folder, WRAPPERS)
         self.harmed = set()  # The jobs that were on a node while it was cut off.
@@ -33,12 +34,38 @@ class Trial:
     def status(self):
         return status(self.out, self.cluster.on(self.host), env=self.cluster.environment)
 
-    def keep_going(self):
-        if self.status()["state"] == "interrupted":
+    def start(self):
+        sweep = {"nodes": 2, "ranks_per_node": 1, "items": ["200K", "300K"], "repeats": 4}
+        how = {"site": {"max_jobs": 2}, "wrappers": WRAPPERS, "launches": LAUNCHES}
+        done = self.cluster.sweep(self.folder, "--detach", **how, **sweep)
+        assert done.returncode == 0, done.stderr
+        self.host = "login"
+
+    def has_finished(self):
+        """Resumes the run if it needs that."""
+        state = self.status()["state"]
+        if state == "interrupted":
             self.host = self.random.choice(["login", "login2"])
             flags = ["--resume", "--detach", "--no-report", "--out", self.out]
             done = self.cluster.tidesort("run", *flags, host=self.host, PATH=self.path)
             assert done.returncode in (0, 1) and "Traceback" not in done.stderr, done.stderr
+        return state == "finished"
+
+    def check(self):
+        run = read_run(self.out)
+        launches = Counter((record.point, record.status) for record in run.records)
+        assert launches == {(point, "verified"): LAUNCHES for point in run.expected}
+        assert "rfm_" not in self.cluster.ask("squeue", "-h", "-tPD,R", "-o%j")
+        cancelled = self.folder / "cancelled"
+        assert set(cancelled.read_text().split() if cancelled.exists() else ()) <= self.harmed
+        self.sweeps += 1
+        self.out.rename(self.folder / f"finished-{self.sweeps}")
+
+    def keep_going(self):
+        """Every event must find a run, so another follows one that has finished."""
+        if self.has_finished():
+            self.check()
+            self.start()
 
     def running(self, form):
         """Of one of our running jobs, once there is one."""
@@ -98,27 +125,15 @@ class Trial:
         (self.folder / "outage").unlink()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TIDESORT_TRIALS", 5))))
-def test_seven_events_lose_nothing(tmp_path, cluster, seed):
+def test_thirty_five_events_lose_nothing(tmp_path, cluster):
     for node in cluster.nodes:
         cluster.set_rate(node, "10mbit")  # So that most events find a sort under way.
-    trial = Trial(cluster, tmp_path, seed)
-    sweep = {"nodes": 2, "ranks_per_node": 1, "items": ["200K", "300K"], "repeats": 4}
-    site = {"max_jobs": 2}
-    done = cluster.sweep(
-        tmp_path, "--detach", site=site, wrappers=WRAPPERS, launches=LAUNCHES, **sweep
-    )
-    assert done.returncode == 0, done.stderr
-    for event in trial.random.sample(EVENTS, len(EVENTS)):
+    trial = Trial(cluster, tmp_path, int(os.environ.get("TIDESORT_SEED", 1)))
+    trial.start()
+    for event in trial.random.sample(EVENTS * 5, 35):
         time.sleep(trial.random.uniform(0, 2))
-        assert trial.status()["state"] != "finished", "the sweep is too short for the events"
-        print(time.strftime("%X"), event)
-        getattr(trial, event)()
         trial.keep_going()
-    wait_until(lambda: trial.keep_going() or trial.status()["state"] == "finished", 900, 3)
-    run = read_run(trial.out)
-    verified = Counter((record.point, record.status) for record in run.records)
-    assert verified == {(point, "verified"): LAUNCHES for point in run.expected}
-    assert cluster.jobs() == []
-    cancelled = tmp_path / "cancelled"
-    assert set(cancelled.read_text().split() if cancelled.exists() else ()) <= trial.harmed
+        print(time.strftime("%X"), "sweep", trial.sweeps, event)
+        getattr(trial, event)()
+    wait_until(trial.has_finished, 900, 3)
+    trial.check()
