@@ -18,7 +18,7 @@ from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.junit import junit
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import JUNIT, case_of, describe, problems
-from tidesort.report.sections.status import status_blocks
+from tidesort.report.sections.status import node_hours_used, status_blocks
 from tidesort.schema.folders import ResultsFolder
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Record
@@ -83,7 +83,7 @@ def run_sweep(
     finally:
         run = conclude(controller)
     if manifest.site.scheduler != "local" or manifest.sweep.budget:
-        say(f"Used {controller.status().node_hours:,.3g} node-hours (measured).")
+        say(node_hours_used(controller.status()))
     return run
 
 

@@ -48,7 +48,7 @@ def count(run: Run, site: Site, skips_stand: bool = False) -> Counts:
 def job_status(output: JobOutput, handle: Handle | None, state: JobState) -> JobStatus:
     return JobStatus(
         id=handle.id or None if handle else None,
-        name=handle.name if handle else output.job.full_name,
+        name=handle.name if handle else f"rfm_{output.job.full_name}",
         folder=f"jobs/{output.folder.name}",
         nodes=output.job.placement.nodes,
         state=state.state,

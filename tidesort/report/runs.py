@@ -63,9 +63,12 @@ def problems(run: Run, out: Path, site: str | None) -> Iterator[str]:
     """The points that are not fully verified, and how to look into the wrong and failed ones."""
     headings: dict[State, str] = {"skipped": "Skipped", "verified": "Short", "missing": "Missing"}
     for state, heading in headings.items():
-        yield from list_by_reason(
+        lines = list_by_reason(
             heading, ((r.point, r.reason) for r in run.in_state(state) if r.reason)
         )
+        yield from lines[:_MOST_LISTED]
+        if more := lines[_MOST_LISTED:]:
+            yield f"{len(more)} more such lines are in {out / JUNIT}"
     for record in run.lost_attempts[:_MOST_LISTED]:
         yield f"Lost an attempt at {record.label()}: {record.reason}"
     for note in dict.fromkeys(r.note for r in run.records if r.note and r.origin == "measured"):

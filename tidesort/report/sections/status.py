@@ -2,9 +2,13 @@
 
 from tidesort.report.blocks import Block, Table, Text
 from tidesort.schema.status import RunStatus
-from tidesort.schema.wording import plural
+from tidesort.schema.wording import significant
 
 MOST_JOBS = 20
+
+
+def node_hours_used(status: RunStatus) -> str:
+    return f"Used {significant(status.node_hours)} node-hours (measured)."
 
 
 def status_blocks(status: RunStatus) -> list[Block]:
@@ -20,9 +24,7 @@ def status_blocks(status: RunStatus) -> list[Block]:
     )
     return [
         *[table.head(MOST_JOBS, "tidesort status --json has all")] * bool(rows),
-        Text(
-            f"{status.done:,} of {plural(status.expected, 'point')} done, launches counted{others}."
-        ),
-        Text(f"Used {status.node_hours:,.3g} node-hours (measured)."),
+        Text(f"Points done, counting each launch: {status.done:,} of {status.expected:,}{others}."),
+        Text(node_hours_used(status)),
         Text(f"The run is {status.state}. {controller}."),
     ]
