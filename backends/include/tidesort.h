@@ -21,6 +21,7 @@ extern "C" {
 #endif
 
 typedef struct tidesort_context tidesort_context;
+typedef struct tidesort_order tidesort_order;
 
 /* Collective. `options` may be NULL; wrong ones are reported by the first sort. */
 tidesort_status tidesort_create(MPI_Comm comm, const tidesort_options* options,
@@ -48,7 +49,42 @@ tidesort_status tidesort_sort_into(tidesort_context* context, const void* items,
                                    void* out, size_t out_count, size_t item_bytes,
                                    const tidesort_key* key);
 
-/* Local. The cause of the last sort's error, with the offending values; "" after a success. */
+/* Collective. As tidesort_sort_into, by a key of several fields. `extract` may be NULL. Otherwise
+ * it is as in tidesort_key, and the fields' offsets count in the 256 bytes that it may write. */
+tidesort_status tidesort_sort_by(tidesort_context* context, const void* items, size_t count,
+                                 void* out, size_t out_count, size_t item_bytes,
+                                 const tidesort_field* fields, size_t field_count,
+                                 void (*extract)(const void* item, void* key, void* arg),
+                                 void* arg);
+
+/* Collective. Sorts `count` keys once, and keeps their order, by which any number of arrays can
+ * then move. The keys are only read, and are not needed afterwards. `cuts` may be NULL. After an
+ * error
+ * `*order` is NULL. An order keeps 4 bytes per item for each level, and 4 more. */
+tidesort_status tidesort_order_create(tidesort_context* context, const tidesort_field* fields,
+                                      size_t field_count, size_t count, const tidesort_cuts* cuts,
+                                      tidesort_order** order);
+
+/* Local. The number of items that this rank has in sorted order. */
+size_t tidesort_order_count(const tidesort_order* order);
+
+/* Collective, on the context that made the order. `items` has one item for each key that this rank
+ * brought, and `out` gets its tidesort_order_count items in sorted order. An item has 1 byte to
+ * 1 GiB. `out` may overlap `items`; where it does not, `items` is left as it was. Counts that are
+ * not the order's are an error. */
+tidesort_status tidesort_order_apply(tidesort_context* context, const tidesort_order* order,
+                                     const void* items, size_t count, void* out, size_t out_count,
+                                     size_t item_bytes);
+
+/* Collective. The reverse: each item in sorted order goes back to where its key came from. */
+tidesort_status tidesort_order_undo(tidesort_context* context, const tidesort_order* order,
+                                    const void* items, size_t count, void* out, size_t out_count,
+                                    size_t item_bytes);
+
+/* Local. Takes NULL too, and may come after the context's end, or MPI's. */
+void tidesort_order_destroy(tidesort_order* order);
+
+/* Local. The cause of the last call's error, with the offending values; "" after a success. */
 const char* tidesort_message(const tidesort_context* context);
 
 /* Local. What this rank did in the last sort. */
@@ -60,6 +96,9 @@ void tidesort_last_network_stats(const tidesort_context* context, tidesort_netwo
 /* Collective. A count to ask for that follows the ranks' speeds: this rank worked on `count` items
  * for `seconds`, such as the `work_seconds` of its last sort. The results add up to the counts. */
 size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double seconds);
+
+/* Local. The library's version, such as "0.1.0". */
+const char* tidesort_version(void);
 
 /* Local. The MPI whose header the library was built with, such as "Open MPI 4.1.4". */
 const char* tidesort_built_with(void);

@@ -11,6 +11,8 @@
 #define TIDESORT_MAX_LEVELS 8
 #define TIDESORT_MAX_THREADS 256
 #define TIDESORT_MESSAGE_BYTES 256
+#define TIDESORT_MAX_ORDER_ITEMS 4294967295U /* On one rank. */
+#define TIDESORT_MAX_ORDER_ITEM_BYTES 1073741824
 
 typedef enum tidesort_status {
   TIDESORT_OK = 0,
@@ -74,7 +76,7 @@ typedef struct tidesort_stats {
   uint64_t extra_bytes; /* The peak held beyond the caller's arrays. */
 } tidesort_stats;
 
-/* The next two structs may gain fields at their end. Set `size` to the struct's sizeof, so that a
+/* The next four structs may gain fields at their end. Set `size` to the struct's sizeof, so that a
  * program keeps working with a library that is newer than its header. */
 
 enum { TIDESORT_COMBINE_AUTO = 0, TIDESORT_COMBINE_ON = 1, TIDESORT_COMBINE_OFF = 2 };
@@ -96,6 +98,44 @@ typedef struct tidesort_network_stats {
   uint64_t combined_levels; /* The levels in which it combined pieces with other ranks. */
   uint64_t waves;           /* One for each level, and more where pieces were many and tiny. */
 } tidesort_network_stats;
+
+/* Two more types, for fields only. Bytes compare as with memcmp. A time is a signed integer of 8
+ * bytes whose least value means "not a time", as in NumPy, and orders as a NaN does. */
+enum { TIDESORT_BYTES = 3, TIDESORT_TIME = 4 };
+
+/* One field of a key. In an array of fields, the first is the most significant. A key has at most
+ * 32 columns, and a field takes one for every 8 bytes or part of them. Equal keys keep their input
+ * order, and NaNs go last, in either direction. */
+typedef struct tidesort_field {
+  size_t size;
+  int type;       /* TIDESORT_UNSIGNED, _SIGNED, _FLOAT, _BYTES or _TIME. */
+  int big_endian; /* Nonzero if a number has its most significant byte first. */
+  /* Signed integers take 1, 2, 4 or 8; floats 2, 4 or 8; unsigned integers and bytes 1 to 256.
+   * 0 means 8. */
+  size_t bytes;
+  int64_t descending; /* Nonzero puts the greatest first. */
+  size_t offset;      /* For a sort: where the field starts in the item. */
+  const void* values; /* For an order: the field of this rank's first key, at any alignment. */
+  ptrdiff_t stride;   /* For an order: the bytes from one value to the next; 0 means `bytes`. */
+} tidesort_field;
+
+enum { TIDESORT_SAME_COUNTS = 0, TIDESORT_GIVEN_COUNTS = 1, TIDESORT_EQUAL_WEIGHTS = 2 };
+
+/* Where an order cuts the sorted items between ranks. The cuts never depend on the levels. `rule`
+ * and `together` must be the same on every rank. */
+typedef struct tidesort_cuts {
+  size_t size;
+  /* TIDESORT_SAME_COUNTS: a rank gets as many items as it brought.
+   * TIDESORT_GIVEN_COUNTS: it gets `out_count`.
+   * TIDESORT_EQUAL_WEIGHTS: its total weight is within the heaviest item's weight of the mean. If
+   * all weights are zero, it gets as many items as it brought. */
+  int rule;
+  /* Nonzero then moves each cut to the nearer edge of its key, the lower on a tie, so that no key
+   * is on two ranks. */
+  int together;
+  size_t out_count;
+  const double* weights; /* One for each of this rank's keys: finite, and not negative. */
+} tidesort_cuts;
 
 /* The items that one rank held before a sort, whatever their order. */
 typedef struct tidesort_digest {
