@@ -126,6 +126,11 @@ constexpr std::uint64_t kMostForwardedBytes = std::uint64_t{8} << 20;
 // below the thousands of match entries that a NIC has.
 constexpr std::uint64_t kWavePieces = 256;
 
+// An order packs this many keys at a time, in arrays on the stack that fit the L1 cache.
+constexpr std::size_t kPackItems = 512;
+// How many items ahead it prefetches as it permutes an array: enough to cover a miss of all caches.
+constexpr std::size_t kPermuteAhead = 32;
+
 // The merge baseline streams items in chunks of this size. The rank that merges holds three chunks,
 // however many ranks it serves.
 constexpr std::size_t kMergeChunkBytes = std::size_t{1} << 20;

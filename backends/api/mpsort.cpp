@@ -61,6 +61,11 @@ void radix_sort(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_
   });
 }
 
+void mpsort_omp(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_t rsize,
+                void* arg) {
+  radix_sort(base, nmemb, size, radix, rsize, arg);
+}
+
 void mpsort_mpi_newarray_impl(void* base, size_t nmemb, void* out, size_t outnmemb, size_t elsize,
                               mpsort_radix radix, size_t rsize, void* arg, MPI_Comm comm, int line,
                               const char* file) {

@@ -3,25 +3,12 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
-#include <span>
 #include <utility>
 
-#include "api/boundary.hpp"
+#include "api/context.hpp"
+#include "order/sized.hpp"
 #include "sort/balance.hpp"
 #include "sort/sort.hpp"
-#include "transport/mpi.hpp"
-
-struct tidesort_context {
-  tidesort_context(tidesort::Communicator&& communicator, const tidesort_options& options)
-      : options(tidesort::within_thread_level(options)),
-        transport(communicator.get()),
-        communicator(std::move(communicator)) {}
-
-  tidesort_options options;
-  tidesort::MpiTransport transport;
-  tidesort::Communicator communicator;
-  tidesort::SortResult result;
-};
 
 namespace {
 
@@ -42,18 +29,11 @@ tidesort_context* make_context(tidesort::Communicator& communicator,
   return nullptr;
 }
 
-// A caller's struct is longer than ours if its header is newer. That is fine while the fields that
-// we lack have their default. Otherwise the size stays as given, for the sort to report.
+// A size that is not known stays as given, for the sort to report.
 tidesort_network known_fields(const tidesort_network& given) {
-  tidesort_network known{given.size, 0, 0, TIDESORT_COMBINE_AUTO};
-  constexpr std::size_t kLongestStruct = 4096;
-  if (given.size < sizeof known || given.size > kLongestStruct) return known;
-  known = given;
-  const auto unknown =
-      std::span(reinterpret_cast<const char*>(&given), given.size).subspan(sizeof known);
-  if (std::all_of(unknown.begin(), unknown.end(), [](char byte) { return byte == 0; })) {
-    known.size = sizeof known;
-  }
+  if (!tidesort::has_known_size(given)) return {given.size, 0, 0, TIDESORT_COMBINE_AUTO};
+  tidesort_network known = given;
+  known.size = sizeof known;
   return known;
 }
 
@@ -100,15 +80,11 @@ tidesort_status tidesort_sort(tidesort_context* context, void* items, size_t cou
 tidesort_status tidesort_sort_into(tidesort_context* context, const void* items, size_t count,
                                    void* out, size_t out_count, size_t item_bytes,
                                    const tidesort_key* key) {
-  if (context == nullptr) return TIDESORT_BAD_ARGUMENT;
-  return tidesort::or_abort([&] {
-    tidesort::Context run(context->transport, context->options);
-    context->result =
-        tidesort::sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
-                             static_cast<std::byte*>(out),
-                             out_count,
-                             tidesort::Key(key)});
-    return context->result.status;
+  return tidesort::run_in(context, [&](tidesort::Context& run) {
+    return sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
+                      static_cast<std::byte*>(out),
+                      out_count,
+                      tidesort::Key(key)});
   });
 }
 
@@ -133,6 +109,8 @@ size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double s
   return tidesort::or_abort(
       [&] { return tidesort::share_by_speed(context->transport, count, seconds).count; });
 }
+
+const char* tidesort_version(void) { return TIDESORT_VERSION; }
 
 const char* tidesort_built_with(void) {
 #if defined(OPEN_MPI)

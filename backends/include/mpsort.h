@@ -5,7 +5,7 @@
 #ifndef TIDESORT_MPSORT_H
 #define TIDESORT_MPSORT_H
 
-/* radix_sort alone needs no MPI. */
+/* radix_sort and mpsort_omp need no MPI. */
 #if defined(__has_include)
 #if __has_include(<mpi.h>)
 #include <mpi.h>
@@ -22,6 +22,9 @@ typedef void (*mpsort_radix)(const void* item, void* key_out, void* arg);
 
 /* Local. */
 void radix_sort(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_t rsize, void* arg);
+
+/* Local. The same as radix_sort: its threads are those of the options below, and not OpenMP's. */
+void mpsort_omp(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_t rsize, void* arg);
 
 /* Local, and not in MP-sort: the allocator, threads and levels of later calls through this
  * header. NULL restores the defaults. */

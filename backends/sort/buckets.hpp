@@ -40,7 +40,7 @@ class Buckets {
   [[nodiscard]] bool is_plain() const { return prefix_.is_top_word() && key_.is_plain(); }
   template <class Body>
   auto with_plain(Body body) const {
-    const std::size_t offset = key_.spec().offset + key_.bytes() - sizeof(Word);
+    const std::size_t offset = key_.top().offset;
     return with_map([&](auto map) {
       return body([map, offset, flip = key_.flipped_bits()](const std::byte* item) {
         return map(load<Word>(item + offset) ^ flip);

@@ -105,7 +105,7 @@ Combiner::Assignment Combiner::assign_parts(const Level& level, Range team) {
   return assignment;
 }
 
-bool Combiner::combine(Level& level, const std::byte* from) {
+bool Combiner::combine(Level& level, const std::byte* from, Channel channel) {
   const Range team = level.combining.team_of(context_.transport.rank(), node_);
   if (team.size() == 1) return false;
   const Assignment assignment = assign_parts(level, team);
@@ -133,7 +133,7 @@ bool Combiner::combine(Level& level, const std::byte* from) {
                       static_cast<std::int32_t>(piece.peer)});
   };
   deliver(context_, {handed, pieces.end()},
-          {Channel::team, {}, assignment.expected, collect, from, buffer_});
+          {channel, {}, assignment.expected, collect, from, buffer_});
   pieces.erase(pieces.begin() + direct, pieces.begin() + own);
   std::sort(pieces.begin() + direct, pieces.end(), by_source);
   return true;

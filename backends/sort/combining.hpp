@@ -43,8 +43,8 @@ class Combiner {
 
   // Collective over this rank's team. Hands pieces over to their forwarders, which takes them out
   // of `level.pieces`, and adds the pieces that this rank is to forward. Pieces count bytes.
-  // Returns whether the team combined any.
-  bool combine(Level& level, const std::byte* from);
+  // Returns whether the team combined any. On `Channel::handovers`, only the headers move.
+  bool combine(Level& level, const std::byte* from, Channel channel = Channel::team);
 
   [[nodiscard]] std::byte* buffer() const { return buffer_; }
 

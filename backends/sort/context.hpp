@@ -50,6 +50,9 @@ struct SortResult {
   [[nodiscard]] bool failed() const { return status != TIDESORT_OK; }
 };
 
+struct Cut;
+struct Level;
+
 class Context {
  public:
   // Called after each local step, with its kind, its units of work, and the time when it began.
@@ -98,6 +101,9 @@ class Context {
   ThreadPool pool;
   WorkHook on_work;
   std::function<void(const PhaseEnd&)> on_phase_end;
+  // Called before each exchange with the level, its cuts, and the items in the order in which they
+  // leave. It may change the items' bytes outside the key.
+  std::function<void(const Level&, std::span<const Cut>, std::byte*)> on_layout;
 
  private:
   std::array<PhaseEnd, kMostPhaseEnds> phase_ends_{};

@@ -6,10 +6,7 @@
 #include "sort/thread_pool.hpp"
 
 namespace tidesort {
-namespace {
 
-// Converts the pieces' offsets and lengths from items to bytes. A piece that is too long for one
-// message is split at an item boundary.
 void measure_in_bytes(Table<Piece>& pieces, std::size_t item_bytes) {
   const std::uint64_t longest = tuning::kLongestMessage / item_bytes * item_bytes;
   for (Piece& piece : pieces) {
@@ -25,8 +22,6 @@ void measure_in_bytes(Table<Piece>& pieces, std::size_t item_bytes) {
   }
 }
 
-}  // namespace
-
 void deliver(Context& context, std::span<Piece> pieces, Exchange exchange) {
   const int rank = context.transport.rank();
   const auto for_me = [&](const Piece& piece) { return piece.peer == rank; };
@@ -34,7 +29,7 @@ void deliver(Context& context, std::span<Piece> pieces, Exchange exchange) {
     if (!for_me(piece)) continue;
     if (exchange.has_payload()) {
       context.work(Work::copy, piece.length, [&] {
-        copy_items(context.pool, {exchange.from + piece.source, piece.length, 1},
+        copy_items(context.pool, {exchange.source_of(piece), piece.length, 1},
                    exchange.to + piece.target);
       });
     }

@@ -9,6 +9,10 @@
 
 namespace tidesort {
 
+// Converts the pieces' offsets and lengths from items to bytes. A piece that is too long for one
+// message is split at an item boundary.
+void measure_in_bytes(Table<Piece>& pieces, std::size_t item_bytes);
+
 // Runs `exchange` with `pieces`, which it overwrites. Pieces for this rank are handled locally.
 void deliver(Context& context, std::span<Piece> pieces, Exchange exchange);
 

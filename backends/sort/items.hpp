@@ -31,8 +31,12 @@ void with_size(std::size_t size, Body body) {
       return body(std::integral_constant<std::size_t, 4>{});
     case 8:
       return body(std::integral_constant<std::size_t, 8>{});
+    case 12:
+      return body(std::integral_constant<std::size_t, 12>{});
     case 16:
       return body(std::integral_constant<std::size_t, 16>{});
+    case 20:
+      return body(std::integral_constant<std::size_t, 20>{});
     case 24:
       return body(std::integral_constant<std::size_t, 24>{});
     case 32:

@@ -28,17 +28,42 @@ inline Word order_float(Word bits, std::size_t bytes) {
   return sign + ((magnitude ^ negative) - negative);
 }
 
+// Maps a column's bits to its word. A descending float changes its sign, so NaNs stay last. The
+// least time wraps around to the end.
+inline Word order_bits(Word bits, Column column) {
+  const Word flip = column.flipped_bits();
+  if (column.type == TIDESORT_FLOAT) return order_float(bits ^ flip, column.bytes);
+  return (bits - (column.type == TIDESORT_TIME && !column.descending ? 1 : 0)) ^ flip;
+}
+
 }  // namespace
+
+Word Column::flipped_bits() const {
+  if (type == TIDESORT_FLOAT) return descending ? sign_bit(bytes) : 0;
+  return (type != TIDESORT_UNSIGNED ? sign_bit(bytes) : 0) ^ (descending ? all_bits(bytes) : 0);
+}
 
 Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}) {
   if (spec_.column_bytes == 0) spec_.column_bytes = sizeof(Word);
   if (spec_.columns == 0) spec_.columns = 1;
   if (spec_.extract != nullptr) spec_.offset = 0;
   spec_.big_endian = spec_.big_endian != 0 && spec_.column_bytes > 1 ? 1 : 0;
-  packed_ = spec_.type == TIDESORT_UNSIGNED && spec_.big_endian == 0;
-  words_ = packed_ ? (bytes() + sizeof(Word) - 1) / sizeof(Word) : spec_.columns;
+  // Unsigned little-endian columns are one long number, eight bytes to a word.
+  const bool packed = spec_.type == TIDESORT_UNSIGNED && spec_.big_endian == 0;
+  words_ = packed ? (bytes() + sizeof(Word) - 1) / sizeof(Word) : spec_.columns;
+  const std::size_t stride = packed ? sizeof(Word) : spec_.column_bytes;
+  for (std::size_t index = 0; index < std::min(words_, columns_.size()); ++index) {
+    columns_[index] = {static_cast<std::uint32_t>(spec_.offset + index * stride),
+                       static_cast<std::uint8_t>(std::min(stride, bytes() - index * stride)),
+                       static_cast<std::uint8_t>(spec_.type), spec_.big_endian != 0, false};
+  }
   whole_words_ =
       spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT && bytes() == words_ * sizeof(Word);
+}
+
+Key::Key(std::span<const Column> columns, decltype(tidesort_key::extract) extract, void* arg)
+    : spec_{TIDESORT_UNSIGNED, 0, 1, 1, 0, extract, arg}, adjacent_(false), words_(columns.size()) {
+  std::ranges::copy(columns, columns_.begin());
 }
 
 std::string Key::argument_error(std::size_t item_bytes) const {
@@ -65,21 +90,15 @@ std::string Key::argument_error(std::size_t item_bytes) const {
 }
 
 inline const std::byte* Key::locate(const std::byte* item, KeyWords& buffer) const {
-  if (spec_.extract == nullptr) return item + spec_.offset;
+  if (spec_.extract == nullptr) return item;
   spec_.extract(item, buffer.data(), spec_.arg);
   return reinterpret_cast<const std::byte*>(buffer.data());
 }
 
 inline Word Key::decode(const std::byte* key, std::size_t index) const {
-  if (packed_) {
-    const std::size_t start = index * sizeof(Word);
-    return load_bytes(key + start, std::min(sizeof(Word), bytes() - start));
-  }
-  const std::size_t width = spec_.column_bytes;
-  Word bits = load_bytes(key + index * width, width);
-  if (spec_.big_endian != 0) bits = swap_bytes(bits, width);
-  if (spec_.type == TIDESORT_FLOAT) return order_float(bits, width);
-  return spec_.type == TIDESORT_SIGNED ? bits ^ sign_bit(width) : bits;
+  const Column column = columns_[index];
+  const Word bits = load_bytes(key + column.offset, column.bytes);
+  return order_bits(column.big_endian ? swap_bytes(bits, column.bytes) : bits, column);
 }
 
 Word Key::word(const std::byte* item, std::size_t index) const {
@@ -96,23 +115,29 @@ void Key::all_words(const std::byte* item, Word* out) const {
 // Calls `body` with the fastest available function that maps an item to word `index` of its key.
 template <class Body>
 auto Key::with_word(std::size_t index, Body body) const {
-  const Word flip = flipped_bits();
-  const std::size_t stride = packed_ ? sizeof(Word) : spec_.column_bytes;
-  const std::size_t width = std::min(stride, bytes() - index * stride);
-  const std::size_t offset = spec_.offset + index * stride;
+  const Column column = columns_[index];
+  const Word flip = column.flipped_bits();
+  const std::size_t width = column.bytes;
+  const std::size_t offset = column.offset;
   const auto integer = [&]<class T>(T) {
     return body([offset, flip](const std::byte* item) { return load<T>(item + offset) ^ flip; });
   };
   const auto real = [&]<class T>(T) {
-    return body(
-        [offset](const std::byte* item) { return order_float(load<T>(item + offset), sizeof(T)); });
+    return body([offset, flip](const std::byte* item) {
+      return order_float(load<T>(item + offset) ^ flip, sizeof(T));
+    });
   };
-  if (spec_.extract == nullptr && spec_.big_endian == 0) {
-    const bool is_float = spec_.type == TIDESORT_FLOAT;
+  const bool is_float = column.type == TIDESORT_FLOAT;
+  if (spec_.extract == nullptr && (column.is_integer() || (is_float && !column.big_endian))) {
     if (width == 8) return is_float ? real(std::uint64_t{}) : integer(std::uint64_t{});
     if (width == 4) return is_float ? real(std::uint32_t{}) : integer(std::uint32_t{});
     if (width == 2 && !is_float) return integer(std::uint16_t{});
     if (width == 1) return integer(std::uint8_t{});
+  } else if (spec_.extract == nullptr && width == 8 && !is_float) {
+    return body([column](const std::byte* item) {
+      const Word bits = load<Word>(item + column.offset);
+      return order_bits(column.big_endian ? swap_bytes(bits, 8) : bits, column);
+    });
   } else if (whole_words_) {
     return body([extract = spec_.extract, arg = spec_.arg, index, flip](const std::byte* item) {
       KeyWords buffer;
@@ -163,7 +188,7 @@ Key::Difference Key::difference(const std::byte* item, const Word* other) const 
   const Word flip = flipped_bits();
   for (std::size_t index = words_; index-- > 0;) {
     const Word mine =
-        whole_words_ ? load<Word>(key + index * sizeof(Word)) ^ flip : decode(key, index);
+        whole_words_ ? load<Word>(key + columns_[index].offset) ^ flip : decode(key, index);
     if (mine != other[index]) return {index + 1, mine};
   }
   return {0, 0};
@@ -180,7 +205,9 @@ int Key::compare(const std::byte* item, const std::byte* other) const {
   KeyWords other_buffer;
   const std::byte* key = locate(item, buffer);
   const std::byte* other_key = locate(other, other_buffer);
-  if (words_ > 2 && std::memcmp(key, other_key, bytes()) == 0) return 0;
+  const std::size_t start = spec_.offset;
+  if (adjacent_ && words_ > 2 && std::memcmp(key + start, other_key + start, bytes()) == 0)
+    return 0;
   for (std::size_t index = words_; index-- > 0;) {
     const Word mine = decode(key, index);
     const Word theirs = decode(other_key, index);

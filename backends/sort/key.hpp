@@ -40,26 +40,43 @@ struct Extent {
   [[nodiscard]] int bits() const { return static_cast<int>(std::bit_width(high - low)); }
 };
 
+// A number of up to 8 bytes in an item, which gives one word of a key.
+struct Column {
+  std::uint32_t offset;
+  std::uint8_t bytes;
+  std::uint8_t type;  // TIDESORT_UNSIGNED, _SIGNED, _FLOAT or _TIME.
+  bool big_endian;
+  bool descending;
+
+  // Whether its word is its bytes as they lie, with the bits of `flipped_bits` inverted.
+  [[nodiscard]] bool is_integer() const { return !big_endian && type <= TIDESORT_SIGNED; }
+  [[nodiscard]] Word flipped_bits() const;
+};
+
 class Key {
  public:
   // A null `key` is the default one.
   explicit Key(const tidesort_key* key);
+  // Any columns, the last most significant. The caller has checked that they fit.
+  explicit Key(std::span<const Column> columns, decltype(tidesort_key::extract) extract = nullptr,
+               void* arg = nullptr);
 
   // Says why this key is invalid for items of this size. The text is empty if the key is valid.
   [[nodiscard]] std::string argument_error(std::size_t item_bytes) const;
   [[nodiscard]] const tidesort_key& spec() const { return spec_; }
   [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
   [[nodiscard]] std::size_t words() const { return words_; }
+  [[nodiscard]] const Column& top() const { return columns_[words_ - 1]; }
   // Whether an item is one little-endian integer, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const {
-    return spec_.extract == nullptr && spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT &&
-           words_ == 1 && bytes() == item_bytes;
+    return spec_.extract == nullptr && words_ == 1 && top().is_integer() &&
+           top().bytes == item_bytes;
   }
-  // Whether each word is eight bytes of the item, with the bits of `flipped_bits` inverted.
-  [[nodiscard]] bool is_plain() const { return whole_words_ && spec_.extract == nullptr; }
-  [[nodiscard]] Word flipped_bits() const {
-    return spec_.type == TIDESORT_SIGNED ? Word{1} << (8 * spec_.column_bytes - 1) : 0;
+  // Whether the top word is eight bytes of the item, with the bits of `flipped_bits` inverted.
+  [[nodiscard]] bool is_plain() const {
+    return spec_.extract == nullptr && top().is_integer() && top().bytes == sizeof(Word);
   }
+  [[nodiscard]] Word flipped_bits() const { return top().flipped_bits(); }
   // A callback may not be thread-safe.
   [[nodiscard]] bool thread_safe() const { return spec_.extract == nullptr; }
 
@@ -89,9 +106,11 @@ class Key {
   [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
 
   tidesort_key spec_{};
-  bool packed_;       // Unsigned little-endian columns are one long number, eight bytes to a word.
-  bool whole_words_;  // Little-endian 64-bit integers: the common key, which hot loops inline.
+  bool adjacent_ = true;  // Whether `spec_` describes the columns.
+  bool whole_words_ =
+      false;  // Little-endian 64-bit integers: the common key, which hot loops inline.
   std::size_t words_;
+  std::array<Column, TIDESORT_MAX_KEY_COLUMNS> columns_{};
 };
 
 }  // namespace tidesort

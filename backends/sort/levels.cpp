@@ -33,7 +33,6 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
       survey_(survey),
       item_bytes_(item_bytes),
       count_(context.options.levels),
-      ranks_{0, context.transport.size()},
       level_(context, survey),
       sums_(context.meter()) {
   const int ranks = context.transport.size();
@@ -59,7 +58,7 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
       by_groups_ > 0 ? static_cast<std::uint64_t>(groups.count) : 1,
       across > 0 ? fan_out(nodes, across) : 1, fan_out(inside, count_ - by_nodes_)};
   most_parts_ = *std::max_element(parts.begin(), parts.end());
-  nodes_ = {0, survey.nodes.count};
+  rewind();
 
   for (const Stage stage : {kBetweenGroups, kBetweenNodes, kBetweenRanks}) {
     const Sizes& sizes = stage == kBetweenGroups || by_groups_ == 0 ? whole : group;
@@ -85,7 +84,7 @@ std::size_t Levels::most_pieces() const {
   return std::min(held, whole + ends) + 2 * held * item_bytes_ / tuning::kLongestMessage;
 }
 
-void Levels::reserve() {
+std::size_t Levels::reserve() {
   Transport& transport = context_.transport;
   level_.first_rank.reserve(most_parts_ + 1);
   level_.first_position.reserve(most_parts_ + 1);
@@ -112,13 +111,20 @@ void Levels::reserve() {
     level_.directory.reserve(most_parts_, received);
     waiting += 2 * received + most_pieces();
   }
-  if (transport.size() == 1) return;
+  if (transport.size() == 1) return waiting;
   transport.reserve(
       {.bundled = team > 1 ? std::min(std::max(team, most_parts_), tuning::kMostBundled) : 1,
        .payload_bytes = most_bytes,
        .sent_bytes = survey_.held * item_bytes_ + forwarded_bytes +
                      (most_parts_ + forwarded_pieces) * sizeof(Piece),
        .waiting = waiting});
+  return waiting;
+}
+
+void Levels::rewind() {
+  opened_ = 0;
+  ranks_ = {0, context_.transport.size()};
+  nodes_ = {0, survey_.nodes.count};
 }
 
 // Levels come in three stages. At most one level cuts between the caller's groups of nodes, the

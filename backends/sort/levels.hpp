@@ -71,11 +71,14 @@ class Levels {
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] std::size_t most_parts() const { return most_parts_; }
   // Local. Makes all the allocations that the levels, their layout and their delivery need.
-  void reserve();
+  // Returns the most pieces that can wait at this rank.
+  std::size_t reserve();
 
   // Starts the next level. Collective over the part in which the previous level left this rank.
   // `held` is the number of items that this rank has now.
   Level& descend(std::uint64_t held);
+  // Local. Makes the first level the next one again.
+  void rewind();
 
  private:
   // What a level keeps whole as it cuts its range into parts: groups of nodes, nodes, or ranks.
@@ -100,7 +103,7 @@ class Levels {
   std::size_t most_parts_;
   // For the levels that cut between groups, between nodes, and between ranks.
   std::array<Combining, 3> combining_{};
-  Range ranks_;  // The range that the next level cuts.
+  Range ranks_{};  // The range that the next level cuts.
   Range nodes_{};
   Level level_;
   Table<std::uint64_t> sums_;

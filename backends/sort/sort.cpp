@@ -48,6 +48,7 @@ void run_steps(Context& context, const SortArgs& args, Tables& tables) {
     const std::span<const Cut> cuts = splitters.find(level, partition);
     context.end(Phase::splitters);
     lay_out(context, level, cuts, args.out_count);
+    if (context.on_layout) context.on_layout(level, cuts, partition.scratch());
     context.end(Phase::layout);
     const bool alone = level.last && level.ranks.size() == 1;
     if (!alone) pieces = exchange_items(context, level, args, partition.scratch(), piece_starts);

@@ -4,10 +4,10 @@
 #include <array>
 #include <cinttypes>
 #include <cmath>
-#include <cstdio>
 #include <new>
 #include <string>
 
+#include "sort/rank_error.hpp"
 #include "sort/scramble.hpp"
 #include "sort/tree.hpp"
 
@@ -15,35 +15,6 @@ namespace tidesort {
 namespace {
 
 using std::to_string;
-
-// No array is larger, and sizes computed from it cannot overflow.
-constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 48;
-
-using Text = std::array<char, TIDESORT_MESSAGE_BYTES>;
-
-// Unlike a std::string, this cannot fail on a rank that has run out of memory.
-template <class... Values>
-Text text_of(const char* format, Values... values) {
-  Text text{};
-  if (std::snprintf(text.data(), text.size(), format, values...) < 0) text = {};
-  return text;
-}
-
-struct RankError {
-  tidesort_status status;
-  Text text;
-
-  static RankError first(const RankError& lower, const RankError& higher) {
-    return lower.status != TIDESORT_OK ? lower : higher;
-  }
-  [[nodiscard]] SortResult result() const {
-    try {
-      return {status, text.data()};
-    } catch (const std::bad_alloc&) {
-      return {status, {}};
-    }
-  }
-};
 
 // What must be the same on every rank.
 struct Shape {

@@ -3,15 +3,16 @@ find_package(GTest REQUIRED)
 # These run in every world. The rest test the C interface, which needs MPI.
 file(GLOB in_every_world CONFIGURE_DEPENDS *.cpp)
 list(FILTER in_every_world EXCLUDE REGEX "/(library|verifier)[a-z_]*_test.cpp$")
-list(FILTER in_every_world EXCLUDE REGEX "/threads_alone_test.cpp$")
+list(FILTER in_every_world EXCLUDE REGEX "/(threads_alone_test|order_problem).cpp$")
 add_library(sort_tests OBJECT ${in_every_world} ../bench/inputs.cpp)
 target_link_libraries(sort_tests PUBLIC GTest::gtest)
 file(GLOB of_the_library CONFIGURE_DEPENDS library*_test.cpp verifier*_test.cpp)
-add_library(library_tests OBJECT ${of_the_library})
+add_library(library_tests OBJECT ${of_the_library} order_problem.cpp)
 target_link_libraries(library_tests PUBLIC GTest::gtest mpi)
 if(NOT TIDESORT_SANITIZE)
   target_compile_options(sort_tests PRIVATE -O1)
   target_compile_options(library_tests PRIVATE -O0)
+  set_source_files_properties(order_problem.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 set(TIDESORT_TEST_RANKS 1 2 4 7 12 CACHE STRING "The rank counts at which the tests run")
@@ -39,7 +40,7 @@ foreach(world IN LISTS worlds)
   set_property(TEST large-${world}-2 APPEND PROPERTY ENVIRONMENT
     SHMEM_SYMMETRIC_SIZE=5G SHMEM_SYMMETRIC_HEAP_SIZE=5G)
 endforeach()
-target_link_libraries(tidesort-test-mpi PRIVATE library_tests tidesort)
+target_link_libraries(tidesort-test-mpi PRIVATE library_tests order tidesort)
 
 add_launch(mpsort-aborts 2 tidesort-test-mpi --gtest_filter=Aborts.*)
 set_tests_properties(mpsort-aborts PROPERTIES FAIL_REGULAR_EXPRESSION "returned"

@@ -33,7 +33,17 @@ static_assert(sizeof(Piece) == tuning::kPieceHeaderBytes);
 
 // Exchanges that may overlap in time use different channels. Two on one channel must have a
 // collective step between them.
-enum class Channel : std::uint8_t { tree, claims, queries, replies, team, items, acks };
+enum class Channel : std::uint8_t {
+  tree,
+  claims,
+  queries,
+  replies,
+  team,
+  items,
+  handovers,
+  requests,
+  acks
+};
 
 struct Exchange {
   Channel channel;

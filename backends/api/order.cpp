@@ -1,0 +1,122 @@
+// The C functions for keys of several fields, and for orders.
+#include "order/order.hpp"
+
+#include <cinttypes>
+#include <memory>
+#include <new>
+
+#include "api/context.hpp"
+#include "order/fields.hpp"
+#include "order/move.hpp"
+#include "sort/sort.hpp"
+
+struct tidesort_order {
+  tidesort::Route route;
+  std::shared_ptr<const std::uint64_t> maker;  // The `orders` of its context.
+  std::uint64_t number = 0;                    // The same on every rank.
+};
+
+namespace {
+
+using tidesort::Agreement;
+using tidesort::Direction;
+
+void check_move(const tidesort_context& context, const tidesort_order* order, Direction direction,
+                tidesort::Items in, tidesort::Items out, Agreement& agreement) {
+  if (order == nullptr || order->maker != context.orders) {
+    return agreement.refuse("the order is %s",
+                            order == nullptr ? "a null pointer" : "of another context");
+  }
+  if (in.size < 1 || in.size > TIDESORT_MAX_ORDER_ITEM_BYTES) {
+    return agreement.refuse("an item has %zu bytes; the range is 1 to 1073741824", in.size);
+  }
+  const bool back = direction == Direction::undo;
+  const std::size_t takes = back ? order->route.out_count() : order->route.count;
+  const std::size_t gives = back ? order->route.count : order->route.out_count();
+  if (in.count != takes || out.count != gives) {
+    agreement.refuse("the arrays have %zu and %zu items, but %s this order takes %zu and gives %zu",
+                     in.count, out.count, back ? "undoing" : "applying", takes, gives);
+  }
+  agreement.check_array("items", in.data, in.count, in.size);
+  agreement.check_array("items", out.data, out.count, in.size);
+  agreement.expect("%zu-byte items to %s order %" PRIu64, in.size, back ? "undo" : "apply",
+                   order->number);
+}
+
+tidesort_status move_by_order(tidesort_context* context, const tidesort_order* order,
+                              Direction direction, tidesort::Items in, void* out,
+                              size_t out_count) {
+  return tidesort::run_in(context, [&](tidesort::Context& run) {
+    auto* to = static_cast<std::byte*>(out);
+    run.start();
+    Agreement agreement;
+    check_move(*context, order, direction, in, {to, out_count, in.size}, agreement);
+    tidesort::SortResult result = agreement.settle(run.transport);
+    if (!result.failed()) result = move_items(run, order->route, direction, in, to);
+    run.end(tidesort::Phase::exchange);
+    return result;
+  });
+}
+
+}  // namespace
+
+extern "C" {
+
+tidesort_status tidesort_sort_by(tidesort_context* context, const void* items, size_t count,
+                                 void* out, size_t out_count, size_t item_bytes,
+                                 const tidesort_field* fields, size_t field_count,
+                                 void (*extract)(const void*, void*, void*), void* arg) {
+  return tidesort::run_in(context, [&](tidesort::Context& run) {
+    run.start();
+    Agreement agreement;
+    agreement.expect("%zu-byte items, %s", item_bytes, extract != nullptr ? "a callback, " : "");
+    const tidesort::Key key = tidesort::Fields(fields, field_count, agreement)
+                                  .key_in(extract != nullptr ? TIDESORT_MAX_KEY_BYTES : item_bytes,
+                                          extract, arg, agreement);
+    tidesort::SortResult result = agreement.settle(run.transport);
+    if (result.failed()) return result;
+    return sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
+                      static_cast<std::byte*>(out),
+                      out_count,
+                      key});
+  });
+}
+
+tidesort_status tidesort_order_create(tidesort_context* context, const tidesort_field* fields,
+                                      size_t field_count, size_t count, const tidesort_cuts* cuts,
+                                      tidesort_order** order) {
+  if (order != nullptr) *order = nullptr;
+  return tidesort::run_in(context, [&](tidesort::Context& run) {
+    Agreement agreement;
+    if (order == nullptr) agreement.refuse("the place for the order is %s", "a null pointer");
+    std::unique_ptr<tidesort_order> made(new (std::nothrow) tidesort_order);
+    tidesort::SortResult result = make_order(run, {fields, field_count, count, cuts}, agreement,
+                                             made ? &made->route : nullptr);
+    if (result.failed()) return result;
+    made->maker = context->orders;
+    made->number = ++*context->orders;
+    *order = made.release();
+    return result;
+  });
+}
+
+size_t tidesort_order_count(const tidesort_order* order) {
+  return order != nullptr ? order->route.out_count() : 0;
+}
+
+tidesort_status tidesort_order_apply(tidesort_context* context, const tidesort_order* order,
+                                     const void* items, size_t count, void* out, size_t out_count,
+                                     size_t item_bytes) {
+  return move_by_order(context, order, Direction::apply,
+                       {static_cast<const std::byte*>(items), count, item_bytes}, out, out_count);
+}
+
+tidesort_status tidesort_order_undo(tidesort_context* context, const tidesort_order* order,
+                                    const void* items, size_t count, void* out, size_t out_count,
+                                    size_t item_bytes) {
+  return move_by_order(context, order, Direction::undo,
+                       {static_cast<const std::byte*>(items), count, item_bytes}, out, out_count);
+}
+
+void tidesort_order_destroy(tidesort_order* order) { delete order; }
+}

@@ -1,0 +1,172 @@
+#include "order/order.hpp"
+
+#include <cstring>
+
+#include "order/cuts.hpp"
+#include "order/fields.hpp"
+#include "order/move.hpp"
+#include "sort/sort.hpp"
+
+namespace tidesort {
+namespace {
+
+// The sort moves records: a packed key, and then a tag. The tag is the record's position among
+// those that the ranks of a level hold, of which the low bits are enough to find it on its rank.
+class Recorder {
+ public:
+  Recorder(Context& context, Route& route, std::size_t record_bytes)
+      : context_(context), route_(route), size_(record_bytes) {}
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() { context_.meter()->remove(kept_bytes_); }
+
+  // A rank without memory records nothing more, but goes on sorting and tagging for the others.
+  [[nodiscard]] bool has_memory() const { return has_memory_; }
+
+  void pack(const Fields& fields, std::byte* records) {
+    in_chunks(route_.count, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t first = begin; first < end; first += tuning::kPackItems) {
+        const std::size_t last = std::min(end, first + tuning::kPackItems);
+        fields.pack(first, last, records, size_);
+        set_tags(records, {first, last}, first);
+      }
+    });
+  }
+
+  void record_level(const Level& level, std::span<const Cut> cuts, std::byte* records) {
+    Route::Step& step = route_.steps.at(route_.levels++);
+    has_memory_ = has_memory_ && reserved([&] { step.cuts.assign(cuts.begin(), cuts.end()); });
+    allocate(step.places, level.end.mine);
+    for (const Piece& share : level.shares) {
+      in_chunks(share.length, [&](std::size_t begin, std::size_t end) {
+        const Stretch stretch{share.source + begin, share.source + end};
+        if (!has_memory_) return set_tags(records, stretch, share.target + begin);
+        retag(records, step.places.get(), stretch, share.target + begin);
+      });
+    }
+    first_tag_ = static_cast<Index>(level.my_position);
+  }
+
+  void record_end(const std::byte* records) {
+    if (!allocate(route_.sources, route_.sorted_count)) return;
+    in_chunks(route_.sorted_count, [&](std::size_t begin, std::size_t end) {
+      const std::size_t size = size_;
+      const Index first = first_tag_;
+      Index* sources = route_.sources.get();
+      for (std::size_t at = begin; at < end; ++at)
+        sources[at] = load<Index>(records + tag_offset(at, size)) - first;
+    });
+  }
+
+ private:
+  static std::size_t tag_offset(std::size_t record, std::size_t size) {
+    return (record + 1) * size - sizeof(Index);
+  }
+
+  template <class Body>
+  void in_chunks(std::size_t count, Body body) {
+    Chunks(context_.pool, count, size_).each([&](auto, std::size_t begin, std::size_t end) {
+      body(begin, end);
+    });
+  }
+
+  bool allocate(std::unique_ptr<Index[]>& indices, std::size_t count) {
+    has_memory_ = has_memory_ && reserved([&] { indices.reset(new Index[count]); });
+    if (!has_memory_) return false;
+    context_.meter()->add(count * sizeof(Index));
+    kept_bytes_ += count * sizeof(Index);
+    return true;
+  }
+
+  void set_tags(std::byte* records, Stretch stretch, std::uint64_t position) const {
+    const std::size_t size = size_;
+    auto tag = static_cast<Index>(position);
+    for (std::size_t at = stretch.begin; at < stretch.end; ++at, ++tag)
+      std::memcpy(records + tag_offset(at, size), &tag, sizeof tag);
+  }
+
+  // Notes where these records came from, and tags them with where they go.
+  void retag(std::byte* records, Index* places, Stretch stretch, std::uint64_t position) const {
+    const std::size_t size = size_;
+    const Index first = first_tag_;
+    const auto place_of = [=](std::size_t at) {
+      return places + (load<Index>(records + tag_offset(at, size)) - first);
+    };
+    auto tag = static_cast<Index>(position);
+    for (std::size_t at = stretch.begin; at < stretch.end; ++at, ++tag) {
+      __builtin_prefetch(place_of(std::min(at + tuning::kPermuteAhead, stretch.end - 1)), 1);
+      *place_of(at) = static_cast<Index>(at);
+      std::memcpy(records + tag_offset(at, size), &tag, sizeof tag);
+    }
+  }
+
+  Context& context_;
+  Route& route_;
+  std::size_t size_;
+  Index first_tag_ = 0;  // That of the first record on this rank.
+  std::size_t kept_bytes_ = 0;
+  bool has_memory_ = true;
+};
+
+// Collective. Moves the cuts of the sorted records, if the caller asked for that.
+SortResult choose_cuts(Context& context, const CutRule& rule, Route& route, Items records,
+                       const Key& key) {
+  if (!rule.weighted() && !rule.together()) return {};
+  const Scratch block(context, rule.weighted() ? records.count * sizeof(double) : 0);
+  if (rule.weighted()) {
+    SortResult result = agree_on_memory(context, block);
+    if (result.failed()) return result;
+    const Items weights{reinterpret_cast<const std::byte*>(rule.weights()), route.count,
+                        sizeof(double)};
+    result = move_items(context, route, Direction::apply, weights, block.data());
+    if (result.failed()) return result;
+  }
+  return find_shift(context, rule, {records, key, reinterpret_cast<const double*>(block.data())},
+                    route.shift);
+}
+
+}  // namespace
+
+SortResult make_order(Context& context, const OrderArgs& args, Agreement agreement, Route* route) {
+  context.start();
+  if (args.count > TIDESORT_MAX_ORDER_ITEMS) {
+    agreement.refuse("%zu keys are too many; an order takes up to 4294967295 per rank", args.count);
+  }
+  const CutRule rule(args.cuts, args.count, agreement);
+  const Fields fields(args.fields, args.field_count, agreement);
+  fields.check_values(args.count, agreement);
+  SortResult result = agreement.settle(context.transport);
+  if (result.failed()) return result;
+
+  const std::size_t size = fields.words() * sizeof(Word) + sizeof(Index);
+  const Scratch records(context, std::max(args.count, rule.sorted_count()) * size);
+  result = agree_on_memory(
+      context, records, route != nullptr && reserved([&] { context.pool.start(records.bytes()); }));
+  if (result.failed()) return result;
+  route->count = args.count;
+  route->sorted_count = rule.sorted_count();
+
+  Recorder recorder(context, *route, size);
+  recorder.pack(fields, records.data());
+  context.on_layout = [&recorder](auto&&... level) { recorder.record_level(level...); };
+  const tidesort_key packed{TIDESORT_UNSIGNED, 0,      sizeof(Word), fields.words(), 0,
+                            nullptr,           nullptr};
+  const SortArgs sorted{
+      {records.data(), args.count, size}, records.data(), route->sorted_count, Key(&packed)};
+  const double packing = context.transport.now() - context.started();
+  result = sort(context, sorted);
+  if (result.failed()) return result;
+
+  const double sort_ended = context.transport.now();
+  recorder.record_end(records.data());
+  result = agree_on_memory(context, records, recorder.has_memory());
+  if (!result.failed()) result = choose_cuts(context, rule, *route, sorted.output(), sorted.key);
+  tidesort_stats& stats = context.transport.stats;
+  stats.phase_seconds[static_cast<std::size_t>(Phase::local_sort)] += packing;
+  stats.phase_seconds[static_cast<std::size_t>(Phase::finish)] +=
+      context.transport.now() - sort_ended;
+  stats.extra_bytes = context.meter()->peak();
+  return result;
+}
+
+}  // namespace tidesort

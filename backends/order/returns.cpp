@@ -1,0 +1,60 @@
+#include "order/returns.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "sort/delivery.hpp"
+#include "sort/layout.hpp"
+
+namespace tidesort {
+
+void Returns::run(Level& level, Items from, std::byte* to) {
+  bool combined = run_wave(level, from, to);
+  while (level.waves.advance(level)) {
+    lay_out_wave(level);
+    combined = run_wave(level, from, to) || combined;
+  }
+  context_.transport.network_stats.combined_levels += combined ? 1 : 0;
+}
+
+bool Returns::run_wave(Level& level, Items from, std::byte* to) {
+  measure_in_bytes(level.pieces, from.size);
+  std::uint64_t own = 0;
+  for (const Piece& piece : level.pieces) own += piece.length;
+  const bool combined = level.combiner.combine(level, nullptr, Channel::handovers);
+
+  // A forwarder passes these on to its team, once they are in its buffer.
+  pieces_.clear();
+  std::uint64_t forwarded = 0;
+  for (const Piece& piece : level.pieces) {
+    if (piece.far_peer < 0) continue;
+    pieces_.push_back({piece.source, piece.far_offset, piece.length, piece.far_peer, piece.target,
+                       static_cast<std::int32_t>(piece.peer)});
+    forwarded += piece.length;
+  }
+  const auto passed_on = static_cast<std::ptrdiff_t>(pieces_.size());
+
+  const Stretch output{level.my_position, level.my_position + level.out_count};
+  const auto keep = [&](const Piece& piece) {
+    pieces_.push_back(
+        {piece.target, piece.source, piece.length, piece.peer, piece.far_offset, piece.far_peer});
+  };
+  deliver(
+      context_, level.pieces,
+      {Channel::requests, {}, level.waves.clip(level.my_part, output).length() * from.size, keep});
+
+  const auto is_direct = [](const Piece& piece) { return piece.far_peer < 0; };
+  const auto to_forwarders = std::partition(pieces_.begin() + passed_on, pieces_.end(), is_direct);
+  const auto send = [&](std::span<Piece> pieces, const Exchange& exchange) {
+    std::ranges::sort(pieces, {},
+                      [](const Piece& piece) { return std::tuple(piece.peer, piece.target); });
+    deliver(context_, pieces, exchange);
+  };
+  const auto ignore = [](const Piece&) {};
+  std::byte* buffer = level.combiner.buffer();
+  send({to_forwarders, pieces_.end()}, {Channel::team, {}, forwarded, ignore, from.data, buffer});
+  send({pieces_.begin(), to_forwarders}, {Channel::items, {}, own, ignore, from.data, to, buffer});
+  return combined;
+}
+
+}  // namespace tidesort
