@@ -19,9 +19,9 @@ struct tidesort_order {
 namespace {
 
 using tidesort::Agreement;
-using tidesort::Direction;
+using tidesort::Move;
 
-void check_move(const tidesort_context& context, const tidesort_order* order, Direction direction,
+void check_move(const tidesort_context& context, const tidesort_order* order, Move move,
                 tidesort::Items in, tidesort::Items out, Agreement& agreement) {
   if (order == nullptr || order->maker != context.orders) {
     return agreement.refuse("the order is %s",
@@ -30,7 +30,7 @@ void check_move(const tidesort_context& context, const tidesort_order* order, Di
   if (in.size < 1 || in.size > TIDESORT_MAX_ORDER_ITEM_BYTES) {
     return agreement.refuse("an item has %zu bytes; the range is 1 to 1073741824", in.size);
   }
-  const bool back = direction == Direction::undo;
+  const bool back = move == Move::undo;
   const std::size_t takes = back ? order->route.out_count() : order->route.count;
   const std::size_t gives = back ? order->route.count : order->route.out_count();
   if (in.count != takes || out.count != gives) {
@@ -43,16 +43,15 @@ void check_move(const tidesort_context& context, const tidesort_order* order, Di
                    order->number);
 }
 
-tidesort_status move_by_order(tidesort_context* context, const tidesort_order* order,
-                              Direction direction, tidesort::Items in, void* out,
-                              size_t out_count) {
+tidesort_status move_by_order(tidesort_context* context, const tidesort_order* order, Move move,
+                              tidesort::Items in, void* out, size_t out_count) {
   return tidesort::run_in(context, [&](tidesort::Context& run) {
     auto* to = static_cast<std::byte*>(out);
     run.start();
     Agreement agreement;
-    check_move(*context, order, direction, in, {to, out_count, in.size}, agreement);
+    check_move(*context, order, move, in, {to, out_count, in.size}, agreement);
     tidesort::SortResult result = agreement.settle(run.transport);
-    if (!result.failed()) result = move_items(run, order->route, direction, in, to);
+    if (!result.failed()) result = move_items(run, order->route, move, in, to);
     run.end(tidesort::Phase::exchange);
     return result;
   });
@@ -107,14 +106,14 @@ size_t tidesort_order_count(const tidesort_order* order) {
 tidesort_status tidesort_order_apply(tidesort_context* context, const tidesort_order* order,
                                      const void* items, size_t count, void* out, size_t out_count,
                                      size_t item_bytes) {
-  return move_by_order(context, order, Direction::apply,
+  return move_by_order(context, order, Move::apply,
                        {static_cast<const std::byte*>(items), count, item_bytes}, out, out_count);
 }
 
 tidesort_status tidesort_order_undo(tidesort_context* context, const tidesort_order* order,
                                     const void* items, size_t count, void* out, size_t out_count,
                                     size_t item_bytes) {
-  return move_by_order(context, order, Direction::undo,
+  return move_by_order(context, order, Move::undo,
                        {static_cast<const std::byte*>(items), count, item_bytes}, out, out_count);
 }
 

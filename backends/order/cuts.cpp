@@ -40,8 +40,9 @@ Scanned<T> scan_ranks(Transport& transport, T mine, Combine combine) {
 class Balance {
  public:
   // Collective.
-  Balance(Transport& transport, double heaviest, std::span<const double> weights)
-      : ranks_(transport.size()), weights_(weights) {
+  Balance(Transport& transport, double heaviest, const Sorted& sorted)
+      : ranks_(transport.size()), sorted_(sorted) {
+    const std::span weights(sorted.weights, sorted.records.count);
     int exponent = 0;
     std::frexp(scan_ranks(transport, heaviest, kGreater).total, &exponent);
     scales_ = {std::ldexp(1.0, -exponent / 2), std::ldexp(1.0, 63 - exponent + exponent / 2)};
@@ -68,18 +69,18 @@ class Balance {
   std::size_t items_below(int cut) {
     const Weight goal = target(cut);
     const auto is_below = [&](Weight before, std::size_t at) {
-      return before + units(weights_[at]) < goal;
+      return before + units_of(at) < goal;
     };
     // Balanced cuts lie near the ends of a rank's items, so the search starts from the nearer one.
     if (goal > low_.sum && goal - low_.sum > high_.sum - goal) {
       for (low_ = high_; low_.index > 0; --low_.index) {
-        const Weight before = low_.sum - 2 * Weight{units(weights_[low_.index - 1])};
+        const Weight before = low_.sum - 2 * Weight{units_of(low_.index - 1)};
         if (is_below(before, low_.index - 1)) break;
         low_.sum = before;
       }
     }
     while (low_.index < high_.index && is_below(low_.sum, low_.index)) {
-      low_.sum += 2 * Weight{units(weights_[low_.index++])};
+      low_.sum += 2 * Weight{units_of(low_.index++)};
     }
     return low_.index;
   }
@@ -95,12 +96,15 @@ class Balance {
   [[nodiscard]] std::uint64_t units(double weight) const {
     return static_cast<std::int64_t>(weight * scales_[0] * scales_[1]);
   }
+  [[nodiscard]] std::uint64_t units_of(std::size_t item) const {
+    return units(sorted_.weights[sorted_.sources[item]]);
+  }
   [[nodiscard]] Weight target(std::uint64_t cut) const {
     return total_ / ranks_ * cut + (total_ % ranks_ * cut + ranks_ - 1) / ranks_;
   }
 
   std::uint64_t ranks_;
-  std::span<const double> weights_;
+  const Sorted& sorted_;
   std::array<double, 2> scales_{};
   Weight total_ = 0;
   Mark low_{}, high_{};
@@ -228,8 +232,7 @@ SortResult find_shift(Context& context, const CutRule& rule, const Sorted& sorte
   const auto [first, total] = scan_ranks(transport, count, std::plus<>{});
   const Stretch held{first, first + count};
   std::optional<Balance> balance;
-  if (rule.weighted())
-    balance.emplace(transport, rule.heaviest(), std::span(sorted.weights, count));
+  if (rule.weighted()) balance.emplace(transport, rule.heaviest(), sorted);
   if (balance && balance->weightless()) balance.reset();
   std::optional<Edges> edges;
   if (rule.together()) edges.emplace(transport, sorted, held, total);

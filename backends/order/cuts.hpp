@@ -35,7 +35,8 @@ class CutRule {
 struct Sorted {
   Items records;
   const Key& key;
-  const double* weights;  // One for each record, if the rule is weighted.
+  const double* weights;  // If the rule is weighted, that of record i is weights[sources[i]].
+  const Index* sources;
 };
 
 // Collective.

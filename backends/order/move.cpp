@@ -14,22 +14,23 @@ namespace tidesort {
 namespace {
 
 // Scatters: item i goes to place indices[i]. Or gathers: it comes from there.
+template <bool kScatter, class Size>
+void permute_part(const std::byte* from, Size size, const Index* indices, Stretch part,
+                  std::byte* to) {
+  for (std::size_t at = part.begin; at < part.end; ++at) {
+    const std::size_t ahead = indices[std::min(at + tuning::kPermuteAhead, part.end - 1)];
+    const std::size_t index = indices[at];
+    __builtin_prefetch((kScatter ? to : from) + ahead * size, kScatter ? 1 : 0);
+    std::memcpy(to + (kScatter ? index : at) * size, from + (kScatter ? at : index) * size, size);
+  }
+}
+
 template <bool kScatter>
 void permute(Context& context, Items from, const Index* indices, std::byte* to) {
-  const auto copy = [=](auto size, std::size_t begin, std::size_t end) {
-    const std::byte* data = from.data;
-    for (std::size_t at = begin; at < end; ++at) {
-      const std::size_t ahead = indices[std::min(at + tuning::kPermuteAhead, end - 1)];
-      const std::size_t index = indices[at];
-      __builtin_prefetch((kScatter ? to : data) + ahead * size, kScatter ? 1 : 0);
-      std::memcpy(to + (kScatter ? index : at) * size, data + (kScatter ? at : index) * size, size);
-    }
-  };
   context.work(Work::copy, from.bytes(), [&] {
     Chunks(context.pool, from.count, from.size).each([&](auto, std::size_t begin, std::size_t end) {
-      with_size(from.size, [=](auto size) {
-        auto local = copy;
-        local(size, begin, end);
+      with_size(from.size, [&](auto size) {
+        permute_part<kScatter>(from.data, size, indices, {begin, end}, to);
       });
     });
   });
@@ -39,13 +40,13 @@ void permute(Context& context, Items from, const Index* indices, std::byte* to) 
 // output is one of them if it has room. Otherwise scratch holds both.
 class Turns {
  public:
-  Turns(const Route& route, Direction direction, Items in, std::byte* out) : items_(in), out_(out) {
+  Turns(const Route& route, Move move, Items in, std::byte* out) : items_(in), out_(out) {
     // The items that this rank has before and after each step, in the direction of `apply`.
-    steps_ = 2 * route.levels + (route.shifts() ? 2 : 1);
+    steps_ = 2 * route.levels + (move == Move::deliver ? 0 : route.shifts() ? 2 : 1);
     std::fill_n(counts_.begin(), steps_, route.sorted_count);
     counts_[0] = counts_[1] = route.count;
     counts_[steps_] = route.out_count();
-    if (direction == Direction::undo) std::reverse(counts_.begin(), counts_.begin() + steps_ + 1);
+    if (move == Move::undo) std::reverse(counts_.begin(), counts_.begin() + steps_ + 1);
 
     for (std::size_t step = 1; step <= steps_; ++step) {
       bytes_[step % 2] = std::max(bytes_[step % 2], counts_[step] * in.size);
@@ -110,13 +111,13 @@ class Mover {
         returns_(context),
         shifter_(context, route.shift, item_bytes) {}
 
-  void reserve(Direction direction) {
+  void reserve(Move move) {
     const std::size_t waiting = levels_.reserve();
-    if (direction == Direction::undo) returns_.reserve(waiting);
+    if (move == Move::undo) returns_.reserve(waiting);
     if (route_.shifts()) shifter_.reserve();
   }
 
-  void apply(Turns& turns) {
+  void deliver(Turns& turns) {
     for (int depth = 0; depth < route_.levels; ++depth) {
       turns.step([&](Items from, std::byte* to) {
         permute<true>(context_, from, route_.steps[depth].places.get(), to);
@@ -128,6 +129,10 @@ class Mover {
             {Channel::items, {}, level.out_count * from.size, [](auto&) {}, from.data, to});
       });
     }
+  }
+
+  void apply(Turns& turns) {
+    deliver(turns);
     turns.step([&](Items from, std::byte* to) {
       permute<false>(context_, from, route_.sources.get(), to);
     });
@@ -175,26 +180,24 @@ class Mover {
 
 }  // namespace
 
-SortResult move_items(Context& context, const Route& route, Direction direction, Items in,
-                      std::byte* out) {
+SortResult move_items(Context& context, const Route& route, Move move, Items in, std::byte* out,
+                      std::byte* spare) {
   context.options.levels = route.levels;
   context.transport.stats.levels = route.levels;
   Survey survey = survey_for(context, route);
   if (survey.result.failed()) return std::move(survey.result);
-  Turns turns(route, direction, in, out);
-  const Scratch scratch(context, turns.scratch_bytes());
+  Turns turns(route, move, in, out);
+  const Scratch scratch(context, spare != nullptr ? 0 : turns.scratch_bytes());
   Mover mover(context, route, survey, in.size);
   SortResult result = agree_on_memory(context, scratch, reserved([&] {
-                                        mover.reserve(direction);
+                                        mover.reserve(move);
                                         context.pool.start(survey.held * in.size);
                                       }));
   if (result.failed()) return result;
-  turns.use(scratch.data());
-  if (direction == Direction::apply) {
-    mover.apply(turns);
-  } else {
-    mover.undo(turns);
-  }
+  turns.use(spare != nullptr ? spare : scratch.data());
+  if (move == Move::apply) mover.apply(turns);
+  if (move == Move::undo) mover.undo(turns);
+  if (move == Move::deliver) mover.deliver(turns);
   turns.finish(context);
   return result;
 }

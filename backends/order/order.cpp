@@ -108,20 +108,20 @@ class Recorder {
   bool has_memory_ = true;
 };
 
-// Collective. Moves the cuts of the sorted records, if the caller asked for that.
-SortResult choose_cuts(Context& context, const CutRule& rule, Route& route, Items records,
-                       const Key& key) {
+// Collective. Moves the cuts of the sorted records, if the caller asked for that. Weights go
+// through the sort's scratch, since new pages would cost half as much again.
+SortResult choose_cuts(Context& context, const CutRule& rule, Route& route,
+                       const SortArgs& sorted) {
   if (!rule.weighted() && !rule.together()) return {};
-  const Scratch block(context, rule.weighted() ? records.count * sizeof(double) : 0);
   if (rule.weighted()) {
-    SortResult result = agree_on_memory(context, block);
-    if (result.failed()) return result;
     const Items weights{reinterpret_cast<const std::byte*>(rule.weights()), route.count,
                         sizeof(double)};
-    result = move_items(context, route, Direction::apply, weights, block.data());
+    std::byte* spare = sorted.scratch + route.sorted_count * sizeof(double);
+    SortResult result = move_items(context, route, Move::deliver, weights, sorted.scratch, spare);
     if (result.failed()) return result;
   }
-  return find_shift(context, rule, {records, key, reinterpret_cast<const double*>(block.data())},
+  const auto* weights = reinterpret_cast<const double*>(sorted.scratch);
+  return find_shift(context, rule, {sorted.output(), sorted.key, weights, route.sources.get()},
                     route.shift);
 }
 
@@ -139,28 +139,35 @@ SortResult make_order(Context& context, const OrderArgs& args, Agreement agreeme
   if (result.failed()) return result;
 
   const std::size_t size = fields.words() * sizeof(Word) + sizeof(Index);
-  const Scratch records(context, std::max(args.count, rule.sorted_count()) * size);
-  result = agree_on_memory(
-      context, records, route != nullptr && reserved([&] { context.pool.start(records.bytes()); }));
+  const std::size_t held = std::max(args.count, rule.sorted_count());
+  const std::size_t record_bytes = (held * size + 7) / 8 * 8;
+  const Scratch block(
+      context, record_bytes + (rule.weighted() ? held * std::max(size, 2 * sizeof(double)) : 0));
+  std::byte* const records = block.data();
+  context.pool.start(block.bytes());
+  result = agree_on_memory(context, block, route != nullptr);
   if (result.failed()) return result;
   route->count = args.count;
   route->sorted_count = rule.sorted_count();
 
   Recorder recorder(context, *route, size);
-  recorder.pack(fields, records.data());
+  recorder.pack(fields, records);
   context.on_layout = [&recorder](auto&&... level) { recorder.record_level(level...); };
   const tidesort_key packed{TIDESORT_UNSIGNED, 0,      sizeof(Word), fields.words(), 0,
                             nullptr,           nullptr};
-  const SortArgs sorted{
-      {records.data(), args.count, size}, records.data(), route->sorted_count, Key(&packed)};
+  const SortArgs sorted{{records, args.count, size},
+                        records,
+                        route->sorted_count,
+                        Key(&packed),
+                        rule.weighted() ? records + record_bytes : nullptr};
   const double packing = context.transport.now() - context.started();
   result = sort(context, sorted);
   if (result.failed()) return result;
 
   const double sort_ended = context.transport.now();
-  recorder.record_end(records.data());
-  result = agree_on_memory(context, records, recorder.has_memory());
-  if (!result.failed()) result = choose_cuts(context, rule, *route, sorted.output(), sorted.key);
+  recorder.record_end(records);
+  result = agree_on_memory(context, block, recorder.has_memory());
+  if (!result.failed()) result = choose_cuts(context, rule, *route, sorted);
   tidesort_stats& stats = context.transport.stats;
   stats.phase_seconds[static_cast<std::size_t>(Phase::local_sort)] += packing;
   stats.phase_seconds[static_cast<std::size_t>(Phase::finish)] +=

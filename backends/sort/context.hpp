@@ -39,6 +39,7 @@ struct SortArgs {
   std::byte* out;
   std::size_t out_count;
   Key key;
+  std::byte* scratch = nullptr;  // If not null, this serves in place of a new one.
 
   [[nodiscard]] Items output() const { return {out, out_count, in.size}; }
 };

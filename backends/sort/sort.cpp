@@ -64,10 +64,10 @@ void run_steps(Context& context, const SortArgs& args, Tables& tables) {
 SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey& survey) {
   const bool symmetric = context.transport.symmetric_heap() != nullptr;
   const std::size_t held = symmetric ? survey.most : std::max(args.in.count, args.out_count);
-  const Scratch scratch(context, held * args.in.size);
-  Tables tables{Levels(context, survey, args.in.size),
-                Partition(context, args, scratch.data(), survey.most), Splitters(context, args.key),
-                Table<std::size_t>(context.meter())};
+  const Scratch scratch(context, args.scratch != nullptr ? 0 : held * args.in.size);
+  std::byte* const block = args.scratch != nullptr ? args.scratch : scratch.data();
+  Tables tables{Levels(context, survey, args.in.size), Partition(context, args, block, survey.most),
+                Splitters(context, args.key), Table<std::size_t>(context.meter())};
   context.transport.stats.levels = tables.levels.count();
   SortResult result =
       agree_on_memory(context, scratch, tables.reserve(args.out_count, survey.total));

@@ -26,8 +26,8 @@ void expect_orders(Cluster& cluster, const OrderProblem& problem, std::size_t it
     Context context(cluster, options);
     std::uint64_t made = 0;
     context.on_work = [&](auto...) { made = made > 0 ? made : allocations(); };
-    const Direction direction = undo ? Direction::undo : Direction::apply;
-    EXPECT_FALSE(move_items(context, route, direction, {in, count, item_bytes}, out).failed());
+    const Move move = undo ? Move::undo : Move::apply;
+    EXPECT_FALSE(move_items(context, route, move, {in, count, item_bytes}, out).failed());
     EXPECT_EQ(allocations(), made) << "an allocation after the first items moved";
     after_move();
   });
