@@ -9,5 +9,11 @@ target_link_libraries(sort_c PRIVATE tidesort::tidesort)
 add_executable(sort_cpp sort.cpp)
 target_link_libraries(sort_cpp PRIVATE tidesort::tidesort)
 
+add_executable(order_c order.c)
+target_link_libraries(order_c PRIVATE tidesort::tidesort)
+
+add_executable(order_cpp order.cpp)
+target_link_libraries(order_cpp PRIVATE tidesort::tidesort)
+
 add_executable(mpsort_static mpsort.c)
 target_link_libraries(mpsort_static PRIVATE tidesort::static)

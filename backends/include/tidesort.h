@@ -100,6 +100,9 @@ size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double s
 /* Local. The library's version, such as "0.1.0". */
 const char* tidesort_version(void);
 
+/* Local. For the Fortran module: the `elem_len` of a CFI_cdesc_t. */
+size_t tidesort_fortran_element_bytes(const void* descriptor);
+
 /* Local. The MPI whose header the library was built with, such as "Open MPI 4.1.4". */
 const char* tidesort_built_with(void);
 

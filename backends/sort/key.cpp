@@ -43,7 +43,7 @@ Word Column::flipped_bits() const {
   return (type != TIDESORT_UNSIGNED ? sign_bit(bytes) : 0) ^ (descending ? all_bits(bytes) : 0);
 }
 
-Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}) {
+Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}), adjacent_(true) {
   if (spec_.column_bytes == 0) spec_.column_bytes = sizeof(Word);
   if (spec_.columns == 0) spec_.columns = 1;
   if (spec_.extract != nullptr) spec_.offset = 0;
@@ -62,7 +62,7 @@ Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}
 }
 
 Key::Key(std::span<const Column> columns, decltype(tidesort_key::extract) extract, void* arg)
-    : spec_{TIDESORT_UNSIGNED, 0, 1, 1, 0, extract, arg}, adjacent_(false), words_(columns.size()) {
+    : spec_{TIDESORT_UNSIGNED, 0, 1, 1, 0, extract, arg}, adjacent_(false), whole_words_(false), words_(columns.size()) {
   std::ranges::copy(columns, columns_.begin());
 }
 

@@ -67,10 +67,10 @@ class Key {
   [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
   [[nodiscard]] std::size_t words() const { return words_; }
   [[nodiscard]] const Column& top() const { return columns_[words_ - 1]; }
-  // Whether an item is one little-endian integer, and nothing else.
+  // Whether an item is one little-endian integer of 1, 2, 4 or 8 bytes, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const {
     return spec_.extract == nullptr && words_ == 1 && top().is_integer() &&
-           top().bytes == item_bytes;
+           top().bytes == item_bytes && std::has_single_bit(item_bytes);
   }
   // Whether the top word is eight bytes of the item, with the bits of `flipped_bits` inverted.
   [[nodiscard]] bool is_plain() const {
@@ -106,9 +106,8 @@ class Key {
   [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
 
   tidesort_key spec_{};
-  bool adjacent_ = true;  // Whether `spec_` describes the columns.
-  bool whole_words_ =
-      false;  // Little-endian 64-bit integers: the common key, which hot loops inline.
+  bool adjacent_;     // Whether `spec_` describes the columns.
+  bool whole_words_;  // Little-endian 64-bit integers: the common key, which hot loops inline.
   std::size_t words_;
   std::array<Column, TIDESORT_MAX_KEY_COLUMNS> columns_{};
 };

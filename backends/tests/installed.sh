@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs the library, moves it, and builds and runs the examples against it in each way.
-# Usage: installed.sh BUILD MPICXX MPIEXEC
+# Usage: installed.sh BUILD MPICXX MPIEXEC [MPIFORT]
 set -euo pipefail
-build=$1 mpicxx=$2 mpiexec=$3
+build=$1 mpicxx=$2 mpiexec=$3 mpifort=${4:-}
 mpicc=${mpicxx/mpicxx/mpicc}
 examples=$(cd "$(dirname "$0")/../../examples" && pwd)
 work=$(mktemp -d)
@@ -21,9 +21,20 @@ read -ra flags < <(pkg-config --cflags --libs tidesort)
 "$mpicc" -std=c99 -Wall -Wextra -Werror "$examples/mpsort.c" "${flags[@]}" \
   -Wl,-rpath,"$work/prefix/lib" -o shared
 
-for program in by-cmake/sort_c by-cmake/sort_cpp by-cmake/mpsort_static shared; do
+for program in by-cmake/{sort,order}_{c,cpp} by-cmake/mpsort_static shared; do
   "$mpiexec" -n 3 "./$program" | grep 'verified on 3 ranks'
 done
+
+if [ -x "$mpifort" ]; then
+  read -ra flags < <(pkg-config --cflags --libs tidesort-fortran)
+  "$mpifort" "$examples/fortran/order.f90" "${flags[@]}" -Wl,-rpath,"$work/prefix/lib" -o order
+  cmake -S "$examples/fortran" -B fortran -DCMAKE_PREFIX_PATH="$work/prefix" \
+    -DMPI_Fortran_COMPILER="$mpifort"
+  cmake --build fortran
+  for program in order fortran/order; do
+    "$mpiexec" -n 3 "./$program" | grep 'verified on 3 ranks'
+  done
+fi
 
 rm prefix/lib/libtidesort.so*
 read -ra flags < <(pkg-config --static --cflags --libs tidesort)

@@ -12,6 +12,7 @@ class Tidesort(CMakePackage):
     version("develop")
 
     variant("baselines", default=True, description="Build the paper and merge backends")
+    variant("fortran", default=False, description="Build the Fortran module")
     variant("shmem", default=True, description="Build the shmem backend")
     variant(
         "openshmem",
@@ -24,6 +25,7 @@ class Tidesort(CMakePackage):
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.20:", type="build")
     depends_on("nlohmann-json@3.7:", type="build")
     depends_on("highway@1.0.3:")
@@ -36,6 +38,7 @@ class Tidesort(CMakePackage):
         arguments = [
             self.define("MPI_CXX_COMPILER", self.spec["mpi"].mpicxx),
             self.define_from_variant("TIDESORT_BASELINES", "baselines"),
+            self.define_from_variant("TIDESORT_FORTRAN", "fortran"),
             self.define_from_variant("TIDESORT_SHMEM", "shmem"),
         ]
         if self.spec.satisfies("+shmem"):
