@@ -34,7 +34,7 @@ test-mpich: packages
 	@make/packages.sh mpich libmpich-dev
 	$(call compile,mpich,-DMPI_CXX_COMPILER=mpicxx.mpich \
 		-DMPIEXEC_EXECUTABLE="$$(command -v mpiexec.mpich)" \
-		-DTIDESORT_SHMEM=OFF -DTIDESORT_TEST_RANKS="1;2")
+		-DTIDESORT_SHMEM=OFF -DTIDESORT_FORTRAN=OFF -DTIDESORT_TEST_RANKS="1;2")
 	$(CTEST) --test-dir build/mpich -E large
 
 build/conda-env:
@@ -42,7 +42,7 @@ build/conda-env:
 		openmpi libhwy cxx-compiler c-compiler cmake make gtest pkg-config
 
 test-conda: build/conda-env
-	$(CONDA) run --prefix "$(CURDIR)/$<" bash -c '$(call compile,conda) && \
+	$(CONDA) run --prefix "$(CURDIR)/$<" bash -c '$(call compile,conda,-DTIDESORT_FORTRAN=OFF) && \
 		$(CTEST) --test-dir build/conda -E large'
 
 # One line of clang-tidy's arguments for each file, so that one queue keeps all cores busy. The

@@ -28,7 +28,8 @@ void check_move(const tidesort_context& context, const tidesort_order* order, Mo
                             order == nullptr ? "a null pointer" : "of another context");
   }
   if (in.size < 1 || in.size > TIDESORT_MAX_ORDER_ITEM_BYTES) {
-    return agreement.refuse("an item has %zu bytes; it must have 1 to 1073741824, and as many in both arrays", in.size);
+    return agreement.refuse(
+        "an item has %zu bytes; it must have 1 to 1073741824, and as many in both arrays", in.size);
   }
   const bool back = move == Move::undo;
   const std::size_t takes = back ? order->route.out_count() : order->route.count;

@@ -1,6 +1,8 @@
 ! tidesort in Fortran 2018. tidesort.h states the contract: order, stability, memory and errors.
 !
-!   call tidesort_order_create(context, [tidesort_key(halo), tidesort_key(mass, descending=.true.)], order)
+!   call key%add(halo)
+!   call key%add(mass, descending=.true.)
+!   call tidesort_order_create(context, key, order)
 !   allocate(sorted(3, tidesort_order_count(order)))
 !   call tidesort_order_apply(context, order, position, sorted)
 !
@@ -12,7 +14,7 @@ module tidesort
   use, intrinsic :: iso_fortran_env, only: error_unit, int8, int16, int32, int64, real32, real64
   implicit none
   private
-  public :: tidesort_create, tidesort_destroy, tidesort_message, tidesort_key, tidesort_sort
+  public :: tidesort_create, tidesort_destroy, tidesort_message, tidesort_sort
   public :: tidesort_order_create, tidesort_order_count, tidesort_order_apply, tidesort_order_undo
   public :: tidesort_order_destroy
 
@@ -53,17 +55,21 @@ module tidesort
     type(c_ptr), private :: handle = c_null_ptr
   end type
 
-  ! One field of a key. It points to an array or section of integers, reals or strings, which must
-  ! have the TARGET attribute. In an array of fields, the first is the most significant.
-  type :: tidesort_key
-    type(c_field), private :: field
-    integer(c_size_t), private :: count = 0
+  type :: field_copy
+    type(c_field) :: field
+    integer(c_size_t) :: count = 0
+    integer(int8), allocatable :: values(:)
   end type
 
-  interface tidesort_key
-    module procedure key_of_int8, key_of_int16, key_of_int32, key_of_int64
-    module procedure key_of_real32, key_of_real64, key_of_text
-  end interface
+  ! `add` copies an array of integers, reals or strings as the next field. The first is the most
+  ! significant. A call that takes the key leaves it empty.
+  type, public :: tidesort_key
+    type(field_copy), private :: copies(33)
+    integer, private :: fields = 0
+  contains
+    procedure, private :: add_int8, add_int16, add_int32, add_int64, add_real32, add_real64, add_text
+    generic :: add => add_int8, add_int16, add_int32, add_int64, add_real32, add_real64, add_text
+  end type
 
   abstract interface
     integer(c_int) function c_move(context, order, items, count, out, out_count, item_bytes) bind(c)
@@ -158,33 +164,33 @@ contains
     if (len(message) > 0) message = transfer(letters, message)
   end function
 
-  ! Collective. Sorts in place. The keys may be parts of the items.
-  subroutine tidesort_sort(context, items, keys, status)
+  ! Collective. Sorts in place.
+  subroutine tidesort_sort(context, items, key, status)
     type(tidesort_context), intent(in) :: context
     type(*), target, contiguous, intent(inout) :: items(..)
-    type(tidesort_key), intent(in) :: keys(:)
+    type(tidesort_key), intent(inout) :: key
     integer, optional, intent(out) :: status
     type(tidesort_order) :: order
-    call tidesort_order_create(context, keys, order, status=status)
+    call tidesort_order_create(context, key, order, status=status)
     if (c_associated(order%handle)) call move(c_apply, context, order, items, items, status)
     call tidesort_order_destroy(order)
   end subroutine
 
   ! Collective. Give `weights` or `out_count` on all ranks or on none; see tidesort_cuts. An order
   ! that `order` held before is destroyed.
-  subroutine tidesort_order_create(context, keys, order, together, weights, out_count, status)
+  subroutine tidesort_order_create(context, key, order, together, weights, out_count, status)
     type(tidesort_context), intent(in) :: context
-    type(tidesort_key), intent(in) :: keys(:)
+    type(tidesort_key), target, intent(inout) :: key
     type(tidesort_order), intent(inout) :: order
     logical, optional, intent(in) :: together
     real(c_double), optional, target, contiguous, intent(in) :: weights(:)
     integer(int64), optional, intent(in) :: out_count
     integer, optional, intent(out) :: status
-    type(c_field) :: fields(size(keys))
+    type(c_field) :: fields(key%fields)
     type(c_cuts) :: cuts
     integer(c_size_t) :: count
     integer :: at
-    count = max(maxval(keys%count), 0_c_size_t)
+    count = maxval(key%copies%count)
     cuts%size = c_sizeof(cuts)
     if (present(together)) cuts%together = merge(1, 0, together)
     if (present(out_count)) then
@@ -197,13 +203,15 @@ contains
       count = max(count, size(weights, kind=c_size_t))
       if (count > 0 .and. size(weights, kind=c_size_t) == count) cuts%weights = c_loc(weights)
     end if
-    do at = 1, size(keys)
-      fields(at) = keys(at)%field
-      if (keys(at)%count < count) fields(at)%values = c_null_ptr
+    do at = 1, key%fields
+      fields(at) = key%copies(at)%field
+      if (key%copies(at)%count < count .or. .not. allocated(key%copies(at)%values)) cycle
+      fields(at)%values = c_loc(key%copies(at)%values)
     end do
     call tidesort_order_destroy(order)
-    call report(context, c_order_create(context%handle, fields, size(keys, kind=c_size_t), count, &
+    call report(context, c_order_create(context%handle, fields, size(fields, kind=c_size_t), count, &
                                         cuts, order%handle), status)
+    key = tidesort_key()
   end subroutine
 
   ! Local. The number of items that this rank has in sorted order.
@@ -262,7 +270,8 @@ contains
   integer(c_size_t) function item_count(array)
     type(*), intent(in) :: array(..)
     item_count = 1
-    if (rank(array) > 0) item_count = size(array, rank(array), c_size_t)
+    ! gfortran gives -1 for some empty arrays.
+    if (rank(array) > 0) item_count = max(size(array, rank(array), c_size_t), 0_c_size_t)
   end function
 
   integer(c_size_t) function item_bytes(array)
@@ -284,96 +293,71 @@ contains
     error stop 1
   end subroutine
 
-  type(tidesort_key) function key_of(type, bits, count, descending) result(key)
-    integer(c_int), intent(in) :: type
-    integer, intent(in) :: bits
-    integer(c_size_t), intent(in) :: count
-    logical, optional, intent(in) :: descending
-    key%field%size = c_sizeof(key%field)
-    key%field%type = type
-    key%field%bytes = bits / 8
-    if (present(descending)) key%field%descending = merge(1, 0, descending)
-    key%count = count
-  end function
-
-  ! Takes the address of the first value, and then that of the second. Empty strings have none.
-  subroutine locate(key, value)
+  ! There is room for one field too many, so that the library can refuse a longer key. A field that
+  ! has no memory, or strings of no letters, has no values, which the library refuses too.
+  subroutine add_field(key, type, values, descending)
     type(tidesort_key), intent(inout) :: key
-    type(c_ptr), intent(in) :: value
-    if (c_associated(key%field%values)) then
-      key%field%stride = transfer(value, 0_c_intptr_t) - transfer(key%field%values, 0_c_intptr_t)
-    else if (key%field%bytes > 0) then
-      key%field%values = value
-    end if
+    integer(c_int), intent(in) :: type
+    type(*), target, intent(in) :: values(..)
+    logical, optional, intent(in) :: descending
+    integer(int8), pointer, contiguous :: bytes(:)
+    integer :: refused
+    key%fields = min(key%fields + 1, size(key%copies))
+    associate (copy => key%copies(key%fields))
+      copy = field_copy(c_field(c_sizeof(copy%field), type, bytes=item_bytes(values)), item_count(values))
+      if (present(descending)) copy%field%descending = merge(1, 0, descending)
+      if (copy%count * copy%field%bytes == 0) return
+      call c_f_pointer(address(values), bytes, [copy%count * copy%field%bytes])
+      allocate(copy%values, source=bytes, stat=refused)
+    end associate
   end subroutine
 
-  type(tidesort_key) function key_of_int8(values, descending) result(key)
-    integer(int8), pointer, intent(in) :: values(:)
+  subroutine add_int8(key, values, descending)
+    class(tidesort_key), intent(inout) :: key
+    integer(int8), contiguous, intent(in) :: values(:)
     logical, optional, intent(in) :: descending
-    integer(c_size_t) :: at
-    key = key_of(signed_type, storage_size(values), size(values, kind=c_size_t), descending)
-    do at = 0, min(key%count, 2_c_size_t) - 1
-      call locate(key, c_loc(values(lbound(values, 1) + at)))
-    end do
-  end function
+    call add_field(key, signed_type, values, descending)
+  end subroutine
 
-  type(tidesort_key) function key_of_int16(values, descending) result(key)
-    integer(int16), pointer, intent(in) :: values(:)
+  subroutine add_int16(key, values, descending)
+    class(tidesort_key), intent(inout) :: key
+    integer(int16), contiguous, intent(in) :: values(:)
     logical, optional, intent(in) :: descending
-    integer(c_size_t) :: at
-    key = key_of(signed_type, storage_size(values), size(values, kind=c_size_t), descending)
-    do at = 0, min(key%count, 2_c_size_t) - 1
-      call locate(key, c_loc(values(lbound(values, 1) + at)))
-    end do
-  end function
+    call add_field(key, signed_type, values, descending)
+  end subroutine
 
-  type(tidesort_key) function key_of_int32(values, descending) result(key)
-    integer(int32), pointer, intent(in) :: values(:)
+  subroutine add_int32(key, values, descending)
+    class(tidesort_key), intent(inout) :: key
+    integer(int32), contiguous, intent(in) :: values(:)
     logical, optional, intent(in) :: descending
-    integer(c_size_t) :: at
-    key = key_of(signed_type, storage_size(values), size(values, kind=c_size_t), descending)
-    do at = 0, min(key%count, 2_c_size_t) - 1
-      call locate(key, c_loc(values(lbound(values, 1) + at)))
-    end do
-  end function
+    call add_field(key, signed_type, values, descending)
+  end subroutine
 
-  type(tidesort_key) function key_of_int64(values, descending) result(key)
-    integer(int64), pointer, intent(in) :: values(:)
+  subroutine add_int64(key, values, descending)
+    class(tidesort_key), intent(inout) :: key
+    integer(int64), contiguous, intent(in) :: values(:)
     logical, optional, intent(in) :: descending
-    integer(c_size_t) :: at
-    key = key_of(signed_type, storage_size(values), size(values, kind=c_size_t), descending)
-    do at = 0, min(key%count, 2_c_size_t) - 1
-      call locate(key, c_loc(values(lbound(values, 1) + at)))
-    end do
-  end function
+    call add_field(key, signed_type, values, descending)
+  end subroutine
 
-  type(tidesort_key) function key_of_real32(values, descending) result(key)
-    real(real32), pointer, intent(in) :: values(:)
+  subroutine add_real32(key, values, descending)
+    class(tidesort_key), intent(inout) :: key
+    real(real32), contiguous, intent(in) :: values(:)
     logical, optional, intent(in) :: descending
-    integer(c_size_t) :: at
-    key = key_of(float_type, storage_size(values), size(values, kind=c_size_t), descending)
-    do at = 0, min(key%count, 2_c_size_t) - 1
-      call locate(key, c_loc(values(lbound(values, 1) + at)))
-    end do
-  end function
+    call add_field(key, float_type, values, descending)
+  end subroutine
 
-  type(tidesort_key) function key_of_real64(values, descending) result(key)
-    real(real64), pointer, intent(in) :: values(:)
+  subroutine add_real64(key, values, descending)
+    class(tidesort_key), intent(inout) :: key
+    real(real64), contiguous, intent(in) :: values(:)
     logical, optional, intent(in) :: descending
-    integer(c_size_t) :: at
-    key = key_of(float_type, storage_size(values), size(values, kind=c_size_t), descending)
-    do at = 0, min(key%count, 2_c_size_t) - 1
-      call locate(key, c_loc(values(lbound(values, 1) + at)))
-    end do
-  end function
+    call add_field(key, float_type, values, descending)
+  end subroutine
 
-  type(tidesort_key) function key_of_text(values, descending) result(key)
-    character(*), pointer, intent(in) :: values(:)
+  subroutine add_text(key, values, descending)
+    class(tidesort_key), intent(inout) :: key
+    character(*), contiguous, intent(in) :: values(:)
     logical, optional, intent(in) :: descending
-    integer(c_size_t) :: at
-    key = key_of(bytes_type, storage_size(values), size(values, kind=c_size_t), descending)
-    do at = 0, min(key%count, 2_c_size_t) - 1
-      call locate(key, c_loc(values(lbound(values, 1) + at)))
-    end do
-  end function
+    call add_field(key, bytes_type, values, descending)
+  end subroutine
 end module

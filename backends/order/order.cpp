@@ -141,7 +141,7 @@ SortResult make_order(Context& context, const OrderArgs& args, Agreement agreeme
   const std::size_t size = fields.words() * sizeof(Word) + sizeof(Index);
   const std::size_t held = std::max(args.count, rule.sorted_count());
   // An even number of records keeps the weights after them aligned.
-const std::size_t record_bytes = (held + held % 2) * size;
+  const std::size_t record_bytes = (held + held % 2) * size;
   const Scratch block(
       context, record_bytes + (rule.weighted() ? held * std::max(size, 2 * sizeof(double)) : 0));
   std::byte* const records = block.data();

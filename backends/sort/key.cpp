@@ -62,7 +62,10 @@ Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}
 }
 
 Key::Key(std::span<const Column> columns, decltype(tidesort_key::extract) extract, void* arg)
-    : spec_{TIDESORT_UNSIGNED, 0, 1, 1, 0, extract, arg}, adjacent_(false), whole_words_(false), words_(columns.size()) {
+    : spec_{TIDESORT_UNSIGNED, 0, 1, 1, 0, extract, arg},
+      adjacent_(false),
+      whole_words_(false),
+      words_(columns.size()) {
   std::ranges::copy(columns, columns_.begin());
 }
 

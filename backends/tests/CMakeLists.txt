@@ -58,6 +58,7 @@ if(MPI_Fortran_FOUND)
   add_executable(tidesort-test-fortran fortran_test.f90)
   target_link_libraries(tidesort-test-fortran PRIVATE tidesort_fortran MPI::MPI_Fortran)
   add_launch(fortran 3 tidesort-test-fortran)
+  set(mpifort ${MPI_Fortran_COMPILER})
 endif()
 
 # ThreadSanitizer excludes the other sanitizers, and needs its own build of the sort.
@@ -76,6 +77,6 @@ endif()
 
 if(NOT TIDESORT_SANITIZE)
   add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh
-    ${PROJECT_BINARY_DIR} ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE} ${MPI_Fortran_COMPILER})
+    ${PROJECT_BINARY_DIR} ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE} ${mpifort})
   set_tests_properties(installed PROPERTIES ENVIRONMENT "${environment}")
 endif()

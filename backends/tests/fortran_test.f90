@@ -15,8 +15,9 @@ program fortran_test
 
   integer, parameter :: total = 90
   type(star) :: stars(total), right(total)
-  type(star), allocatable, target :: mine(:)
+  type(star), allocatable :: mine(:)
   type(tidesort_context) :: context
+  type(tidesort_key) :: key
   type(tidesort_order) :: order
   integer :: rank, ranks, first, last, at
 
@@ -39,7 +40,8 @@ program fortran_test
   call test_arrays_move_and_return()
   call test_the_library_chooses_counts()
   call test_errors_reach_every_rank()
-  call tidesort_sort(context, mine, star_keys())
+  call add_star_fields()
+  call tidesort_sort(context, mine, key)
   call expect(all(mine%id == right(first:last)%id), "a sort in place")
   call tidesort_order_destroy(order)
   call tidesort_destroy(context)
@@ -47,11 +49,12 @@ program fortran_test
 
 contains
 
-  function star_keys()
-    type(tidesort_key) :: star_keys(4)
-    star_keys = [tidesort_key(mine%name), tidesort_key(mine%cell), &
-                 tidesort_key(mine%mass, descending=.true.), tidesort_key(mine%flag)]
-  end function
+  subroutine add_star_fields()
+    call key%add(mine%name)
+    call key%add(mine%cell)
+    call key%add(mine%mass, descending=.true.)
+    call key%add(mine%flag)
+  end subroutine
 
   elemental logical function precedes(a, b)
     type(star), intent(in) :: a, b
@@ -75,7 +78,8 @@ contains
     character(3) :: names(30)
     type(star) :: parts(30)
     associate (share => right(30 * rank + 1:30 * rank + 30))
-      call tidesort_order_create(context, star_keys(), order, out_count=30_int64)
+      call add_star_fields()
+      call tidesort_order_create(context, key, order, out_count=30_int64)
       position = spread(mine%id, 1, 3) + spread([0.25, 0.5, 0.75], 2, size(mine))
       call tidesort_order_apply(context, order, position, sorted)
       call expect(all(sorted(3, :) == share%id + 0.75), "an array of two dimensions")
@@ -94,26 +98,31 @@ contains
   end subroutine
 
   subroutine test_the_library_chooses_counts()
-    integer(int64), target :: ids(size(mine))
-    real(real64), target :: costs(size(mine))
+    integer(int64) :: ids(size(mine))
+    real(real64) :: costs(size(mine))
     integer, parameter :: balanced(0:2) = [2, 16, 72]
     ids = mine%id
     ! Each of the three runs weighs 72.
     costs = merge(36.0, merge(4.5, 1.0, ids > 72), ids > 88)
-    call tidesort_order_create(context, [tidesort_key(ids, descending=.true.)], order, weights=costs)
+    call key%add(ids, descending=.true.)
+    call tidesort_order_create(context, key, order, weights=costs)
     call expect(tidesort_order_count(order) == balanced(rank), "weights")
     costs = mine%id / 50
-    call tidesort_order_create(context, [tidesort_key(costs(size(mine):1:-1))], order, together=.true.)
+    call key%add(costs(size(mine):1:-1))
+    call tidesort_order_create(context, key, order, together=.true.)
     call expect(tidesort_order_count(order) == merge(49, merge(0, 41, rank == 1), rank == 0), "together")
   end subroutine
 
   subroutine test_errors_reach_every_rank()
     integer(int64) :: wide(size(mine))
     integer :: status
-    call tidesort_order_create(context, [tidesort_key(mine%id), tidesort_key(mine(2:)%id)], order, status=status)
+    call key%add(mine%id)
+    call key%add(mine(2:)%id)
+    call tidesort_order_create(context, key, order, status=status)
     call expect(status == TIDESORT_BAD_ARGUMENT, "keys of unequal length")
     call expect(index(tidesort_message(context), "rank 0: there is no array of 40 values") == 1, "the message")
-    call tidesort_order_create(context, [tidesort_key(mine%id)], order)
+    call key%add(mine%id)
+    call tidesort_order_create(context, key, order)
     call expect(tidesort_message(context) == "", "no message")
     call tidesort_order_apply(context, order, mine%id, wide, status)
     call expect(status == TIDESORT_BAD_ARGUMENT, "items of unequal size")
