@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <optional>
 
 #include "order/sized.hpp"
@@ -46,8 +47,9 @@ class Balance {
     int exponent = 0;
     std::frexp(scan_ranks(transport, heaviest, kGreater).total, &exponent);
     scales_ = {std::ldexp(1.0, -exponent / 2), std::ldexp(1.0, 63 - exponent + exponent / 2)};
-    Weight mine = 0;
-    for (const double weight : weights) mine += units(weight);
+    const Weight mine =
+        std::transform_reduce(weights.begin(), weights.end(), Weight{0}, std::plus<>{},
+                              [this](double weight) { return Weight{units(weight)}; });
     const Scanned sums = scan_ranks(transport, 2 * mine, std::plus<>{});
     total_ = sums.total;
     low_ = {0, sums.before};
@@ -214,10 +216,9 @@ void CutRule::check_weights(std::size_t count, Agreement& agreement) {
   agreement.check_array("weights", cuts_.weights, count, sizeof(double));
   if (agreement.refused()) return;
   const std::span weights(cuts_.weights, count);
-  Word highest = 0;
-  for (const double weight : weights)
-    highest = std::max(highest, std::bit_cast<Word>(weight + 0.0));
-  heaviest_ = std::bit_cast<double>(highest);
+  const auto bits_of = [](double weight) { return std::bit_cast<Word>(weight + 0.0); };
+  heaviest_ = std::bit_cast<double>(
+      std::transform_reduce(weights.begin(), weights.end(), Word{0}, kGreater, bits_of));
   const auto is_valid = [](double weight) { return std::isfinite(weight) && weight >= 0; };
   if (is_valid(heaviest_)) return;
   const auto index =

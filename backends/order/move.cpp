@@ -189,10 +189,8 @@ SortResult move_items(Context& context, const Route& route, Move move, Items in,
   Turns turns(route, move, in, out);
   const Scratch scratch(context, spare != nullptr ? 0 : turns.scratch_bytes());
   Mover mover(context, route, survey, in.size);
-  SortResult result = agree_on_memory(context, scratch, reserved([&] {
-                                        mover.reserve(move);
-                                        context.pool.start(survey.held * in.size);
-                                      }));
+  context.pool.start(survey.held * in.size);
+  SortResult result = agree_on_memory(context, scratch, reserved([&] { mover.reserve(move); }));
   if (result.failed()) return result;
   turns.use(spare != nullptr ? spare : scratch.data());
   if (move == Move::apply) mover.apply(turns);

@@ -108,19 +108,22 @@ class Recorder {
   bool has_memory_ = true;
 };
 
-// Collective. Moves the cuts of the sorted records, if the caller asked for that. Weights go
-// through the sort's scratch, since new pages would cost half as much again.
+// Collective. Moves the cuts of the sorted records, if the caller asked for that. Weights reuse the
+// sort's memory, since new pages would cost half as much again. They replace the records, unless
+// the keys are still needed.
 SortResult choose_cuts(Context& context, const CutRule& rule, Route& route,
                        const SortArgs& sorted) {
   if (!rule.weighted() && !rule.together()) return {};
+  std::byte* delivered = sorted.out;
   if (rule.weighted()) {
+    if (rule.together()) delivered = sorted.scratch + route.count * sizeof(double);
     const Items weights{reinterpret_cast<const std::byte*>(rule.weights()), route.count,
                         sizeof(double)};
-    std::byte* spare = sorted.scratch + route.sorted_count * sizeof(double);
-    SortResult result = move_items(context, route, Move::deliver, weights, sorted.scratch, spare);
+    SortResult result =
+        move_items(context, route, Move::deliver, weights, delivered, sorted.scratch);
     if (result.failed()) return result;
   }
-  const auto* weights = reinterpret_cast<const double*>(sorted.scratch);
+  const auto* weights = reinterpret_cast<const double*>(delivered);
   return find_shift(context, rule, {sorted.output(), sorted.key, weights, route.sources.get()},
                     route.shift);
 }
@@ -142,8 +145,8 @@ SortResult make_order(Context& context, const OrderArgs& args, Agreement agreeme
   const std::size_t held = std::max(args.count, rule.sorted_count());
   // An even number of records keeps the weights after them aligned.
   const std::size_t record_bytes = (held + held % 2) * size;
-  const Scratch block(
-      context, record_bytes + (rule.weighted() ? held * std::max(size, 2 * sizeof(double)) : 0));
+  const std::size_t scratch_size = rule.together() ? std::max(size, 2 * sizeof(double)) : size;
+  const Scratch block(context, record_bytes + (rule.weighted() ? held * scratch_size : 0));
   std::byte* const records = block.data();
   context.pool.start(block.bytes());
   result = agree_on_memory(context, block, route != nullptr);
@@ -154,8 +157,8 @@ SortResult make_order(Context& context, const OrderArgs& args, Agreement agreeme
   Recorder recorder(context, *route, size);
   recorder.pack(fields, records);
   context.on_layout = [&recorder](auto&&... level) { recorder.record_level(level...); };
-  const tidesort_key packed{TIDESORT_UNSIGNED, 0,      sizeof(Word), fields.words(), 0,
-                            nullptr,           nullptr};
+  tidesort_key packed{};
+  packed.columns = fields.words();
   const SortArgs sorted{{records, args.count, size},
                         records,
                         route->sorted_count,

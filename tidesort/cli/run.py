@@ -13,7 +13,7 @@ from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
 from tidesort.harness.processes import Detached
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.terminal import terminal
-from tidesort.report.sections.plan import plan_blocks
+from tidesort.report.sections.plan import budget_warnings, plan_blocks
 from tidesort.schema import folders, results
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.sweeps import load_sweep
@@ -82,7 +82,7 @@ def command(
     detached = Detached() if detach else None
     with folders.writing(out) as folder:
         if dry_run:
-            say(terminal(*plan_blocks(planner.listing(plan), where.name, what.budget)))
+            say(terminal(*plan_blocks(planner.listing(plan), where.name)))
             if not plan.jobs:
                 raise TidesortError("every point was set aside, so there is no script to write")
             scripts = write_scripts(plan, where, folder.path)
@@ -91,6 +91,8 @@ def command(
         if not stored:
             folder.require_empty()
         say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
+        for warning in [] if stored else budget_warnings(planner.listing(plan)):
+            say(warning)
         run = sweeping.run_sweep(planner, manifest, folder, as_json, detached=detached)
         if advice := images.advice(where, [result.reason for result in run.in_state("missing")]):
             say(advice)

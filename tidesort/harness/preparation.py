@@ -24,6 +24,8 @@ def load_site(name: str) -> Site:
 
 
 def planner_for(sweep: Sweep, site: Site, fault: Fault | None = None) -> Planner:
+    if sweep.screen and site.partitions and site.scheduler == "slurm" and nodes.queues(site):
+        site = nodes.with_shared_partitions(site)
     return Planner(sweep, site, allocation(site), fault)
 
 
@@ -46,5 +48,6 @@ def whole_plan(planner: Planner, manifest: Manifest, blocked: Sequence[str] = ()
     """The jobs of a run that starts from nothing."""
     backlog = planner.backlog(manifest.points, manifest.hosts or [])
     plan = planner.plan(backlog.pending(), planner.sweep.budget)
+    plan.jobs = planner.side_by_side(plan.jobs)
     hosts.assign(plan.jobs, [] if planner.allocation else planner.site.hosts(), blocked)
     return plan

@@ -12,6 +12,7 @@ from tidesort.harness.launch.schedulers import pbs, slurm
 from tidesort.harness.launch.schedulers.interface import SchedulerError, ask
 from tidesort.library.errors import InputError
 from tidesort.schema import hostlists
+from tidesort.schema.constraints import satisfies
 from tidesort.schema.runs import short_name
 from tidesort.schema.sites import Site
 
@@ -95,6 +96,20 @@ def survey(site: Site) -> Survey:
     return found
 
 
+def with_shared_partitions(site: Site) -> Site:
+    """The site with only the partitions that hold all its nodes, since a screen names each."""
+    with suppress(SchedulerError):
+        held = {each: set(_offered(site.within(each))) for each in site.partitions or ()}
+        every = set(site.without_excluded(site.hosts() or _offered(site)))
+        if shared := tuple(each for each, names in held.items() if every <= names):
+            return site.model_copy(update={"partitions": shared})
+        raise InputError(
+            f"no partition of {site.name} holds all its nodes, and a job cannot span partitions. "
+            "Screen one at a time, with a nodelist or a site file for each"
+        )
+    return site
+
+
 def outside(names: Sequence[str], site: Site) -> dict[str, str]:
     """Those of a resumed screen's nodes that this site or allocation does not hold."""
     with suppress(InputError):
@@ -124,13 +139,16 @@ def _offered(site: Site) -> list[str]:
         )
         reserved = set(hostlists.expand(found[1])) if found else set()
         nodes = [node for node in nodes if node.name in reserved]
-    if site.partition:
-        nodes = [node for node in nodes if node.partition.rstrip("*") in site.partition.split(",")]
-    elif not site.reservation:
-        nodes = [node for node in nodes if node.partition.endswith("*")]
+    named = [site.within(each).partition for each in site.partitions or [None]]
+    listed = {name for names in named if names for name in names.split(",")}
+    nodes = [
+        node
+        for node in nodes
+        if node.partition.rstrip("*") in listed
+        or (None in named and (site.reservation or node.partition.endswith("*")))
+    ]
     if site.constraint:
-        choices = [set(re.split("[&,]", each)) for each in site.constraint.split("|")]
-        nodes = [n for n in nodes if any(each <= set(n.features.split(",")) for each in choices)]
+        nodes = [n for n in nodes if satisfies(n.features.split(","), site.constraint)]
     return list(dict.fromkeys(node.name for node in nodes))
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import yaml
 from pydantic import BaseModel
 
 from tidesort.harness.launch.nodes import queues
@@ -46,7 +47,9 @@ def configuration(site: Site) -> dict[str, Any]:
     """ReFrame's configuration for a site. It holds no user's text, as ReFrame expands `$`."""
     partition = {
         "name": "default",
-        "scheduler": site.scheduler if queues(site) else "local",
+        # ReFrame's `slurm` needs an accounting database, which not every cluster has.
+        "scheduler": site.scheduler.replace("slurm", "squeue") if queues(site) else "local",
+        "sched_options": {"slurm_job_cancel_reasons": []},
         "launcher": "local",  # The checks put the site's launcher in its place.
         "environs": ["site"],
         "max_jobs": site.max_jobs if queues(site) else 1,
@@ -91,8 +94,10 @@ class ReframeProcess:
             own = site.reframe
             where = ["-C", own.config, "--system", own.system, "-p", f"^{own.environment}$"]
         else:
-            (folder / "config.json").write_text(json.dumps(configuration(site)), encoding="utf-8")
-            where = ["-C", "config.json", "--system", "tidesort"]
+            (folder / "config.yaml").write_text(
+                yaml.safe_dump(configuration(site)), encoding="utf-8"
+            )
+            where = ["-C", "config.yaml", "--system", "tidesort"]
         # ReFrame expands `$` in the paths that it is given, so they are plain and relative.
         files = ["-s", "stage", "-o", "output"]
         action = ["--dry-run" if dry_run else "--run", "--exec-policy", "serial", "--nocolor"]
@@ -156,8 +161,8 @@ def _stop_with_parent(plain: str) -> None:
 if __name__ == "__main__":
     from reframe.frontend.cli import main
 
-    # ReFrame makes the path of a check absolute before it expands it, so that needs a plain folder.
+    # ReFrame makes these two paths absolute before it expands `$` in one and `%` in the other.
     with TemporaryDirectory(prefix="tidesort-", ignore_cleanup_errors=True) as plain:
-        sys.argv += ["-c", shutil.copy(resources.CHECKS / "sort.py", plain)]
+        sys.argv += ["-c", shutil.copy(resources.CHECKS / "sort.py", plain), "--perflogdir", plain]
         threading.Thread(target=_stop_with_parent, args=[plain], daemon=True).start()
         main()
