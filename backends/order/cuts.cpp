@@ -246,7 +246,7 @@ SortResult find_shift(Context& context, const CutRule& rule, const Sorted& sorte
     transport.reserve(
         {.bundled = 1, .sent_bytes = headers.capacity() * sizeof(Piece), .waiting = 2});
   });
-  const SortResult result = agree_on_memory(context, Scratch(context, 0), has_tables);
+  SortResult result = agree_on_memory(context, Scratch(context, 0), has_tables);
   if (!result.failed()) {
     for (int cut = cuts.first; cut < cuts.end; ++cut) {
       const std::size_t index = balance ? balance->items_below(cut) : 0;
