@@ -32,6 +32,7 @@ else
     "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || needed+=(python3-venv)
     has smpicxx || optional+=(libsimgrid-dev)
     has_header gtest/gtest.h || optional+=(libgtest-dev)
+    has "${FC:-gfortran}" || optional+=(gfortran)
     has pkg-config || optional+=(pkg-config)
     has shellcheck || optional+=(shellcheck)
     has clang-tidy || optional+=(clang-tidy)
@@ -57,7 +58,7 @@ install() {
 
 install && exit 0
 if [ ${#optional[@]} -gt 0 ]; then
-    echo "Going on without these, which serve simulation, C++ tests and lint: ${optional[*]}"
+    echo "Going on without these, which serve simulation, Fortran, C++ tests and lint: ${optional[*]}"
 fi
 if [ ${#needed[@]} -gt 0 ]; then
     echo "Install these, or load modules that provide them (Debian's names): ${needed[*]}" >&2

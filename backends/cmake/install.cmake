@@ -26,3 +26,14 @@ install(FILES
   DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/package/tidesort.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# A compiled module suits one compiler, so its source is installed too.
+install(FILES fortran/tidesort.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tidesort)
+if(TARGET tidesort_fortran)
+  install(TARGETS tidesort_fortran EXPORT tidesortTargets
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tidesort)
+  install(DIRECTORY ${fortran_modules}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tidesort)
+  configure_file(cmake/tidesort-fortran.pc.in package/tidesort-fortran.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/tidesort-fortran.pc
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

@@ -24,10 +24,13 @@ void count_bytes(const Key& key, Items items, std::byte* to) {
 template <class Signed>
 void sort_integers(const Key& key, Items items, std::byte* to, const WordSorter& sorter) {
   std::memcpy(to, items.data, items.bytes());
-  if (key.spec().type == TIDESORT_SIGNED) {
-    return sorter.vector_sort(std::span(reinterpret_cast<Signed*>(to), items.count));
+  const std::span numbers(reinterpret_cast<Signed*>(to), items.count);
+  if (key.top().type == TIDESORT_SIGNED) {
+    sorter.vector_sort(numbers);
+  } else {
+    sorter.vector_sort(std::span(reinterpret_cast<std::make_unsigned_t<Signed>*>(to), items.count));
   }
-  sorter.vector_sort(std::span(reinterpret_cast<std::make_unsigned_t<Signed>*>(to), items.count));
+  if (key.top().descending) std::ranges::reverse(numbers);
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ struct SortArgs {
   std::byte* out;
   std::size_t out_count;
   Key key;
+  std::byte* scratch = nullptr;  // If not null, this serves in place of a new one.
 
   [[nodiscard]] Items output() const { return {out, out_count, in.size}; }
 };
@@ -49,6 +50,9 @@ struct SortResult {
 
   [[nodiscard]] bool failed() const { return status != TIDESORT_OK; }
 };
+
+struct Cut;
+struct Level;
 
 class Context {
  public:
@@ -98,6 +102,9 @@ class Context {
   ThreadPool pool;
   WorkHook on_work;
   std::function<void(const PhaseEnd&)> on_phase_end;
+  // Called before each exchange with the level, its cuts, and the items in the order in which they
+  // leave. It may change the items' bytes outside the key.
+  std::function<void(const Level&, std::span<const Cut>, std::byte*)> on_layout;
 
  private:
   std::array<PhaseEnd, kMostPhaseEnds> phase_ends_{};
