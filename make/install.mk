@@ -5,8 +5,10 @@ SITE ?= local
 
 test: test-install
 
+# The small package has no wheel, since its library is compiled against the MPI where it is installed.
 dist: venv
 	$(BIN)/python -m build --no-isolation
+	$(BIN)/python -m build --no-isolation --sdist --outdir dist packages/tidesort-mpsort
 
 test-install: setup
 	$(BIN)/pytest -m install

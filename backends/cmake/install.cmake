@@ -13,7 +13,11 @@ list(FILTER cxx_runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
 list(REMOVE_DUPLICATES cxx_runtime)
 list(TRANSFORM cxx_runtime PREPEND -l OUTPUT_VARIABLE cxx_runtime_flags)
 list(JOIN cxx_runtime_flags " " cxx_runtime_flags)
-cmake_path(GET Highway_LIBRARY PARENT_PATH highway_libdir)
+if(Highway_FOUND)
+  cmake_path(GET Highway_LIBRARY PARENT_PATH highway_libdir)
+  set(highway_flags "-L${highway_libdir} -lhwy_contrib -lhwy")
+  set(highway_libraries "${Highway_CONTRIB_LIBRARY};${Highway_LIBRARY}")
+endif()
 file(RELATIVE_PATH pc_to_prefix "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" "/")
 
 configure_package_config_file(cmake/tidesortConfig.cmake.in package/tidesortConfig.cmake

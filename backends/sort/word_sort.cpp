@@ -68,9 +68,16 @@ void insert_nearby(const Word* from, std::span<Word> to) {
 
 WordSorter::WordSorter(std::size_t longest, Meter* meter) : cursors_(bins_for(longest), meter) {}
 
+#ifdef TIDESORT_WITHOUT_HIGHWAY
+// The Python binding warns if the library has this symbol.
+extern "C" const int tidesort_without_highway = 1;
+
+void WordSorter::vector_sort(std::span<Word> words) const { std::ranges::sort(words); }
+#else
 void WordSorter::vector_sort(std::span<Word> words) const {
   vqsort_(words.data(), words.size(), hwy::SortAscending());
 }
+#endif
 
 // With about one bin per word, a counting sort leaves each word close to its final position. An
 // insertion sort finishes the order while it copies the words back.

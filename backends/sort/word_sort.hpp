@@ -1,7 +1,9 @@
 // Sorting words that fit in the cache.
 #pragma once
 
+#ifndef TIDESORT_WITHOUT_HIGHWAY
 #include <hwy/contrib/sort/vqsort.h>
+#endif
 
 #include <cstddef>
 #include <cstdint>
@@ -26,7 +28,9 @@ class WordSorter {
  private:
   void sort_crowded_bins(Word* binned, std::span<const std::uint16_t> ends) const;
 
+#ifndef TIDESORT_WITHOUT_HIGHWAY
   hwy::Sorter vqsort_;
+#endif
   Table<std::uint16_t> cursors_;
 };
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 from mpi4py import MPI
 
-from tidesort.library.errors import TidesortError
+from .errors import TidesortError
 
 # The classes that another rank can be trusted to rebuild from a message.
 _KINDS = (TypeError, IndexError, ValueError, MemoryError, TidesortError)

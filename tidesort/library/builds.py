@@ -3,15 +3,16 @@
 import fcntl
 import hashlib
 import os
+import platform
 import shlex
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from tidesort.library import resources
-from tidesort.library.errors import TidesortError
+from . import resources
+from .errors import TidesortError
 
 # These variables change a build, although neither its sources nor its options show them.
 _VARIABLES = (
@@ -29,6 +30,8 @@ _CAUSES = {
         "nlohmann-json is missing. Install nlohmann-json3-dev, or add it to CMAKE_PREFIX_PATH"
     ),
 }
+LIBRARY_FILE = "lib/libtidesort.so"
+_FINISHED = ".finished"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Variant:
     shmem_compiler: str | None = None
     options: tuple[str, ...] = ()  # More arguments for CMake, such as `-DTIDESORT_SHMEM=OFF`.
     setup: tuple[str, ...] = ()  # Shell lines to run first, such as `module load`.
+    target: str = "all"
 
     def cmake_arguments(self) -> list[str]:
         named = {
@@ -49,6 +53,10 @@ class Variant:
             "TIDESORT_SHMEM_COMPILER": self.shmem_compiler,
         }
         return [*(f"-D{name}={value}" for name, value in named.items() if value), *self.options]
+
+
+# All that the binding needs. It builds without Highway too.
+LIBRARY = Variant(options=("-DTIDESORT_DRIVER=OFF", "-DTIDESORT_SHMEM=OFF"), target="tidesort")
 
 
 def cache_folder() -> Path:
@@ -63,8 +71,8 @@ def build(variant: Variant | None = None) -> Path:
     Any number of processes may call this at once: one builds, and the others wait for it.
     """
     variant = variant or Variant()
-    prefix = cache_folder() / _fingerprint(variant)
-    finished = prefix / ".finished"
+    prefix = cache_folder() / f"{_source_digest(variant)}-{_tool_digest(variant)}"
+    finished = prefix / _FINISHED
     if finished.exists():
         return prefix
     try:
@@ -72,13 +80,29 @@ def build(variant: Variant | None = None) -> Path:
         with prefix.with_suffix(".lock").open("wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not finished.exists():
-                _compile(variant, prefix)
+                compile_into(prefix, variant)
                 finished.touch()
     except OSError as error:
         raise TidesortError(
             f"cannot build in {prefix}: {error.strerror}. Set TIDESORT_CACHE to another folder"
         ) from error
     return prefix
+
+
+def finished_libraries() -> list[Path]:
+    """The cache's libraries from today's sources, whatever tools and MPI built them.
+
+    Those of the tools at hand come first, and then the newest. This writes nothing.
+    """
+    marks = [
+        mark
+        for variant in (Variant(), LIBRARY)
+        for mark in cache_folder().glob(f"{_source_digest(variant)}-*/{_FINISHED}")
+    ]
+    if len(marks) > 1:
+        tools = _tool_digest(Variant())
+        marks.sort(key=lambda mark: (not mark.parent.name.endswith(tools), -mark.stat().st_mtime))
+    return [mark.parent / LIBRARY_FILE for mark in marks]
 
 
 def sources(with_recipe: bool = False) -> list[Path]:
@@ -90,8 +114,16 @@ def sources(with_recipe: bool = False) -> list[Path]:
     ]
 
 
-def _fingerprint(variant: Variant) -> str:
-    """A digest of the sources, the options, and the tools that the variant's shell finds."""
+def _source_digest(variant: Variant) -> str:
+    """Of what is built: the sources, the options and the processor's architecture."""
+    digest = hashlib.sha256(repr((variant.options, variant.target, platform.machine())).encode())
+    for file in sources():
+        digest.update(bytes(file.relative_to(resources.BACKENDS)) + b"\0" + file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _tool_digest(variant: Variant) -> str:
+    """Of the tools that the variant's shell finds."""
     compiler = shlex.quote(variant.compiler) if variant.compiler else '"${CXX:-c++}"'
     mpi = shlex.quote(variant.mpi_compiler or "mpicxx")
     shmem = shlex.quote(variant.shmem_compiler or "oshcc")
@@ -100,19 +132,22 @@ def _fingerprint(variant: Variant) -> str:
         *variant.setup,
         "exec >&3",
         f'for tool in {compiler} {mpi} {shmem}; do realpath "$(command -v "$tool")"; done',
-        f"LC_ALL=C {compiler} --version; {mpi} -show; {mpi} --showme:version; uname -m",
+        f"LC_ALL=C {compiler} --version; {mpi} -show; {mpi} --showme:version",
         f"printenv {_VARIABLES}",
     ]
     # Only the setup's effect counts, so a variable that steers MPI at run time needs no new build.
-    digest = hashlib.sha256(repr(replace(variant, setup=())).encode())
-    digest.update(subprocess.run(["bash", "-c", "\n".join(probe)], capture_output=True).stdout)
-    for file in sources():
-        digest.update(bytes(file.relative_to(resources.BACKENDS)) + b"\0" + file.read_bytes())
-    return digest.hexdigest()[:16]
+    found = subprocess.run(_bash(probe), capture_output=True).stdout
+    return hashlib.sha256(f"{compiler} {mpi} {shmem}".encode() + found).hexdigest()[:12]
 
 
-def _compile(variant: Variant, prefix: Path) -> None:
-    print(f"Building the backends in {prefix}", file=sys.stderr)
+def _bash(lines: list[str]) -> list[str]:
+    """A job's PATH may hold no shell."""
+    return [shutil.which("bash") or "/bin/bash", "-c", "\n".join(lines)]
+
+
+def compile_into(prefix: Path, variant: Variant) -> None:
+    what = "library" if variant.target == LIBRARY.target else "backends"
+    print(f"Building the {what} in {prefix}", file=sys.stderr)
     # A build that was cut short, or that failed to find a library, must not steer this one.
     shutil.rmtree(prefix, ignore_errors=True)
     prefix.mkdir()
@@ -121,11 +156,11 @@ def _compile(variant: Variant, prefix: Path) -> None:
     script = [
         *variant.setup,
         shlex.join([*configure, *variant.cmake_arguments()]) + " || exit",
-        shlex.join(["cmake", "--build", str(prefix), "--parallel", str(workers)]),
+        shlex.join(["cmake", "--build", str(prefix), f"-j{workers}", "--target", variant.target]),
     ]
     log = prefix / "build.log"
     with log.open("wb") as output:
-        done = subprocess.run(["bash", "-c", "\n".join(script)], stdout=output, stderr=output)
+        done = subprocess.run(_bash(script), stdout=output, stderr=output)
     if done.returncode:
         text = log.read_text("utf-8", "replace")
         causes = [f"{cause}." for sign, cause in _CAUSES.items() if sign in text]

@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 
-from tidesort.library.arrays import Array, Items, item_bytes, items_of
-from tidesort.library.structures import FLOAT, SIGNED, UNSIGNED, Key
+from .arrays import Array, Items, item_bytes, items_of
+from .structures import FLOAT, SIGNED, UNSIGNED, Key
 
 OrderBy = str | Items | None
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from mpi4py import MPI
 
-from tidesort.library.agreement import greatest, together
-from tidesort.library.builds import build
-from tidesort.library.errors import TidesortError
-from tidesort.library.structures import declare
+from .agreement import greatest, together
+from .builds import build
+from .errors import TidesortError
+from .structures import declare
 
 VARIABLE = "TIDESORT_LIBRARY"
 

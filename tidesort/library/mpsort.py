@@ -11,11 +11,11 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import ArrayLike
 
-from tidesort.library.agreement import communicator, require_same, together, total
-from tidesort.library.arrays import Array, Items, items_of
-from tidesort.library.keys import OrderBy, keys_of
-from tidesort.library.sorting import sort_items
-from tidesort.library.structures import Network
+from .agreement import communicator, require_same, together, total
+from .arrays import Array, Items, items_of
+from .keys import OrderBy, keys_of
+from .sorting import sort_items
+from .structures import Network
 
 __all__ = [
     "Network",

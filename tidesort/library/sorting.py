@@ -6,11 +6,11 @@ import operator
 import numpy as np
 from mpi4py import MPI
 
-from tidesort.library import arrays, loading
-from tidesort.library.agreement import greatest, require_same, together
-from tidesort.library.arrays import Array, Items, Output
-from tidesort.library.keys import OrderBy, key_at, keys_of, offset_within
-from tidesort.library.structures import MAX_LEVELS, MAX_THREADS, Key, Network, Options, error
+from . import arrays, loading
+from .agreement import greatest, require_same, together
+from .arrays import Array, Items, Output
+from .keys import OrderBy, key_at, keys_of, offset_within
+from .structures import MAX_LEVELS, MAX_THREADS, Key, Network, Options, error
 
 _ABSTAIN = -(1 << 62)
 

@@ -11,11 +11,11 @@ import operator
 import numpy as np
 from mpi4py import MPI
 
-from tidesort.library import loading
-from tidesort.library.agreement import communicator, require_same, together
-from tidesort.library.arrays import Array, Items, describe, items_of, without_gaps
-from tidesort.library.keys import OrderBy, field, key_at, keys_of
-from tidesort.library.structures import MESSAGE_BYTES, OK, WRONG, Expectation, Key, error
+from . import loading
+from .agreement import communicator, require_same, together
+from .arrays import Array, Items, describe, items_of, without_gaps
+from .keys import OrderBy, field, key_at, keys_of
+from .structures import MESSAGE_BYTES, OK, WRONG, Expectation, Key, error
 
 __all__ = ["Verifier", "WrongSortError"]
 
