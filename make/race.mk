@@ -16,3 +16,8 @@ race-probes: setup
 .PHONY: race-auto
 race-auto: setup
 	$(BIN)/python -m tools.race.choices
+
+# Orders and real keys beside plain sorts, from Python. See docs/python.md.
+.PHONY: race-order
+race-order: setup
+	$(BIN)/python -m tools.race.orders

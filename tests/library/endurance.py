@@ -12,6 +12,8 @@ def case_nothing_grows(comm):
     def footprint(sorts):
         for _ in range(sorts):
             mpsort.sort(np.arange(20.0, 0, -1), comm=comm)
+        for _ in range(sorts // 10):
+            mpsort.argsort(np.arange(500.0), comm=comm)
         # MPI hands out the lowest free Fortran handle, so a leaked communicator shifts it.
         probe = comm.Dup()
         handle = probe.py2f()

@@ -40,6 +40,10 @@ def case_one_rank_is_wrong(comm):
         (ValueError, "float64.*but rank 0 has.*int64", {"source": good.astype(float)}),
         (ValueError, "threads must be", {"threads": 2**32 + 1}),
         (ValueError, "levels", {"levels": 2}),
+        (ValueError, "descending=.True.*but rank 0", {"descending": True}),
+        (ValueError, "descending must be", {"descending": [True, False]}),
+        (ValueError, "descending must be", {"descending": "no"}),
+        (TypeError, "names of fields in a list", {"orderby": ("halo", "mass")}),
     ):
         arguments = {"source": good} | (wrong if comm.rank == comm.size - 1 else {})
         raises_everywhere(comm, kind, words, mpsort.sort, **arguments)
@@ -67,6 +71,55 @@ def case_wrong_indices(comm):
         (ValueError, "bin edges", mpsort.histogram, [1], [1, 2]),
     ):
         raises_everywhere(comm, kind, words, function, source, wrong if last else good, comm)
+
+
+def case_one_rank_asks_for_a_wrong_order(comm):
+    keys, last = part(KEYS, comm), comm.rank == comm.size - 1
+    ones = np.ones(len(keys))
+    for kind, words, right, wrong in (
+        (TypeError, "as a tuple", {}, {"keys": [keys, keys]}),
+        (ValueError, "empty tuple", {}, {"keys": ()}),
+        (ValueError, "39 keys for 40", {}, {"keys": (keys, keys[1:])}),
+        (ValueError, "but rank 0 has", {}, {"keys": (keys, keys)}),
+        (ValueError, "32", {"keys": (keys,) * 33}, {}),
+        (ValueError, "257", {"keys": keys.astype("S257")}, {}),
+        (ValueError, "together", {}, {"together": True}),
+        (TypeError, "together must be", {}, {"together": "yes"}),
+        (ValueError, "rule|weights", {}, {"weights": ones}),
+        (ValueError, "39 weights", {"weights": ones}, {"weights": ones[1:]}),
+        (TypeError, "real number", {"weights": ones}, {"weights": ones + 1j}),
+        (ValueError, "weight", {"weights": ones}, {"weights": -ones}),
+        (ValueError, "weight", {"weights": ones}, {"weights": ones * np.nan}),
+        (ValueError, "weight", {"weights": ones}, {"weights": ones * np.inf}),
+        (ValueError, "only one", {"weights": ones}, {"count": 1}),
+        (ValueError, "number of items", {"count": len(keys)}, {"count": -1}),
+        (ValueError, "121", {"count": len(keys)}, {"count": len(keys) + 1}),
+    ):
+        arguments = {"keys": keys} | right | (wrong if last else {})
+        raises_everywhere(comm, kind, words, mpsort.order, **arguments)
+
+
+def case_one_rank_misuses_an_order(comm):
+    keys, last = part(KEYS, comm), comm.rank == comm.size - 1
+    kept = mpsort.order(keys)
+    for words, way, arguments in (
+        ("39 items, but apply needs 40", kept.apply, [keys[1:]]),
+        ("39 items, but apply gives 40", kept.apply, [keys, keys[1:]]),
+        ("float64.*but rank 0 has.*int64", kept.apply, [keys.astype(float)]),
+        ("undo.*but rank 0 has.*apply", kept.undo, [keys]),
+    ):
+        raises_everywhere(
+            comm, ValueError, words, *([way, *arguments] if last else [kept.apply, keys])
+        )
+    same_bytes(kept.apply(keys), part(np.sort(KEYS), comm))
+
+
+def case_any_repeated_index_is_found(comm):
+    for lost, repeated in ((0, 1), (0, 256), (599, 343), (199, 200), (200, 456)):
+        indices = np.arange(600)
+        indices[lost] = repeated
+        local = part(indices, comm)
+        raises_everywhere(comm, ValueError, "no permutation", mpsort.permute, local, local)
 
 
 def case_the_verifier_finds_each_fault(comm):

@@ -140,6 +140,41 @@ def case_permute_and_take(comm):
         same_bytes(out, part(ROWS[indices], comm, other))
 
 
+def case_an_empty_rank_may_pass_any_dtype(comm):
+    counts = [0] * (comm.size - 1) + [240]
+
+    def local(whole):
+        return whole.copy() if counts[comm.rank] else np.array([])
+
+    for whole in (np.arange(240), ROWS, records(KEYS)):
+        expected = whole[order(KEYS)]
+        assert mpsort.sort(local(whole), local(KEYS)).tobytes() == local(expected).tobytes()
+        out = part(np.zeros_like(whole), comm)
+        same_bytes(mpsort.sort(local(whole), local(KEYS), out), part(expected, comm))
+        for found in (
+            mpsort.order(local(KEYS)).apply(local(whole)),
+            mpsort.permute(local(whole), local(order(KEYS))),
+            mpsort.take(local(whole), local(order(KEYS))),
+        ):
+            same_bytes(found, part(expected, comm, counts))
+    same_bytes(mpsort.sort(local(whole), "key", out), part(expected, comm))
+    same_bytes(mpsort.argsort(local(whole), "key"), part(order(KEYS), comm, counts))
+
+
+def case_items_of_a_mebibyte_with_separate_keys(comm):
+    whole = RNG.integers(0, 256, (5, 2**20), "u1")
+    same_bytes(
+        mpsort.sort(part(whole, comm), part(KEYS[:5], comm)), part(whole[order(KEYS[:5])], comm)
+    )
+
+
+def case_a_tuple_or_a_list_of_numbers_is_one_array_of_keys(comm):
+    keys = KEYS.reshape(120, 2)
+    for form in (tuple, list):
+        found = mpsort.sort(part(np.arange(120), comm), form(part(keys, comm)))
+        same_bytes(found, part(order(keys), comm))
+
+
 def case_argsort_by_a_field_into_another_distribution(comm):
     counts = uneven(RNG, 240, comm)
     found = mpsort.argsort(part(records(KEYS), comm), "key", np.zeros(counts[comm.rank], int))

@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from spread import check_sort, order, part, records, uneven
+from spread import check_sort, numbers, order, part, records, uneven
 
 from tidesort import mpsort
 
@@ -46,37 +46,10 @@ def case_shapes_of_real_callers(comm):
         check_sort(records(keys, item_bytes), comm, "key")
 
 
-def _numbers(rng, dtype, shape):
-    """Random values with many ties, and all the odd ones of the type."""
-    if dtype.kind == "b":
-        return rng.random(shape) < 0.5
-    native = dtype.newbyteorder("=")
-    if dtype.kind == "f":
-        info = np.finfo(native)
-        one = native.type(1)
-        odd = [
-            0.0,
-            np.inf,
-            np.nan,
-            info.max,
-            info.tiny,
-            info.smallest_subnormal,
-            one + info.eps,
-            one,
-        ]
-        pool = np.array([*odd, *rng.normal(size=20) * 100], native)
-        pool = np.concatenate([pool, -pool])
-    else:
-        info = np.iinfo(native)
-        pool = np.array([info.min, info.max, 0, 1], native)
-        pool = np.concatenate([pool, rng.integers(info.min, info.max, 40, native)])
-    return rng.choice(pool, shape).astype(dtype)
-
-
 def case_every_key_type_in_both_byte_orders(comm):
     rng = np.random.default_rng(5)
     for code, byte_order, shape in product("?bBhHiIqQefdg", "<>", [(300,), (300, 2)]):
-        keys = _numbers(rng, np.dtype(code).newbyteorder(byte_order), shape)
+        keys = numbers(rng, np.dtype(code).newbyteorder(byte_order), shape)
         found = mpsort.argsort(part(keys, comm), comm=comm)
         assert found.tolist() == part(order(keys), comm).tolist(), keys.dtype
         if code != "g":  # NumPy need not keep a long double's padding.
@@ -85,7 +58,7 @@ def case_every_key_type_in_both_byte_orders(comm):
 
 
 def case_long_doubles_in_place(comm):
-    keys = _numbers(np.random.default_rng(6), np.dtype("g"), 300)
+    keys = numbers(np.random.default_rng(6), np.dtype("g"), 300)
     local = mpsort.sort(part(keys, comm), comm=comm)
     np.testing.assert_array_equal(local, part(np.sort(keys), comm))
 
@@ -94,7 +67,7 @@ def case_random_shapes(comm):
     rng = np.random.default_rng(7)
     for _ in range(25):
         size, columns = int(rng.choice([5, 200, 20_000])), rng.choice([1, 2, 5, 32])
-        keys = _numbers(rng, np.dtype(rng.choice(["u1", ">i2", "f4", "i8"])), (size, columns))
+        keys = numbers(rng, np.dtype(rng.choice(["u1", ">i2", "f4", "i8"])), (size, columns))
         offset = rng.integers(9)
         whole = records(keys, keys[0].nbytes + offset + rng.integers(30), offset)
         options = {"threads": int(rng.integers(1, 3)), "levels": [None, 1, 2][rng.integers(3)]}

@@ -55,3 +55,30 @@ def check_sort(whole, comm, orderby=None, brought=None, asked=None, **options):
         assert mpsort.sort(local, orderby, out, comm, **options) is out
         same_bytes(out, part(expected, comm, asked))
         same_bytes(local, part(whole, comm, brought))
+
+
+def numbers(rng, dtype, shape):
+    """Random values with many ties, and all the odd ones of the type."""
+    if dtype.kind == "b":
+        return rng.random(shape) < 0.5
+    native = dtype.newbyteorder("=")
+    if dtype.kind == "f":
+        info = np.finfo(native)
+        one = native.type(1)
+        odd = [
+            0.0,
+            np.inf,
+            np.nan,
+            info.max,
+            info.tiny,
+            info.smallest_subnormal,
+            one + info.eps,
+            one,
+        ]
+        pool = np.array([*odd, *rng.normal(size=20) * 100], native)
+        pool = np.concatenate([pool, -pool])
+    else:
+        info = np.iinfo(native)
+        pool = np.array([info.min, info.max, 0, 1], native)
+        pool = np.concatenate([pool, rng.integers(info.min, info.max, 40, native)])
+    return rng.choice(pool, shape).astype(dtype)

@@ -31,7 +31,7 @@ def run_cases(ranks, *groups, **variables):
 
 @pytest.mark.parametrize(
     ("ranks", "groups"),
-    [(1, "sorts forms"), (3, "forms faults"), (4, "sorts"), (12, "sparse")],
+    [(1, "sorts forms orders"), (3, "forms faults casts"), (4, "sorts orders"), (12, "sparse")],
 )
 def test_cases(ranks, groups):
     run_cases(ranks, *groups.split())
@@ -49,10 +49,19 @@ def test_a_message_past_two_gibibytes():
     run_cases(2, "huge")
 
 
-def test_the_example():
-    done = launch(2, HERE.parents[1] / "examples" / "sort.py")
+@pytest.mark.parametrize(
+    ("example", "ranks", "printed"),
+    [
+        ("sort", 2, "sorted and verified 200000 particles"),
+        ("keys", 2, "the first name is HD"),
+        ("halos", 4, r"rank 3 holds \d+ particles, in the halos \[5, 6]"),
+        ("rebalance", 3, r"(step .* 1\.00 of the mean\n){5}"),
+    ],
+)
+def test_an_example(example, ranks, printed):
+    done = launch(ranks, HERE.parents[1] / "examples" / f"{example}.py")
     assert done.returncode == 0, done.stderr
-    assert "sorted and verified 200000 particles" in done.stdout
+    assert re.search(printed, done.stdout), done.stdout
 
 
 REPORT = """

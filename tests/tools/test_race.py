@@ -3,6 +3,7 @@
 import pytest
 
 from tidesort.schema import host
+from tools.race import orders
 from tools.race.entries import Entry, Result, add_printed, launch
 from tools.race.targets import ratios
 
@@ -22,6 +23,10 @@ def test_a_contestant_gives_one_time_for_each_warm_sort(entry):
     result = Result()
     launch(entry, result)
     assert len(result.seconds["total"]) == entry.repeats - 1
+
+
+def test_every_work_of_the_orders_race_runs_and_is_verified():
+    assert len(orders.column(ranks=2, items=999, rounds=1)) == len(orders.RATIOS) + 1
 
 
 def test_mpsorts_timers_are_summed_into_phases():

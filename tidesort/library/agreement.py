@@ -3,11 +3,15 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 from mpi4py import MPI
 
+from .arrays import Array, describe
 from .errors import TidesortError
+
+T = TypeVar("T")
 
 # The classes that another rank can be trusted to rebuild from a message.
 _KINDS = (TypeError, IndexError, ValueError, MemoryError, TidesortError)
@@ -38,28 +42,51 @@ def total(comm: MPI.Intracomm, value: int) -> int:
     return int(buffer[0])
 
 
+def first(comm: MPI.Intracomm, value: T | None) -> tuple[int, T] | None:
+    """Collective. The lowest rank that has a value, and that value."""
+    (vote,) = greatest(comm, 0 if value is None else comm.size - comm.rank)
+    return (comm.size - vote, comm.bcast(value, comm.size - vote)) if vote else None
+
+
 @contextmanager
 def together(comm: MPI.Intracomm) -> Iterator[None]:
     """Collective, around local work. Every rank raises the error of the lowest that met one."""
-    failure = None
+    failure, own = None, None
     try:
         yield
     except Exception as error:
-        failure = error
-    (vote,) = greatest(comm, 0 if failure is None else comm.size - comm.rank)
-    if vote:
-        root = comm.size - vote
-        own = next((kind for kind in _KINDS if isinstance(failure, kind)), RuntimeError)
-        kind, message = comm.bcast((own, str(failure)), root)
-        raise kind(f"rank {root}: {message}") from failure
+        kind = next((kind for kind in _KINDS if isinstance(error, kind)), RuntimeError)
+        failure, own = error, (kind, str(error))
+    if found := first(comm, own):
+        rank, (kind, message) = found
+        raise kind(f"rank {rank}: {message}") from failure
 
 
 def require_same(comm: MPI.Intracomm, description: str) -> None:
     """Collective. Raises unless all ranks describe their arguments alike."""
-    mark = zlib.crc32(description.encode())
+    alike(comm, [], description)
+
+
+def alike(comm: MPI.Intracomm, arrays: list[Array], what: str) -> list[Array]:
+    """Collective. Raises unless `what`, and the types of the arrays, are the same on all ranks.
+
+    A rank whose arrays are empty gets the others' types instead, since `numpy.array([])` has one
+    that nobody chose.
+    """
+
+    def described() -> str:
+        return f"{what} {' and '.join(map(describe, arrays))}".strip()
+
+    mark = zlib.crc32(described().encode())
     most, negated_least = greatest(comm, mark, -mark)
-    if most != -negated_least:
-        first = comm.bcast(description)
-        with together(comm):
-            if description != first:
-                raise ValueError(f"it has {description}, but rank 0 has {first}")
+    if most == -negated_least:
+        return arrays
+    filled = any(map(len, arrays))
+    own = described(), [(array.dtype, array.shape[1:]) for array in arrays]
+    rank, (expected, types) = first(comm, own if filled else None) or (0, comm.bcast(own))
+    if not filled:
+        arrays = [np.empty((0, *shape), dtype) for dtype, shape in types]
+    with together(comm):
+        if described() != expected:
+            raise ValueError(f"it has {described()}, but rank {rank} has {expected}")
+    return arrays

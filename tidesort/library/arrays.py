@@ -41,26 +41,9 @@ def without_gaps(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype([(name, without_gaps(dtype[name])) for name in dtype.names])
 
 
-class Output:
-    """Where sorted items go. `direct` is the caller's own memory, if the library can write it."""
+def has_gaps(items: Array) -> bool:
+    return without_gaps(items.dtype).itemsize != items.itemsize
 
-    def __init__(self, value: Items, like: Array, name: str) -> None:
-        flat = isinstance(value, np.flatiter)
-        target = value.base if isinstance(value, np.flatiter) else value
-        if not isinstance(target, np.ndarray):
-            raise TypeError(f"{name} must be a NumPy array to write to, not {type(value).__name__}")
-        self._target = items_of(target, name)
-        if not target.flags.writeable:
-            raise ValueError(f"{name} is read-only. Pass a writable array as out")
-        self.count = target.size if flat else len(target)
-        shape = () if flat else target.shape[1:]
-        if shape != like.shape[1:] or not np.can_cast(like.dtype, target.dtype, "unsafe"):
-            raise ValueError(
-                f"{name} has items of {target.dtype}{shape or ''}, "
-                f"which cannot hold {describe(like)}"
-            )
-        plain = target.flags.c_contiguous and target.dtype == like.dtype
-        self.direct = self._target.reshape(self.count, *shape) if plain else None
 
-    def store(self, items: Array) -> None:
-        self._target[...] = items.reshape(self._target.shape)
+def like(items: Array, count: int) -> Array:
+    return np.empty((count, *items.shape[1:]), items.dtype)

@@ -56,7 +56,10 @@ class Variant:
 
 
 # All that the binding needs. It builds without Highway too.
-LIBRARY = Variant(options=("-DTIDESORT_DRIVER=OFF", "-DTIDESORT_SHMEM=OFF"), target="tidesort")
+LIBRARY = Variant(
+    options=("-DTIDESORT_DRIVER=OFF", "-DTIDESORT_SHMEM=OFF", "-DTIDESORT_FORTRAN=OFF"),
+    target="tidesort",
+)
 
 
 def cache_folder() -> Path:

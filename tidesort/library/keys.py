@@ -1,34 +1,113 @@
-"""`orderby` as columns of numbers, in the form that the library describes keys."""
+"""`orderby` and `keys` as columns, in the forms in which the library describes keys."""
 
+import ctypes
 import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from mpi4py import MPI
 
+from .agreement import alike, together
 from .arrays import Array, Items, item_bytes, items_of
-from .structures import FLOAT, SIGNED, UNSIGNED, Key
+from .structures import BYTES, FLOAT, SIGNED, TIME, UNSIGNED, Field, Key
 
-OrderBy = str | Items | None
+OrderBy = str | list[str] | Items | None
+Descending = bool | Sequence[bool]
 
-_TYPES = {"b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "f": FLOAT}
+_NUMBERS = {"b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "f": FLOAT}
+_TYPES = _NUMBERS | {"S": BYTES, "M": TIME, "m": TIME}
 # Past the exponent of any long double, subnormal ones too.
 _EXPONENTS = 1 << 15
 
 
-def keys_of(items: Array, orderby: OrderBy) -> Array:
-    """An (N, k) array. It is a view of the caller's keys, unless they are long doubles."""
-    if isinstance(orderby, str):
-        keys = field(items, orderby)
-    else:
-        keys = items if orderby is None else items_of(orderby, "orderby")
-    if keys.dtype.kind not in _TYPES:
-        hint = ". Name one field as orderby" if keys.dtype.names else ""
-        raise TypeError(f"keys must be integers or floats, not {keys.dtype}{hint}")
-    if keys.ndim > 2 or 0 in keys.shape[1:]:
-        raise ValueError(f"keys must have the shape (N,) or (N, k), not {keys.shape}")
-    if len(keys) != len(items):
-        raise ValueError(f"there are {len(keys)} keys for {len(items)} items")
-    columns = keys[:, np.newaxis] if keys.ndim == 1 else keys
-    return _as_integers(columns) if columns.itemsize > 8 else columns
+@dataclass(frozen=True)
+class Keys:
+    """Arrays of shape (N, k). The first is the most significant, and so is its last column."""
+
+    arrays: list[Array]
+    descending: list[bool]
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is one ascending key of numbers, which a `Key` describes."""
+        return self.descending == [False] and self.arrays[0].dtype.kind in _NUMBERS
+
+    def addressable(self) -> "Keys":
+        """Copies the arrays that `fields` cannot describe: broadcast, or with columns apart."""
+        arrays = [
+            keys if keys.strides[0] and keys[:1].flags.c_contiguous else keys.copy()
+            for keys in self.arrays
+        ]
+        return Keys(arrays, self.descending)
+
+    def fields(self, offsets: Sequence[int] | None = None) -> ctypes.Array[Field]:
+        """For a sort, at these offsets in an item. Without them, for an order, where they are."""
+        fields = []
+        for index, keys in enumerate(self.arrays):
+            kind, big_endian, width = _type_of(keys)
+            # Adjacent unsigned little-endian columns are one long number.
+            joined = kind == UNSIGNED and not big_endian
+            columns = keys.shape[1]
+            for column in [0] if joined else reversed(range(columns)):
+                size = columns * width if joined else width
+                field = Field(ctypes.sizeof(Field), kind, big_endian, size, self.descending[index])
+                if offsets:
+                    field.offset = offsets[index] + column * width
+                else:
+                    field.values = keys.ctypes.data + column * width
+                    field.stride = keys.strides[0]
+                fields.append(field)
+        return (Field * len(fields))(*fields)
+
+
+def names_in(orderby: OrderBy) -> list[str]:
+    """The fields that it names, if any. Only a list can name several: a tuple is an array."""
+    listed = orderby if isinstance(orderby, list) else [orderby]
+    return listed if all(isinstance(name, str) for name in listed) else []  # type: ignore[return-value]
+
+
+def keys_of(items: Array, orderby: OrderBy, descending: Descending = False) -> Keys:
+    """Views of the caller's keys."""
+    if names := names_in(orderby):
+        return keys_from([field(items, name) for name in names], len(items), descending)
+    keys = items if orderby is None else items_of(orderby, "orderby")
+    return keys_from([keys], len(items), descending)
+
+
+def keys_from(arrays: list[Array], count: int, descending: Descending) -> Keys:
+    flags = np.asarray(descending)
+    if flags.dtype.kind not in "biu" or flags.shape not in ((), (len(arrays),)):
+        raise ValueError(
+            f"descending must be True or False, or a list of {len(arrays)} with one for each key, "
+            f"not {descending!r}"
+        )
+    columns = [_columns(keys, count) for keys in arrays]
+    return Keys(columns, np.broadcast_to(flags != 0, len(arrays)).tolist())
+
+
+def agreed(comm: MPI.Intracomm, keys: Keys, names: Sequence[str] = ()) -> Keys:
+    """Collective. The keys in types that the library knows, and that are the same on all ranks."""
+    fields = f"the fields {', '.join(map(repr, names))} as " if names else ""
+    directions = f" (descending={keys.descending})" if any(keys.descending) else ""
+    arrays, flags = list(alike(comm, keys.arrays, f"{fields}keys{directions} of")), []
+    for index, array in enumerate(arrays):
+        flags.append(keys.descending[index] if directions else False)
+        if _is_long_double(array):
+            with together(comm):
+                # Negating them leaves NaNs last, which reversing the integers would not.
+                arrays[index] = _as_integers(-array if flags[index] else array)
+            flags[index] = False
+    return Keys(arrays, flags)
+
+
+def numbers_of(items: Array, orderby: OrderBy) -> Array:
+    """One key of numbers, as the verifier needs."""
+    keys = keys_of(items, orderby)
+    if not keys.plain:
+        raise TypeError("the verifier takes one key, of integers or floats")
+    (array,) = keys.arrays
+    return _as_integers(array) if _is_long_double(array) else array
 
 
 def field(items: Array, name: str) -> Array:
@@ -51,8 +130,34 @@ def offset_within(items: Array, keys: Array) -> int | None:
 
 
 def key_at(keys: Array, offset: int) -> Key:
-    big_endian = keys.dtype.isnative == (sys.byteorder == "big")
-    return Key(_TYPES[keys.dtype.kind], big_endian, keys.itemsize, keys.shape[1], offset)
+    return Key(*_type_of(keys), keys.shape[1], offset)
+
+
+def _type_of(keys: Array) -> tuple[int, bool, int]:
+    ordered = keys.dtype.byteorder != "|"
+    big_endian = ordered and keys.dtype.isnative == (sys.byteorder == "big")
+    return _TYPES[keys.dtype.kind], big_endian, keys.itemsize
+
+
+def _columns(keys: Array, count: int) -> Array:
+    if keys.dtype.kind not in _TYPES:
+        hint = ". Name their fields as orderby" if keys.dtype.names else ""
+        if keys.dtype.kind == "U":
+            hint = ". Encode text as bytes, and give the names of fields in a list"
+        raise TypeError(
+            f"keys must be integers, floats, byte strings or times, not {keys.dtype}{hint}"
+        )
+    if keys.ndim > 2 or not item_bytes(keys):
+        raise ValueError(
+            f"keys must have the shape (N,) or (N, k) and some bytes, not {keys.dtype}{keys.shape}"
+        )
+    if len(keys) != count:
+        raise ValueError(f"there are {len(keys)} keys for {count} items")
+    return keys[:, np.newaxis] if keys.ndim == 1 else keys
+
+
+def _is_long_double(keys: Array) -> bool:
+    return keys.dtype.kind == "f" and keys.itemsize > 8
 
 
 def _as_integers(keys: Array) -> Array:

@@ -2,15 +2,18 @@
 
 import ctypes
 import os
+import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from mpi4py import MPI
 
+from . import builds
 from .agreement import greatest, together
-from .builds import build
-from .errors import TidesortError
-from .structures import declare
+from .errors import TidesortError, warn
+from .resources import INSTALLED_LIBRARY
+from .structures import VERSION, declare
 
 VARIABLE = "TIDESORT_LIBRARY"
 
@@ -21,7 +24,7 @@ def load(comm: MPI.Intracomm) -> ctypes.CDLL:
     """Collective. Calls through the library release the GIL.
 
     Some ranks may have loaded it already, for a smaller communicator. Only rank 0 looks for the
-    build, since that starts a shell and reads all the sources.
+    build, since that reads all the sources.
     """
     if greatest(comm, not _loaded) == [1]:
         with together(comm):
@@ -35,6 +38,13 @@ def load(comm: MPI.Intracomm) -> ctypes.CDLL:
                 # A cache on a node's own disk has to be filled on each node.
                 path = path if path.exists() else _find()
                 _loaded[path] = _open(path)
+                if MPI.COMM_WORLD.rank == 0 and hasattr(_loaded[path], "tidesort_without_highway"):
+                    warn(
+                        RuntimeWarning(
+                            f"{path} was built without Highway, so some sorts are slower. "
+                            f"Install Highway (libhwy-dev), and {_build_again(path)}"
+                        )
+                    )
     return next(iter(_loaded.values()))
 
 
@@ -43,7 +53,23 @@ def _find() -> Path:
         return next(iter(_loaded))
     if chosen := os.environ.get(VARIABLE):
         return Path(chosen).absolute()
-    return build() / "lib" / "libtidesort.so"
+    if INSTALLED_LIBRARY.exists():
+        return INSTALLED_LIBRARY
+    for path in builds.finished_libraries():
+        with suppress(OSError, TidesortError):
+            if _needs_our_mpi(path):
+                _open(path)
+                return path
+    return builds.build(builds.LIBRARY) / builds.LIBRARY_FILE
+
+
+def _needs_our_mpi(path: Path) -> bool:
+    """Opening it would tell too, but would run the start-up code of another MPI in this process."""
+    names = re.findall(rb"\0(lib\w*mpi[\w+-]*\.so[.\d]*)(?=\0)", path.read_bytes())
+    for name in names:
+        with suppress(OSError):
+            return bool(ctypes.CDLL(name.decode(), os.RTLD_NOLOAD))
+    return not names
 
 
 def _sleeping_barrier(comm: MPI.Intracomm) -> None:
@@ -56,9 +82,10 @@ def _sleeping_barrier(comm: MPI.Intracomm) -> None:
 def _open(path: Path) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(str(path))
+        _check_version(library, path)
         declare(library)
     except (OSError, AttributeError) as error:
-        raise TidesortError(f"cannot load {error}. Set {VARIABLE} to a libtidesort.so") from error
+        raise TidesortError(f"cannot load {error}. To fix that, {_build_again(path)}") from error
     # A handle from one MPI crashes another. Each file resolves the symbol among its own libraries.
     addresses = {
         ctypes.cast(file.PMPI_Comm_rank, ctypes.c_void_p).value
@@ -69,6 +96,27 @@ def _open(path: Path) -> ctypes.CDLL:
         raise TidesortError(
             f"{path} was built with {library.tidesort_built_with().decode()}, but mpi4py loaded "
             f"another MPI, {name} {'.'.join(map(str, version))}. Put that MPI's mpicxx first on "
-            f"PATH, or set {VARIABLE} to a libtidesort.so built with it"
+            f"PATH, and {_build_again(path)}"
         )
     return library
+
+
+def _check_version(library: ctypes.CDLL, path: Path) -> None:
+    found = "an older one"
+    if function := getattr(library, "tidesort_version", None):
+        function.restype = ctypes.c_char_p
+        found = function().decode()
+    version = tuple(map(int, re.findall(r"\d+", found)))
+    if not VERSION <= version < (VERSION[0] + 1,):
+        raise TidesortError(
+            f"the binding needs version {'.'.join(map(str, VERSION))} of the library, or a later "
+            f"{VERSION[0]}.x, but {path} is {found}. To fix that, {_build_again(path)}"
+        )
+
+
+def _build_again(path: Path) -> str:
+    if os.environ.get(VARIABLE):
+        return f"build the library again. Set {VARIABLE} to that libtidesort.so, or unset it"
+    if path == INSTALLED_LIBRARY:
+        return "install tidesort-mpsort again, with pip's --force-reinstall and --no-cache-dir"
+    return f"delete {path.parents[1]}, so that the next sort builds it again"

@@ -1,4 +1,4 @@
-"""MP-sort's Python interface, served by tidesort: `from tidesort import mpsort`.
+"""MP-sort's Python interface, served by tidesort, and what tidesort adds to it.
 
 A distributed array is the ranks' local arrays, joined in rank order along the first axis. Every
 function is collective, and an argument that is wrong on one rank raises on all of them.
@@ -11,18 +11,26 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import ArrayLike
 
-from .agreement import communicator, require_same, together, total
-from .arrays import Array, Items, items_of
-from .keys import OrderBy, keys_of
+from . import agreement
+from .agreement import alike, communicator, greatest, require_same, together, total
+from .arrays import Array, Items, items_of, like
+from .contexts import Settings
+from .errors import CastWarning
+from .keys import Descending, OrderBy, agreed, keys_from, keys_of, names_in
+from .orders import Order, cuts_for
+from .outputs import Output
 from .sorting import sort_items
 from .structures import Network
 
 __all__ = [
+    "CastWarning",
     "Network",
+    "Order",
     "argsort",
     "globalindices",
     "globalrange",
     "histogram",
+    "order",
     "permute",
     "sort",
     "take",
@@ -36,30 +44,76 @@ def sort(
     comm: MPI.Comm | None = None,
     tuning: Sequence[str] = (),
     *,
+    descending: Descending = False,
     threads: int = 1,
     levels: int | None = None,
     network: Network | None = None,
 ) -> Any:
     """Sort `source` stably into `out`, or in place, and return the array that was written.
 
-    `orderby` is a field's name, an array with one key for each local item, or None for the items
-    themselves. In (N, k) keys the last column is the most significant. `out` may have any local
+    `orderby` is a field's name, a list of names with the most significant first, an array with one
+    key for each local item, or None for the items themselves. In (N, k) keys the last column is the
+    most significant. `descending` is one flag, or one for each name. `out` may have any local
     length, as long as the total is that of `source`. MP-sort's `tuning` hints change nothing.
     """
-    sort_items(communicator(comm), source, orderby, out, threads, levels, network)
+    settings = Settings(threads, levels, network)
+    sort_items(communicator(comm), source, orderby, out, descending, settings)
     return source if out is None else out
 
 
+def order(
+    keys: Items | tuple[Items, ...],
+    comm: MPI.Comm | None = None,
+    descending: Descending = False,
+    together: bool = False,
+    weights: ArrayLike | None = None,
+    *,
+    count: int | None = None,
+    threads: int = 1,
+    levels: int | None = None,
+    network: Network | None = None,
+) -> Order:
+    """Sort `keys` once, for an order that moves any number of arrays there and back.
+
+    `keys` is an array, or a tuple of arrays with the most significant first. A rank gets as many
+    items as it brought, or `count`, or an equal share of the `weights`. With `together`, each cut
+    then moves to the nearer edge of its key, so that no key is on two ranks.
+    """
+    comm, settings = communicator(comm), Settings(threads, levels, network)
+    with agreement.together(comm):
+        settings.check()
+        if isinstance(keys, list) and any(isinstance(key, np.ndarray) for key in keys):
+            raise TypeError("keys is a list of arrays. Pass several keys as a tuple")
+        arrays = [items_of(key, "a key") for key in (keys if isinstance(keys, tuple) else [keys])]
+        if not arrays:
+            raise ValueError("keys is an empty tuple, and must hold an array")
+        columns = keys_from(arrays, len(arrays[0]), descending)
+        cuts = cuts_for(len(arrays[0]), count, weights, together)
+    return Order(comm, agreed(comm, columns), cuts, settings)
+
+
 def argsort(
-    source: Items, orderby: OrderBy = None, out: Items | None = None, comm: MPI.Comm | None = None
+    source: Items,
+    orderby: OrderBy = None,
+    out: Items | None = None,
+    comm: MPI.Comm | None = None,
+    *,
+    descending: Descending = False,
 ) -> Any:
     """The global indices that would sort `source` stably, distributed as it is, or as `out`."""
     comm = communicator(comm)
     start, end = globalrange(source, comm)
     with together(comm):
-        keys = keys_of(items_of(source, "source"), orderby)
+        items = items_of(source, "source")
+    if names := names_in(orderby):
+        (items,) = alike(comm, [items], "items of")
+    with together(comm):
+        keys = keys_of(items, orderby, descending)
+        count = end - start if out is None else Output(out, np.arange(0), "out").count
+    by_keys = Order(comm, agreed(comm, keys, names), cuts_for(end - start, count), Settings())
+    with together(comm):
         indices = np.arange(start, end, dtype=np.int64)
-    return sort(indices, keys, out, comm)
+    return by_keys.apply(indices, out)
 
 
 def permute(
@@ -72,13 +126,16 @@ def permute(
     indices = _indices(argindex, size, comm)
     if (given := total(comm, len(indices))) != size:
         raise ValueError(f"argindex has {given} entries in all, but source has {size}")
-    requests = _requests(indices, end - start, comm)
+    indices = _distributed_as(out, indices, comm)
+    by_index = order(indices, comm, count=end - start)
+    # Sorted indices whose lowest bytes count up all differ, so one byte of each is enough.
     with together(comm):
-        if not np.array_equal(requests["index"], np.arange(start, end)):
+        lowest = indices.astype(np.uint8)
+    lowest = by_index.apply(lowest)
+    with together(comm):
+        if (np.diff(lowest, prepend=np.uint8((start - 1) % 256)) != 1).any():
             raise ValueError("argindex repeats an index, so it is no permutation. Use take")
-        items = items_of(source, "source")
-        out = _like(items, len(indices)) if out is None else out
-    return sort(items, requests["place"], out, comm)
+    return by_index.undo(source, out)
 
 
 def take(
@@ -89,12 +146,12 @@ def take(
     start, end = globalrange(source, comm)
     ends = np.empty(comm.size, np.int64)
     comm.Allgather(np.array([end], np.int64), ends)
-    indices = _indices(argindex, int(ends[-1]), comm)
-    requests = _requests(indices, histogram(indices, ends, comm)[comm.rank], comm)
+    indices = _distributed_as(out, _indices(argindex, int(ends[-1]), comm), comm)
+    by_index = order(indices, comm, count=histogram(indices, ends, comm)[comm.rank])
+    wanted = by_index.apply(indices)
     with together(comm):
-        items = items_of(source, "source")[requests["index"] - start]
-        out = _like(items, len(indices)) if out is None else out
-    return sort(items, requests["place"], out, comm)
+        items = items_of(source, "source")[wanted - start]
+    return by_index.undo(items, out)
 
 
 def histogram(
@@ -131,30 +188,30 @@ def globalindices(array: Items, comm: MPI.Comm | None = None) -> Array:
     return indices
 
 
-def _like(items: Array, count: int) -> Array:
-    return np.empty((count, *items.shape[1:]), items.dtype)
-
-
 def _indices(argindex: Items, size: int, comm: MPI.Intracomm) -> Array:
     """Checked indices into `size` items. Negative ones count from the end, as in NumPy."""
     with together(comm):
         given = items_of(argindex, "argindex")
         if given.ndim != 1 or (len(given) and given.dtype.kind not in "iu"):
             raise TypeError(f"argindex must be 1-D integers, not {given.ndim}-D {given.dtype}")
-        for index in (given.min(), given.max()) if len(given) else ():
-            if not -size <= int(index) < size:
-                raise IndexError(f"index {index} is out of range for {size} items")
-        indices = given.astype(np.int64)
-        indices[indices < 0] += size
+        least, most = (int(given.min()), int(given.max())) if len(given) else (0, -1)
+        if least < -size or most >= size:
+            raise IndexError(
+                f"index {least if least < -size else most} is out of range for {size} items"
+            )
+        indices = given.astype(np.int64, copy=least < 0)
+        if least < 0:
+            indices[indices < 0] += size
     return indices
 
 
-def _requests(indices: Array, count: int, comm: MPI.Intracomm) -> Array:
-    """Each index with its place in the result, on the rank that holds the item that it names."""
-    start, end = globalrange(indices, comm)
+def _distributed_as(out: Items | None, indices: Array, comm: MPI.Intracomm) -> Array:
+    """The same indices, with as many on each rank as `out` has items."""
     with together(comm):
-        layout = [("index", np.int64), ("place", np.int64)]
-        asked, received = np.empty(len(indices), layout), np.empty(count, layout)
-        asked["index"], asked["place"] = indices, np.arange(start, end)
-    sort_items(comm, asked, "index", received)
-    return received
+        count = len(indices if out is None else items_of(out, "out"))
+    if greatest(comm, count != len(indices)) == [0]:
+        return indices
+    with together(comm):
+        equal_keys, moved = np.zeros(len(indices), np.uint8), like(indices, count)
+    sort(indices, equal_keys, moved, comm)
+    return moved

@@ -3,12 +3,16 @@
 import ctypes
 from ctypes import POINTER, Structure, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 
+# The oldest library that has all these functions. Any later one of that major version will do.
+VERSION = (0, 1, 0)
 MESSAGE_BYTES = 256
+MAX_ITEM_BYTES = 1 << 20
 MAX_LEVELS = 8
 MAX_THREADS = 256
 
 OK, BAD_ARGUMENT, MISMATCH, NO_MEMORY, MPI_ERROR, WRONG = range(6)
-UNSIGNED, SIGNED, FLOAT = range(3)
+UNSIGNED, SIGNED, FLOAT, BYTES, TIME = range(5)
+SAME_COUNTS, GIVEN_COUNTS, EQUAL_WEIGHTS = range(3)
 
 
 class Key(Structure):
@@ -20,6 +24,29 @@ class Key(Structure):
         ("offset", c_size_t),
         ("extract", c_void_p),
         ("arg", c_void_p),
+    )
+
+
+class Field(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("type", c_int),
+        ("big_endian", c_int),
+        ("bytes", c_size_t),
+        ("descending", ctypes.c_int64),
+        ("offset", c_size_t),
+        ("values", c_void_p),
+        ("stride", ctypes.c_ssize_t),
+    )
+
+
+class Cuts(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("rule", c_int),
+        ("together", c_int),
+        ("out_count", c_size_t),
+        ("weights", c_void_p),
     )
 
 
@@ -66,10 +93,24 @@ class Expectation(Structure):
 
 
 _ITEMS = (c_void_p, c_size_t)
+_FIELDS = (POINTER(Field), c_size_t)
+_MOVE = (c_int, (c_void_p, c_void_p, *_ITEMS, *_ITEMS, c_size_t))
 _FUNCTIONS = {
     "tidesort_create_fortran": (c_int, (c_int, POINTER(Options), POINTER(c_void_p))),
     "tidesort_destroy": (None, (c_void_p,)),
     "tidesort_sort_into": (c_int, (c_void_p, *_ITEMS, *_ITEMS, c_size_t, POINTER(Key))),
+    "tidesort_sort_by": (
+        c_int,
+        (c_void_p, *_ITEMS, *_ITEMS, c_size_t, *_FIELDS, c_void_p, c_void_p),
+    ),
+    "tidesort_order_create": (
+        c_int,
+        (c_void_p, *_FIELDS, c_size_t, POINTER(Cuts), POINTER(c_void_p)),
+    ),
+    "tidesort_order_count": (c_size_t, (c_void_p,)),
+    "tidesort_order_apply": _MOVE,
+    "tidesort_order_undo": _MOVE,
+    "tidesort_order_destroy": (None, (c_void_p,)),
     "tidesort_message": (c_char_p, (c_void_p,)),
     "tidesort_built_with": (c_char_p, ()),
     "tidesort_digest_items": (Digest, (*_ITEMS, c_size_t)),

@@ -14,7 +14,7 @@ from mpi4py import MPI
 from . import loading
 from .agreement import communicator, require_same, together
 from .arrays import Array, Items, describe, items_of, without_gaps
-from .keys import OrderBy, field, key_at, keys_of
+from .keys import OrderBy, field, key_at, names_in, numbers_of
 from .structures import MESSAGE_BYTES, OK, WRONG, Expectation, Key, error
 
 __all__ = ["Verifier", "WrongSortError"]
@@ -27,9 +27,9 @@ class WrongSortError(AssertionError):
 class Verifier:
     """Collective. Remembers a hash of the input, and none of its items.
 
-    `orderby` is as for `mpsort.sort`. `count` is the number of items that this rank is to end
-    with, by default as many as it brought. To check stability, `origin` names an integer field
-    that rises through the input, such as one filled from `mpsort.globalindices`.
+    `orderby` is one key of numbers, given as for `mpsort.sort`. `count` is the number of items that
+    this rank is to end with, by default as many as it brought. To check stability, `origin` names
+    an integer field that rises through the input, such as one filled from `mpsort.globalindices`.
     """
 
     def __init__(
@@ -44,7 +44,7 @@ class Verifier:
         self._comm = communicator(comm)
         self._api = loading.load(self._comm)
         self._origin = origin
-        self._field = orderby if isinstance(orderby, str) else None
+        self._field = names_in(orderby) or None
         self._separate = orderby is not None and self._field is None
         with together(self._comm):
             rows, _, self._layout = self._rows(source, orderby)
@@ -78,7 +78,7 @@ class Verifier:
     def _rows(self, source: Items, orderby: OrderBy) -> tuple[Array, Key, str]:
         """Origin, key and item side by side. Padding is left out: no sort has to keep it."""
         items = items_of(source, "the array")
-        keys = keys_of(items, orderby)
+        keys = numbers_of(items, orderby)
         layout = [
             ("origin", "<u8", (1 if self._origin else 0,)),
             ("key", keys.dtype, keys.shape[1:]),

@@ -69,10 +69,14 @@ def launch(entry: Entry, result: Result) -> None:
         program = [sys.executable, "-m", "tools.race.from_python", _MODULES[entry.who], entry.keys]
     else:
         program = [str(build() / "bin/tidesort-peers"), entry.who]
-    planner = Planner(Sweep(ranks=[entry.ranks], items=[entry.items]), Site())
-    job = planner.single(planner.trial(planner.points()[0]))
     sizes = (entry.items, entry.item_bytes, entry.key_bytes, entry.repeats)
-    add_printed(launch_like(job, *program, *sizes), result)
+    add_printed(launch_on(entry.ranks, entry.items, *program, *sizes), result)
+
+
+def launch_on(ranks: int, items: int, *program: object) -> str:
+    """Runs another program as the driver would be run for that size."""
+    planner = Planner(Sweep(ranks=[ranks], items=[items]), Site())
+    return launch_like(planner.single(planner.trial(planner.points()[0])), *program)
 
 
 def launch_like(job: Job, *program: object) -> str:

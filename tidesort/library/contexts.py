@@ -1,0 +1,73 @@
+"""The library's context, through which every sort and order is called."""
+
+import ctypes
+import operator
+import weakref
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from mpi4py import MPI
+
+from . import loading
+from .arrays import Array, item_bytes
+from .structures import MAX_LEVELS, MAX_THREADS, Network, Options, error
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What changes the speed of a sort, and never its result."""
+
+    threads: int = 1
+    levels: int | None = None
+    network: Network | None = None
+
+    def check(self) -> None:
+        _within("levels", 1 if self.levels is None else self.levels, MAX_LEVELS)
+        _within("threads", self.threads, MAX_THREADS)
+        if not isinstance(self.network, Network | None):
+            raise TypeError(f"network must be an mpsort.Network, not {type(self.network).__name__}")
+
+
+class Context:
+    """Collective. It owns no communicator, so each rank may drop it at any time."""
+
+    def __init__(self, comm: MPI.Intracomm, settings: Settings) -> None:
+        self.api = loading.load(comm)
+        self.comm = _private(comm)
+        self._handle = ctypes.c_void_p()
+        options = Options(settings.levels or 0, settings.threads, borrow_communicator=True)
+        if status := self.api.tidesort_create_fortran(self.comm.py2f(), options, self._handle):
+            raise error(status, b"cannot start a sort on this communicator")
+        weakref.finalize(self, self.api.tidesort_destroy, self._handle)
+        if settings.network:
+            self.api.tidesort_set_network(self._handle, ctypes.byref(settings.network))
+
+    def call(self, function: str, *arguments: Any) -> None:
+        """Collective."""
+        if status := getattr(self.api, function)(self._handle, *arguments):
+            raise error(status, self.api.tidesort_message(self._handle))
+
+
+def from_to(items: Array, out: Array) -> tuple[int, ...]:
+    """Two contiguous arrays, as the library's functions take them."""
+    return items.ctypes.data, len(items), out.ctypes.data, len(out), item_bytes(items)
+
+
+def _within(name: str, value: int, most: int) -> None:
+    if not 1 <= operator.index(value) <= most:
+        raise ValueError(f"{name} must be from 1 to {most}, not {value}")
+
+
+def _private(comm: MPI.Intracomm) -> MPI.Intracomm:
+    """Collective. A duplicate that keeps our messages from the caller's, and is freed with it."""
+    if comm.Get_attr(_keyval()) is None:
+        comm.Set_attr(_keyval(), comm.Dup())
+    private = comm.Get_attr(_keyval())
+    assert isinstance(private, MPI.Intracomm)
+    return private
+
+
+@cache
+def _keyval() -> int:
+    return MPI.Comm.Create_keyval(delete_fn=lambda comm, keyval, private: private.Free())

@@ -1,0 +1,79 @@
+"""Where moved items go, and the warning for a cast that does not keep them as they were."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from mpi4py import MPI
+
+from .agreement import first, together
+from .arrays import Array, Items, describe, items_of, like
+from .errors import CastWarning, warn
+
+
+class Output:
+    """`direct` is the caller's own memory, if the library can write it."""
+
+    def __init__(self, value: Items, items: Array, name: str) -> None:
+        flat = isinstance(value, np.flatiter)
+        target = value.base if isinstance(value, np.flatiter) else value
+        if not isinstance(target, np.ndarray):
+            raise TypeError(f"{name} must be a NumPy array to write to, not {type(value).__name__}")
+        self._target = items_of(target, name)
+        if not target.flags.writeable:
+            raise ValueError(f"{name} is read-only. Pass a writable array as out")
+        self.count = target.size if flat else len(target)
+        shape = () if flat else target.shape[1:]
+        if not self.count:  # It gets nothing, so any type will do.
+            self._target = like(items, 0)
+        elif shape != items.shape[1:] or not np.can_cast(items.dtype, target.dtype, "unsafe"):
+            raise ValueError(
+                f"{name} has items of {target.dtype}{shape or ''}, "
+                f"which cannot hold {describe(items)}"
+            )
+        plain = self._target.flags.c_contiguous and self._target.dtype == items.dtype
+        self.direct = self._target.reshape(self.count, *items.shape[1:]) if plain else None
+
+    def store(self, comm: MPI.Intracomm, items: Array) -> None:
+        """Collective. Copies `items` in, unless they are `direct`. All ranks warn of any loss."""
+        losses = ""
+        with together(comm), np.errstate(all="ignore"):
+            if items is not self.direct:
+                items = items.reshape(self._target.shape)
+                self._target[...] = items
+                losses = "; ".join(_losses(items, self._target))
+        if found := first(comm, losses or None):
+            rank, losses = found
+            warn(CastWarning(f"rank {rank}: {losses}. Give out the dtype of the items"))
+
+
+def _losses(items: Array, stored: Array, path: str = "") -> Iterator[str]:
+    """NumPy pairs fields by position, and gives a plain value to every field."""
+    if items.dtype == stored.dtype:
+        return
+    names, stored_names = items.dtype.names, stored.dtype.names
+    if names and stored_names:
+        for name, other in zip(names, stored_names, strict=True):
+            if name != other:
+                yield f"the field {path + name!r} went into out's field {other!r}"
+            yield from _losses(items[name], stored[other], f"{path}{name}.")
+    elif names:
+        yield from _losses(items[names[0]], stored, f"{path}{names[0]}.")
+    elif stored_names:
+        for other in stored_names:
+            yield from _losses(items, stored[other], f"{path}{other}.")
+    elif not _same_values(items, stored):
+        what = f"the field {path[:-1]!r}" if path else "the items"
+        yield f"the cast of {what} from {items.dtype} to {stored.dtype} lost values"
+
+
+def _same_values(items: Array, stored: Array) -> bool:
+    if items.shape != stored.shape:
+        return False
+    # A cast between signed and unsigned can be undone, although it changes the value.
+    if {items.dtype.kind, stored.dtype.kind} == {"i", "u"} and np.any((items < 0) | (stored < 0)):
+        return False
+    try:
+        back = (stored if items.dtype.kind == "c" else stored.real).astype(items.dtype)
+    except (ValueError, OverflowError):  # Text that was cut short may be no number at all.
+        return False
+    return bool(np.all((back == items) | ((back != back) & (items != items))))
