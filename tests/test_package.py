@@ -2,26 +2,18 @@
 
 import json
 import os
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
-from support.commands import saved, statuses
+from support.commands import UV, call, saved, statuses
 
 from tidesort.library.resources import ROOT
 
 pytestmark = pytest.mark.install
 
-UV = Path(sys.executable).with_name("uv")
 ROOT_MAY_LAUNCH = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-
-
-def call(*command, status=0, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=1800, **options)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
 
 
 @pytest.fixture(scope="module")

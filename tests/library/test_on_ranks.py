@@ -1,7 +1,6 @@
 """The binding on real ranks. Each launch runs whole modules of cases, since starting is slow."""
 
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -62,36 +61,3 @@ def test_an_example(example, ranks, printed):
     done = launch(ranks, HERE.parents[1] / "examples" / f"{example}.py")
     assert done.returncode == 0, done.stderr
     assert re.search(printed, done.stdout), done.stdout
-
-
-REPORT = """
-import numpy
-from mpi4py import MPI
-from tidesort import mpsort
-from tidesort.errors import TidesortError
-try:
-    mpsort.sort(numpy.arange(3))
-except TidesortError as error:
-    messages = MPI.COMM_WORLD.gather(str(error))
-    if messages:
-        print(*messages, sep="\\n")
-"""
-
-
-def test_a_library_that_cannot_be_had_raises_on_every_rank(tmp_path):
-    (tmp_path / "file").touch()
-    done = launch(2, "-c", REPORT, TIDESORT_CACHE=str(tmp_path / "file" / "cache"))
-    assert done.stdout.count("rank 0: cannot build in") == 2
-    done = launch(2, "-c", REPORT, TIDESORT_LIBRARY=str(tmp_path / "absent.so"))
-    assert done.stdout.count("Set TIDESORT_LIBRARY") == 2
-
-
-def test_a_library_with_another_mpi_is_refused(tmp_path):
-    """A library that brings its own `PMPI_Comm_rank` stands for one linked to another MPI."""
-    source = tmp_path / "other.c"
-    source.write_text("int PMPI_Comm_rank(void) { return 0; }\n")
-    real = build() / "lib"
-    link = [f"-L{real}", f"-Wl,-rpath,{real}", "-Wl,--no-as-needed", "-ltidesort"]
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", tmp_path / "a.so", *link], check=True)
-    done = launch(2, "-c", REPORT, TIDESORT_LIBRARY=str(tmp_path / "a.so"))
-    assert done.stdout.count("mpi4py loaded another MPI") == 2

@@ -8,12 +8,20 @@ import sys
 import time
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import yaml
 
 from tidesort.schema.results import read_records
 
 COMMAND = [sys.executable, "-m", "tidesort"]
+UV = Path(sys.executable).with_name("uv")
+
+
+def call(*command, status=0, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1800, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
 
 
 def tidesort(*arguments, **options):

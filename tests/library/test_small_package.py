@@ -1,0 +1,90 @@
+"""The distribution `tidesort-mpsort`, installed from its sdist into a clean environment."""
+
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from support.commands import UV, call, mpirun, script
+
+from tidesort.library.builds import LIBRARY_FILE, build
+from tidesort.library.resources import ROOT
+
+HERE = Path(__file__).parent
+# The calls that pmesh and mpytools make.
+CALLERS = """
+import numpy, mpsort, mpsort.errors, mpsort.verifier
+from mpi4py import MPI
+comm = MPI.COMM_WORLD
+field = (numpy.arange(6.0) * 2 + comm.rank).reshape(2, 3)
+places, flat, back = field.astype("i8"), numpy.empty(6), numpy.empty((2, 3))
+mpsort.sort(field.flat, orderby=places.flat, comm=comm, out=flat.flat)
+mpsort.permute(flat.flat, argindex=places.flat, comm=comm, out=back.flat)
+assert (back == field).all() and list(mpsort.take(flat.flat, [11, 0], comm)) == [11, 0]
+catalogue = numpy.rec.fromarrays([places.ravel(), field.ravel()], names="index,x")
+out = numpy.empty_like(catalogue, shape=4 + 4 * comm.rank)
+mpsort.sort(catalogue, orderby="index", out=out)
+if sorted_x := comm.gather(out.x):
+    print(mpsort.__version__, numpy.__version__, *numpy.concatenate(sorted_x).astype(int))
+"""
+SORTED = " ".join(map(str, range(12)))
+
+
+@pytest.fixture(scope="module")
+def sdist(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    project = ROOT / "packages/tidesort-mpsort"
+    call(sys.executable, "-m", "build", "--no-isolation", "--sdist", "--outdir", folder, project)
+    (file,) = folder.iterdir()
+    return file
+
+
+def install(folder, *requirements, status=0, **variables):
+    call(UV, "venv", "--python", sys.executable, folder)
+    command = [UV, "pip", "install", "--python", folder, "--refresh-package", "tidesort-mpsort"]
+    return call(*command, *requirements, status=status, cwd=ROOT, env=os.environ | variables)
+
+
+def run_alone(folder, *program):
+    """With no compiler on PATH, and no cache."""
+    python = ["env", "-C", folder, "PATH=/none", folder / "bin/python"]
+    done = mpirun(2, *python, *program, TIDESORT_CACHE=os.devnull, PYTHONPATH=str(folder))
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.install
+def test_it_brings_two_packages_and_is_imported_as_mpsort(sdist, tmp_path):
+    """To save the compilation, its CMake hands over the library that the other tests use."""
+    link = f'mkdir "$2/lib" && ln -s "{build() / LIBRARY_FILE}" "$2/lib"'
+    script(tmp_path / "cmake", f'[ "$1" != --build ] || {{ {link}; }}')
+    folder = tmp_path / "my env"
+    install(folder, "--constraint=requirements.txt", sdist, PATH=f"{tmp_path}:{os.environ['PATH']}")
+    held = sorted(file.name.partition("-")[0] for file in folder.glob("lib/*/*/*.dist-info"))
+    assert held == ["mpi4py", "numpy", "tidesort_mpsort"]
+    done = run_alone(folder, "-c", CALLERS)
+    assert done.stdout == f"{version('tidesort')} {version('numpy')} {SORTED}\n"
+    assert "Highway" not in done.stderr
+
+
+@pytest.mark.large
+def test_it_compiles_without_highway_and_keeps_numpy_1(sdist, tmp_path):
+    (hidden := tmp_path / "hidden.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_Highway ON)")
+    folder = tmp_path / "env"
+    install(folder, sdist, "numpy<2", "pytest", CMAKE_TOOLCHAIN_FILE=str(hidden))
+    done = run_alone(folder, "-c", CALLERS)
+    assert done.stdout.endswith(f" 1.26.4 {SORTED}\n")
+    assert done.stderr.count("was built without Highway") == 1
+    # The cases import the package by its other name.
+    (folder / "tidesort.py").write_text("import mpsort")
+    done = run_alone(folder, HERE / "ranks.py", "sorts", "orders", "casts")
+    assert "passed case_warnings_name_the_fields" in done.stdout
+
+
+@pytest.mark.large
+def test_a_missing_mpi_is_named_with_its_fix(sdist, tmp_path):
+    (hidden := tmp_path / "hidden.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_MPI ON)")
+    done = install(tmp_path / "env", sdist, status=1, CMAKE_TOOLCHAIN_FILE=str(hidden))
+    assert "MPI is missing. Install" in done.stderr
+    assert "Traceback" not in done.stderr
