@@ -83,7 +83,7 @@ def keys_from(arrays: list[Array], count: int, descending: Descending) -> Keys:
             f"not {descending!r}"
         )
     columns = [_columns(keys, count) for keys in arrays]
-    return Keys(columns, np.broadcast_to(flags != 0, len(arrays)).tolist())
+    return Keys(columns, np.full(len(arrays), flags, bool).tolist())
 
 
 def agreed(comm: MPI.Intracomm, keys: Keys, names: Sequence[str] = ()) -> Keys:

@@ -1,4 +1,4 @@
-"""One collective sort: in the caller's own memory where it can be, or else in a packed copy."""
+"""One collective sort: in the caller's own memory where it can be, or else packed or by an order."""
 
 from itertools import accumulate
 
@@ -11,9 +11,10 @@ from .contexts import Context, Settings, from_to
 from .keys import Descending, Keys, OrderBy, agreed, key_at, keys_of, names_in, offset_within
 from .orders import Order, cuts_for
 from .outputs import Output
-from .structures import MAX_ITEM_BYTES
 
 _ABSTAIN = -(1 << 62)
+# From this size on, an item moves faster by an order of its separate key than packed with it.
+_LARGE_ITEM_BYTES = 48
 
 
 def sort_items(
@@ -35,7 +36,7 @@ def sort_items(
         output = Output(target, items, "source" if out is None else "out")
     keys = agreed(comm, keys, names)
     offsets = _shared_offsets(comm, items, keys, whole=bool(names))
-    if not offsets and sum(map(item_bytes, [items, *keys.arrays])) > MAX_ITEM_BYTES:
+    if not offsets and item_bytes(items) >= _LARGE_ITEM_BYTES:
         Order(comm, keys, cuts_for(len(items), output.count), settings).apply(items, target)
         return
     with together(comm):

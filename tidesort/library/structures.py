@@ -6,7 +6,6 @@ from ctypes import POINTER, Structure, c_char_p, c_int, c_size_t, c_uint64, c_vo
 # The oldest library that has all these functions. Any later one of that major version will do.
 VERSION = (0, 1, 0)
 MESSAGE_BYTES = 256
-MAX_ITEM_BYTES = 1 << 20
 MAX_LEVELS = 8
 MAX_THREADS = 256
 

@@ -126,9 +126,11 @@ def _peak_bytes() -> int:
 
 def main(count: int, rounds: int, clock: str) -> None:
     added, timed = permute_bytes(count), works(count)
-    # The first round is verified, and not counted. In each, a slow period affects all works alike.
+    # The first round is verified, and not counted. Each has another sequence, since a work's time
+    # depends on the memory that the one before it freed.
+    shuffled = np.random.default_rng(3).permutation
     _, *warm = (
-        {name: work.seconds(clock, verify=number == 0) for name, work in timed.items()}
+        {name: timed[name].seconds(clock, verify=number == 0) for name in shuffled(list(timed))}
         for number in range(1 + rounds)
     )
     if WORLD.rank == 0:

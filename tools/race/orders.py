@@ -18,11 +18,11 @@ SIZES = ((2, 10**6), (32, 500_000))
 RATIOS = (
     ("Seven 8-byte arrays by one order, over 56-byte records", "seven arrays", "records", 2),
     ("A kept order on one array, over sorting it with its key", "apply", "sort with its key", 0.5),
-    ("`int32` and `float32` fields, over an 8-byte key", "int32, float32", "8-byte key", 1.3),
-    ("`uint64` and `float64` fields, over a 16-byte key", "uint64, float64", "16-byte key", 1.3),
+    ("int32 and float32 fields, over an 8-byte key", "int32, float32", "8-byte key", 1.3),
+    ("uint64 and float64 fields, over a 16-byte key", "uint64, float64", "16-byte key", 1.3),
     ("Descending, over ascending", "descending", "8-byte key", 1.3),
-    ("An order with `together`, over the plain order", "together", "order of halos", 1.3),
-    ("An order with `weights`, over the plain order", "weights", "order", 1.3),
+    ("An order with together, over the plain order", "together", "order of halos", 1.3),
+    ("An order with weights, over the plain order", "weights", "order", 1.3),
 )
 PERMUTE_BYTES = 32
 
@@ -51,7 +51,7 @@ def main(
     cpu: Annotated[bool, typer.Option(help="Add up CPU time, if the machine is busy.")] = False,
 ) -> None:
     """Run it on a quiet machine."""
-    labels = [*(ratio[0] for ratio in RATIOS), "Bytes per item that `permute` of `float32` adds"]
+    labels = [*(ratio[0] for ratio in RATIOS), "Bytes per item that permute of float32 adds"]
     targets = [f"{most:g}" for most in (*(ratio[-1] for ratio in RATIOS), PERMUTE_BYTES)]
     columns = [column(ranks, items, rounds, cpu) for ranks, items in SIZES]
     header = ["", "at most", *(f"{ranks} ranks of {count(items)}" for ranks, items in SIZES)]
