@@ -110,6 +110,11 @@ size_t tidesort_share_by_speed(tidesort_context* context, size_t count, double s
       [&] { return tidesort::share_by_speed(context->transport, count, seconds).count; });
 }
 
+size_t tidesort_fortran_element_bytes(const void* descriptor) {
+  // The standard puts a descriptor's address first, and the length of an element next.
+  return tidesort::load<size_t>(static_cast<const std::byte*>(descriptor) + sizeof(void*));
+}
+
 const char* tidesort_version(void) { return TIDESORT_VERSION; }
 
 const char* tidesort_built_with(void) {

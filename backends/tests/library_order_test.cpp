@@ -365,13 +365,23 @@ TEST(Order, CppTakesTuplesAndRanges) {
   EXPECT_EQ(failed.apply(mine, moved), TIDESORT_BAD_ARGUMENT);
 }
 
-TEST(Order, BareKeysDescend) {
-  std::vector<int> keys(1000);
-  std::iota(keys.begin(), keys.end(), 1000 * world().rank() - 700);
+template <class Integer>
+void expect_bare_keys_descend() {
+  constexpr std::size_t kCount = 700;
+  std::vector<Integer> all(kCount * world().size());
+  std::ranges::generate(all, std::mt19937_64(3));
+  const std::span part = std::span(all).subspan(kCount * world().rank(), kCount);
+  std::vector keys(part.begin(), part.end());
   EXPECT_EQ(Sorter(MPI_COMM_WORLD).sort(keys, descending(std::identity{})), TIDESORT_OK);
-  std::vector<int> right(1000);
-  std::iota(right.rbegin(), right.rend(), 1000 * (world().size() - 1 - world().rank()) - 700);
-  EXPECT_EQ(keys, right);
+  std::sort(all.rbegin(), all.rend());
+  EXPECT_TRUE(std::ranges::equal(keys, part)) << sizeof(Integer);
+}
+
+TEST(Order, BareKeysDescend) {
+  expect_bare_keys_descend<std::int8_t>();
+  expect_bare_keys_descend<std::uint16_t>();
+  expect_bare_keys_descend<std::int32_t>();
+  expect_bare_keys_descend<std::int64_t>();
 }
 
 TEST(Order, MpsortOmpSortsOneRanksItems) {
