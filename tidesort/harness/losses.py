@@ -18,10 +18,10 @@ class Losses:
 
     screen: bool
     nodes: dict[str, str] = field(default_factory=dict)  # With the reasons.
-    _launches: list[tuple[Point, list[str], str | None]] = field(default_factory=list)
+    _launches: list[tuple[Point, list[str], str]] = field(default_factory=list)
     _attempts: Counter[object] = field(default_factory=Counter)
 
-    def give_up(self, point: Point, hosts: list[str], reason: str | None) -> None:
+    def give_up(self, point: Point, hosts: list[str], reason: str) -> None:
         self._launches.append((point, hosts, reason))
 
     def take_from(self, backlog: Backlog) -> None:

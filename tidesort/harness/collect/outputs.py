@@ -186,7 +186,7 @@ class JobOutput:
         return min(every, len(self.marks.records), max(0, started - 1))
 
     def why_unfinished(self) -> str:
-        """For a launch that was interrupted."""
+        """Why the `unfinished` points have no result."""
         marks, how = self.marks, self.ending.reason if self.ending else "it has not ended"
         if error := marks.single.get("error"):
             return error

@@ -46,7 +46,9 @@ def configuration(site: Site) -> dict[str, Any]:
     """ReFrame's configuration for a site. It holds no user's text, as ReFrame expands `$`."""
     partition = {
         "name": "default",
-        "scheduler": site.scheduler if queues(site) else "local",
+        # ReFrame's `slurm` needs an accounting database, which not every cluster has.
+        "scheduler": site.scheduler.replace("slurm", "squeue") if queues(site) else "local",
+        "sched_options": {"slurm_job_cancel_reasons": []},
         "launcher": "local",  # The checks put the site's launcher in its place.
         "environs": ["site"],
         "max_jobs": site.max_jobs if queues(site) else 1,

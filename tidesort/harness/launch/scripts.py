@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from tidesort.harness.launch import images, launchers
+from tidesort.harness.launch import images, launchers, software
 from tidesort.harness.plan.jobs import DRIVER_OUTPUT, ENDING, LOG, OUTPUT, POINTS, Job
 from tidesort.model import platforms
 from tidesort.schema import host
@@ -22,6 +22,7 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
     """For a simulation, it also writes the platform's files into the folder."""
     defaults = launchers.variables(job).items()
     return [
+        "trap - ERR",  # A site's ReFrame may end a script at its first error.
         *_begin(folder),
         *[_PBS_NODES] * (site.scheduler in ("pbs", "torque")),
         *launchers.setup(site, job.transport),
@@ -91,7 +92,7 @@ def _launch(job: Job, site: Site, folder: Path, prefix: Path, launcher: list[str
     if site.image.file:
         outer, inner = in_image(job, site, launcher)
         options = images.exec_options(job, site, folder)
-        words = [shlex.join([*outer, "apptainer", "exec"]), *options]
+        words = [shlex.join([*outer, images.contents(site).runtime, "exec"]), *options]
         words += [shlex.quote(site.image.file), inner]
     else:
         words = [shlex.join([*launcher, str(prefix / job.program)]), *arguments(job, site)]
@@ -122,7 +123,7 @@ def skip_line(job: Job, site: Site, prefix: Path) -> str | None:
         cause = f"the image holds {held}. Use the Open MPI image"
     else:
         present = (prefix / job.program).exists()
-        cause = (
+        cause = software.failure(prefix) or (
             "the build found no oshcc. Install Open MPI with OpenSHMEM, "
             "or set shmem_compiler in the site file"
         )

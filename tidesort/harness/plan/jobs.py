@@ -12,7 +12,7 @@ from tidesort.schema.faults import Fault
 from tidesort.schema.folders import store
 from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point, Record
-from tidesort.schema.sites import Site
+from tidesort.schema.sites import Partition, Site
 
 # The files in a job's folder.
 SPEC = "job.json"
@@ -44,6 +44,10 @@ def place(point: Point, site: Site) -> Placement:
     )
 
 
+def _new_launch() -> str:
+    return uuid4().hex[:16]
+
+
 class Trial(BaseModel):
     """A point, and how the driver is to run it."""
 
@@ -63,11 +67,13 @@ class Job(BaseModel):
     trials: list[Trial]
     placement: Placement
     machine: str
-    launch: str = Field(default_factory=lambda: uuid4().hex[:16])
+    launch: str = Field(default_factory=_new_launch)
     launch_index: int = 0  # Which of a sweep's separate launches this is.
     hosts: list[str] = []  # The nodes to ask for; none leaves them to the scheduler.
     avoid: list[str] = []  # Nodes that failed earlier in the run.
     steps: list["Job"] = []  # Launches that run side by side, each on its part of `hosts`.
+    partition: Partition | None = None  # `Site.within` gives the site as this job sees it.
+    reserve: float = 0  # Node-hours that other jobs must leave for this one.
     estimate_s: float = 0
     time_limit_s: float = 0
 
@@ -95,6 +101,14 @@ class Job(BaseModel):
 
     def node_hours(self, seconds: float) -> float:
         return self.placement.node_hours_for(seconds)
+
+    def with_trials(self, trials: list[Trial]) -> "Job":
+        """Another launch like this one, of these trials."""
+        start_s = self.estimate_s - sum(trial.estimate_s for trial in self.trials)
+        seconds = start_s + sum(trial.estimate_s for trial in trials)
+        changes = {"trials": trials, "estimate_s": seconds, "launch": _new_launch()}
+        steps = [step.with_trials(step.trials) for step in self.steps]
+        return self.model_copy(update=changes | {"steps": steps})
 
     def write(self, folder: Path) -> None:
         points = [
@@ -147,5 +161,5 @@ def skipped(point: Point, site: Site, reason: str) -> Record:
         status="skipped",
         reason=reason,
         machine=site.name,
-        launch=uuid4().hex[:16],
+        launch=_new_launch(),
     )

@@ -22,7 +22,7 @@ SCHEDULERS: dict[str, Scheduler] = {
 def options(job: Job, site: Site) -> list[str]:
     """What a queued job asks for beyond ReFrame's own lines."""
     own = slurm.options if site.scheduler == "slurm" else pbs.options
-    return [*own(job, site), *site.scheduler_options]
+    return [*own(job, site.within(job.partition)), *site.scheduler_options]
 
 
 def states(jobs: Sequence[Handle]) -> list[JobState]:
