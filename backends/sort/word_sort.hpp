@@ -1,8 +1,11 @@
 // Sorting words that fit in the cache.
 #pragma once
 
+#ifndef TIDESORT_WITHOUT_HIGHWAY
 #include <hwy/contrib/sort/vqsort.h>
+#endif
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -23,13 +26,19 @@ class WordSorter {
   // Highway's vqsort, which suits any length and any distribution.
   template <class Integer>
   void vector_sort(std::span<Integer> values) const {
+#ifdef TIDESORT_WITHOUT_HIGHWAY
+    std::ranges::sort(values);
+#else
     vqsort_(values.data(), values.size(), hwy::SortAscending());
+#endif
   }
 
  private:
   void sort_crowded_bins(Word* binned, std::span<const std::uint16_t> ends) const;
 
+#ifndef TIDESORT_WITHOUT_HIGHWAY
   hwy::Sorter vqsort_;
+#endif
   Table<std::uint16_t> cursors_;
 };
 
