@@ -8,6 +8,7 @@
 #include <memory>
 #include <new>
 
+#include "bench/environment.hpp"
 #include "bench/faults.hpp"
 #include "bench/inputs.hpp"
 #include "bench/trace.hpp"
@@ -191,8 +192,11 @@ void measure_sort(World& world, const Point& point, Measurement& result) {
 }
 
 void measure_probe(World& world, const Point& point, Measurement& result) {
-  result.probed = probes::run_probe(
-      world, point.probe, {.batches = point.repeats, .corrupt = point.inject == "payload"});
+  result.probed = probes::run_probe(world, point.probe,
+                                    {.batches = point.repeats,
+                                     .corrupt = point.inject == "payload",
+                                     .seed = point.seed,
+                                     .nodes = describe_environment(world).nodes});
 }
 
 }  // namespace

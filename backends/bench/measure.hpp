@@ -35,7 +35,7 @@ struct Measurement {
   probes::Result probed;
 };
 
-// Collective. The result is the same on every rank.
+// Collective. The status is the same on every rank, and rank 0 has the whole result.
 Measurement measure(World& world, const Point& point);
 
 }  // namespace tidesort::bench

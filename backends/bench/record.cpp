@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -48,10 +49,43 @@ void add_timings(Json& record, const Measurement& measurement) {
   }
 }
 
+// Three significant digits, and no ".0", keep a matrix short.
+Json rounded(double value) {
+  if (value <= 0 || value >= 100) return std::llround(value);
+  const double scale = std::pow(10, 2 - std::floor(std::log10(value)));
+  return std::round(value * scale) / scale;
+}
+
+Json rounded(const probes::Links::Matrix& matrix) {
+  Json rows = Json::array();
+  for (const std::vector<double>& values : matrix) {
+    Json& row = rows.emplace_back();
+    for (const double value : values) row.push_back(rounded(value));
+  }
+  return rows;
+}
+
+Json describe(const probes::Links& links) {
+  Json alone = Json::array();
+  for (const auto& [from, to, rate] : links.alone) alone.push_back({from, to, rounded(rate)});
+  return {{"hosts", links.hosts},
+          {"rounds", links.rounds},
+          {"usual", rounded(links.usual)},
+          {"send_percent", links.send_percent},
+          {"receive_percent", links.receive_percent},
+          {"groups", links.groups},
+          {"band", links.band},
+          {"bandwidth", rounded(links.bandwidth)},
+          {"latency_us", rounded(links.latency_us)},
+          {"alone", alone},
+          {"not_repeated", links.not_repeated}};
+}
+
 void add_samples(Json& record, const Point& point, const probes::Result& probed) {
   record["probe"] = point.probe;
   if (!probed.unit.empty()) record["unit"] = probed.unit;
   if (!probed.note.empty()) record["note"] = probed.note;
+  if (probed.links) record["links"] = describe(*probed.links);
   for (const probes::Sample& sample : probed.samples) {
     record["samples"].push_back({{"operation", sample.operation},
                                  {"where", sample.where},

@@ -8,10 +8,7 @@
 namespace tidesort::probes {
 
 ProbeContext::ProbeContext(World& world, const Settings& settings, std::size_t window_bytes)
-    : world(world),
-      network(world.network(window_bytes)),
-      batches_(settings.batches),
-      corrupt_(settings.corrupt) {}
+    : world(world), settings(settings), network(world.network(window_bytes)) {}
 
 std::string ProbeContext::where(int rank, int other) const {
   const auto host_of = [&](int whose) {
@@ -60,7 +57,7 @@ double ProbeContext::time_once(int calls, const std::function<void()>& step) {
 }
 
 double ProbeContext::time(int calls, const std::function<void()>& step) {
-  std::vector<double> times(batches_);
+  std::vector<double> times(settings.batches);
   for (double& seconds : times) seconds = time_once(calls, step);
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
@@ -86,14 +83,14 @@ void ProbeContext::fill(std::span<std::byte> data, int owner, std::size_t first)
 }
 
 void ProbeContext::expect(std::span<std::byte> data, int owner, std::size_t first) {
-  if (corrupt_) data.back() ^= std::byte{1};
+  if (settings.corrupt) data.back() ^= std::byte{1};
   Bytes right(data.size());
   fill(right, owner, first);
   wrong_ = wrong_ || !std::equal(right.begin(), right.end(), data.begin());
 }
 
 void ProbeContext::expect_equal(std::uint64_t got, std::uint64_t right) {
-  wrong_ = wrong_ || got + (corrupt_ ? 1 : 0) != right;
+  wrong_ = wrong_ || got + (settings.corrupt ? 1 : 0) != right;
 }
 
 void ProbeContext::report(Sample sample) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -63,13 +64,13 @@ class ProbeContext {
   void report(Sample sample);
 
   World& world;
+  const Settings settings;
   std::unique_ptr<Network> network;
   std::vector<Sample> samples;
   std::set<std::string> left_out;
+  std::optional<Links> links;
 
  private:
-  int batches_;
-  bool corrupt_;
   std::uint64_t pattern_ = 0;
   bool wrong_ = false;
 };

@@ -22,6 +22,7 @@
   ROW("shift",      shift,      "us",           WindowSize::fixed) \
   ROW("rate",       rate,       "M messages/s", WindowSize::fixed) \
   ROW("overlap",    overlap,    "%",            WindowSize::fixed) \
+  ROW("links",      links,      "MB/s",         WindowSize::none)  \
   ROW("alltoall",   alltoall,   "us",           WindowSize::per_rank)
 // clang-format on
 
@@ -35,6 +36,7 @@ namespace {
 
 // How much memory each rank exposes to one-sided operations.
 enum class WindowSize : std::uint8_t {
+  none,
   fixed,     // 8 MiB.
   per_rank,  // 1 MiB per rank, from 8 to 256 MiB. The probe skips message sizes that do not fit.
 };
@@ -60,6 +62,7 @@ const Probe& probe_named(const std::string& name) {
 }
 
 std::size_t window_bytes(const Probe& probe, int ranks) {
+  if (probe.window == WindowSize::none) return 0;
   const std::size_t mebibytes =
       probe.window == WindowSize::per_rank ? std::clamp(ranks, 8, 256) : 8;
   return mebibytes << 20;
@@ -92,7 +95,7 @@ Result run_probe(World& world, const std::string& name, const Settings& settings
   context.network.reset();
   if (failure) throw Failure{*failure};
   if (context.samples.empty()) throw Failure{"skipped", note};
-  return {probe.unit, std::move(context.samples), note};
+  return {probe.unit, std::move(context.samples), note, std::move(context.links)};
 }
 
 }  // namespace tidesort::probes

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,15 +21,36 @@ struct Sample {
   double value;
 };
 
+// What the links probe found. Rates are in MB/s, and docs/records.md describes the fields.
+struct Links {
+  using Matrix = std::vector<std::vector<double>>;
+  struct Alone {
+    int from, to;
+    double rate;
+  };
+
+  std::string hosts;
+  int rounds = 0;
+  double usual = 0;
+  std::vector<int> send_percent, receive_percent, groups;
+  int band = 1;
+  Matrix bandwidth, latency_us;
+  std::vector<Alone> alone;
+  int not_repeated = 0;
+};
+
 struct Result {
   std::string unit;  // Of the samples' values.
   std::vector<Sample> samples;
-  std::string note;  // What could not be measured, and the fix.
+  std::string note;            // What could not be measured, and the fix.
+  std::optional<Links> links;  // Only on rank 0.
 };
 
 struct Settings {
   int batches;   // Each timing is the median of this many batches of calls.
   bool corrupt;  // Changes the data that arrived before it is checked, to prove the check can fail.
+  std::uint64_t seed;  // Of pairings that are drawn at random.
+  int nodes;
 };
 
 // Throws std::invalid_argument if there is no such probe, or it cannot run on so few ranks.

@@ -1,6 +1,9 @@
 // What differs between a real machine and a simulated one.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "sort/context.hpp"
 
 namespace tidesort {
@@ -17,6 +20,10 @@ void prepare_machine();
 // This rank's group of nodes: from SimGrid's platform, or on a real machine from the environment
 // variable TIDESORT_GROUP.
 int my_group();
+
+// Slurm's name for this rank's node, by which staff drain it, if srun started this rank. Another
+// launcher may have copied the variable from the first node.
+std::optional<std::string> scheduler_name(int rank);
 
 // Fills in the costs that `network` lacks from SimGrid's platform. A real machine tells none.
 tidesort_network with_machine_costs(tidesort_network network);

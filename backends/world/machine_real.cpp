@@ -12,6 +12,13 @@ int my_group() {
   return name != nullptr ? static_cast<int>(std::hash<std::string_view>{}(name) >> 33) : 0;
 }
 
+std::optional<std::string> scheduler_name(int rank) {
+  const char* task = std::getenv("SLURM_PROCID");
+  const char* name = std::getenv("SLURMD_NODENAME");
+  if (task == nullptr || name == nullptr || task != std::to_string(rank)) return {};
+  return name;
+}
+
 tidesort_network with_machine_costs(tidesort_network network) { return network; }
 
 std::uint64_t bytes_between_groups() { return 0; }

@@ -73,7 +73,9 @@ class QueueingDelay {
     for (const auto& [node, byte_seconds] : slow_byte_seconds_) {
       if (node != from && node != to) continue;
       const int way = 2 * node + (node == from ? 0 : 1);
-      until = std::max(until, slow_links_.pass(way, way, now, bytes * byte_seconds));
+      // SimGrid itself adds the time that the bytes take on a healthy link.
+      const double healthy = bytes / route.front()->get_bandwidth();
+      until = std::max(until, slow_links_.pass(way, way, now, bytes * byte_seconds) - healthy);
     }
     if (from / group_nodes_ != to / group_nodes_) {
       crossed_bytes += static_cast<std::uint64_t>(bytes);
@@ -97,6 +99,8 @@ class QueueingDelay {
 }  // namespace
 
 int my_group() { return node_of(s4u::this_actor::get_host()) / std::stoi(property("group_nodes")); }
+
+std::optional<std::string> scheduler_name(int /*rank*/) { return {}; }
 
 tidesort_network with_machine_costs(tidesort_network network) {
   if (network.message_seconds == 0) network.message_seconds = number("message_s");

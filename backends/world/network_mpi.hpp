@@ -15,7 +15,7 @@ namespace tidesort {
 class MpiNetwork final : public Network {
  public:
   explicit MpiNetwork(std::size_t bytes) : bytes_(bytes) {
-    if (allocate_window()) {
+    if (bytes > 0 && allocate_window()) {
       check_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_));
       return;
     }

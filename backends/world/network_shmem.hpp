@@ -18,7 +18,7 @@ class ShmemNetwork final : public Network {
       : bytes_(bytes),
         base_(static_cast<std::byte*>(shmem_align(4096, bytes))),
         sync_(static_cast<long*>(shmem_malloc(SHMEM_ALLTOALL_SYNC_SIZE * sizeof(long)))) {
-    if (base_ == nullptr || sync_ == nullptr) {
+    if ((bytes > 0 && base_ == nullptr) || sync_ == nullptr) {
       // The heap is symmetric, so every rank comes here.
       shmem_free(sync_);
       shmem_free(base_);

@@ -26,6 +26,7 @@ class ProbeTraits(NamedTuple):
     transports: tuple[Transport, ...] = ("mpi", "shmem")
     x_axis: Literal["bytes", "senders"] = "bytes"  # The field of a sample that it varies.
     buffer_per_peer: bool = False  # Its memory grows with the number of ranks.
+    per_node: bool = False  # It has one rank per node.
 
 
 PROBES = {
@@ -38,6 +39,7 @@ PROBES = {
     "rate": ProbeTraits("Rate of all pairs, with a window of 64"),
     "overlap": ProbeTraits("Share of a transfer hidden by computing"),
     "alltoall": ProbeTraits("Time of an all-to-all", buffer_per_peer=True),
+    "links": ProbeTraits("Links between nodes", transports=("mpi",), per_node=True),
 }
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tidesort.schema.catalogue import BACKENDS, Backend, Probe, Transport
 from tidesort.schema.faults import Fault
+from tidesort.schema.links import Links
 
 Phase = Literal["local_sort", "splitters", "layout", "exchange", "finish"]
 Origin = Literal["measured", "simulated", "modelled", "published"]
@@ -105,6 +106,7 @@ class Record(Point):
     counts: dict[str, int] = {}
     unit: str | None = None
     samples: list[Sample] | None = None
+    links: Links | None = None
     environment: dict[str, Any] = {}
     # The tuned sort's version; none is 1. Versions divide their work among the phases differently.
     algorithm: int | None = Field(default=None, ge=1)
