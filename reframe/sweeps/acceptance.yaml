@@ -9,6 +9,8 @@ groups:
   # One level is a dense all-to-all, which is the hardest test of the network.
   - items: 1M
     levels: 1
+  - probes: links
+    nodes: max
 launches: 3
 budget: 100
 reserve_largest: true

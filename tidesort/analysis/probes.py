@@ -13,11 +13,14 @@ SETTING = ["where", "senders", "buffer", "backend", "operation", "bytes"]
 
 
 def samples(records: Iterable[Record]) -> pd.DataFrame:
-    """One row for each setting, with the median over launches. Oversubscribed ones are left out."""
+    """One row for each setting, with the median over launches.
+
+    Oversubscribed launches are left out, and so are those of `links`, which has no curve to draw.
+    """
     rows = [
         {name: getattr(record, name) for name in _OF_RECORD} | sample.model_dump()
         for record in records
-        if record.is_probed
+        if record.is_probed and not record.links
         for sample in record.samples or []
     ]
     frame = pd.DataFrame(rows, columns=[*_OF_RECORD, *Sample.model_fields])

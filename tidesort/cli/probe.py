@@ -11,7 +11,7 @@ from tidesort.harness import direct
 from tidesort.harness.plan import injection
 from tidesort.harness.preparation import planner_for
 from tidesort.library.errors import InputError, TidesortError
-from tidesort.report.blocks import Chart, Table
+from tidesort.report.blocks import Chart, Table, Text
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import describe
 from tidesort.schema.catalogue import PROBES
@@ -23,7 +23,9 @@ from tidesort.schema.runs import BAD, Run
 
 def command(
     name: Annotated[str, Argument(help=f"One of {', '.join(PROBES)}.")],
-    ranks: Annotated[str, Option(metavar="P", help="How many ranks; at least 2.")] = "2",
+    ranks: Annotated[
+        str | None, Option(metavar="P", help="How many ranks; at least 2.", show_default="2")
+    ] = None,
     backend: Annotated[str | None, Option(help="mpi or shmem.", show_default="both")] = None,
     repeats: Annotated[str, Option(help="Batches; the median counts.")] = "7",
     ranks_per_node: Annotated[str | None, Option(show_default="fill each node")] = None,
@@ -34,13 +36,20 @@ def command(
     ] = None,
     inject: Annotated[str | None, Option(help="payload corrupts the data.")] = None,
     as_json: options.Json = False,
+    nodes: Annotated[
+        str | None,
+        Option(metavar="N", help="How many nodes, in place of --ranks.", show_default="links: max"),
+    ] = None,
 ) -> None:
     """Measure the network with one probe, in MPI and OpenSHMEM side by side."""
     where = options.chosen_site(options.site_name(site, simulate))
+    if not ranks and not nodes:
+        ranks, nodes = (None, "max") if name.lower() == "links" else ("2", None)
     sweep = options.sweep_from_flags(
         probes=[name],
         backends=[backend] if backend else ["mpi"] if where.simulate else ["mpi", "shmem"],
-        ranks=[options.ranks(ranks)],
+        ranks=ranks and [options.ranks(ranks)],
+        nodes=nodes and [nodes],
         ranks_per_node=ranks_per_node and [ranks_per_node],
         repeats=repeats,
     )
@@ -71,9 +80,13 @@ def command(
 def _show(records: list[Record], out: Path | None, as_json: bool) -> None:
     # Here, so that --json starts without pandas.
     from tidesort.report.formats.files import save
+    from tidesort.report.sections.links import links
     from tidesort.report.sections.network import probes
 
-    for block in probes(records, in_full=True).blocks:
+    survey = links(records).blocks
+    for block in survey or probes(records, in_full=True).blocks:
+        if isinstance(block, Text) and survey and not as_json:
+            print(terminal(block), end="\n\n")
         if isinstance(block, Table) and not as_json:
             print(terminal(block), end="\n\n")
         if isinstance(block, Chart) and out:

@@ -34,6 +34,7 @@ def manifest_for(
     injection.require_a_target(planner.fault, points)
     once = [point for point in points if planner.launches_of(point) < sweep.launches]
     hosts = (site.without_excluded(hosts or []) or nodes.to_screen(site)) if sweep.screen else None
+    points = planner.fitted_to_screen(points, len(hosts)) if hosts else points
     return Manifest(
         sweep=sweep, site=site, inject=planner.fault, points=points, once=once or None, hosts=hosts
     )

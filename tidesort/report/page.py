@@ -15,6 +15,7 @@ from tidesort.report.sections import network, performance
 from tidesort.report.sections.environment import environment
 from tidesort.report.sections.failures import failures
 from tidesort.report.sections.history import over_time
+from tidesort.report.sections.links import links
 from tidesort.report.sections.traces import traces
 from tidesort.report.sections.verdict import verdict
 from tidesort.schema.limits import Limits
@@ -38,6 +39,7 @@ def report_sections(
         performance.backends(points),
         performance.beside_blue_waters(points, published),
         traces(runs),
+        links(runs[-1].records),
         network.probes(records),
         over_time(every_run, runs),
         failures(runs),

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tidesort.schema.catalogue import BACKENDS, Backend, Probe, Transport
+from tidesort.schema.catalogue import BACKENDS, PROBES, Backend, Probe, Transport
 from tidesort.schema.faults import Fault
 from tidesort.schema.links import Links
 
@@ -47,6 +47,11 @@ class Point(BaseModel):
     @property
     def transport(self) -> Transport:
         return BACKENDS[self.backend].transport
+
+    @property
+    def per_node(self) -> bool:
+        """Whether it is a probe with one rank per node."""
+        return self.probe is not None and PROBES[self.probe].per_node
 
     def label(self) -> str:
         """The point in one line, for messages."""

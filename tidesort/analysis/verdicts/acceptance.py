@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from tidesort.analysis.links import surveys
 from tidesort.analysis.verdicts.hosts import Screen, screen
+from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.analysis.verdicts.measures import Measures, ProbeMeasures, measure, measure_probe
 from tidesort.analysis.verdicts.rules import Check, Unshown, apply_rules
 from tidesort.analysis.verdicts.series import Unjudged, probe_series_of, series_of, unjudged_of
@@ -30,11 +32,13 @@ class Acceptance:
     probes: list[ProbeMeasures] = field(default_factory=list)
     shortfall: Shortfall | None = None
     strict: bool = False
+    links: list[SlowLink] = field(default_factory=list)
 
     @property
     def bad_hosts(self) -> list[str]:
         """The hosts that are slow by themselves. A slow node set does not say which is at fault."""
-        return sorted({each.hosts[0] for each in self.hosts.outliers if len(each.hosts) == 1})
+        alone = {each.hosts[0] for each in self.hosts.outliers if len(each.hosts) == 1}
+        return sorted(alone | {link.hosts[0] for link in self.links if link.kind == "node"})
 
     @property
     def exit_status(self) -> int:
@@ -43,7 +47,7 @@ class Acceptance:
             bool(self.measures or self.probes or self.hosts.expected)
             and all(check.holds for check in self.checks)
             and not any(point.fails for point in self.unjudged)
-            and not (self.unshown or self.hosts.outliers or self.hosts.untested)
+            and not (self.unshown or self.hosts.outliers or self.hosts.untested or self.links)
             and not (self.strict and self.shortfall)
         )
         return 0 if holds else 1
@@ -66,6 +70,7 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         probes=probes,
         shortfall=_shortfall(run),
         strict=strict,
+        links=[link for survey in surveys(run.records) for link in slow_links(survey)],
     )
 
 

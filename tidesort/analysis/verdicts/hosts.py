@@ -46,7 +46,8 @@ class Screen:
 def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
     """Name what is both `tolerance` slower than the median, and beyond the spread of the rest."""
     measured = [s for s in (*series_of(run), *probe_series_of(run)) if s.origin == "measured"]
-    compared = [(series, peers) for series in measured for peers in _peers(series)]
+    # The links probe has a verdict of its own, which can name a node in a set.
+    compared = [(s, peers) for s in measured if s.point.probe != "links" for peers in _peers(s)]
     tests = sum(len(peers) for _, peers in compared)
     least_score = -NormalDist().inv_cdf(FALSE_NAMES / max(tests, 1))
     outliers = [each for pair in compared for each in _outliers(*pair, least_score, tolerance)]

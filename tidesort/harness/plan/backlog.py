@@ -58,6 +58,9 @@ class Backlog:
             yield tuple(self._hosts)  # The plan sets it aside.
         if size > len(usable):
             return
+        if point.per_node and point.seed % 2 == 0 and size < len(usable):
+            # These sets straddle those of an odd seed, which would miss a link between two sets.
+            usable = usable[size // 2 :] + usable[: size // 2]
         waiting = [host for host in usable if counts[host] <= index]
         for start in range(0, len(waiting), size):
             chosen = waiting[start : start + size]

@@ -41,6 +41,8 @@ def _most_items(point: Point) -> int:
 
 
 def _scratch_bytes(point: Point) -> int:
+    if point.per_node:
+        return _MIB // 4  # A simulated rank's. A real one's 4 MiB fit in _PROCESS_BYTES.
     if point.probe:
         return _PROBE_BUFFERS + min(point.ranks, 256) * _MIB * PROBES[point.probe].buffer_per_peer
     # An image may hold the first version of the sort, which takes 16 bytes for a short struct.

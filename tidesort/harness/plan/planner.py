@@ -14,7 +14,7 @@ from tidesort.harness.plan.budget import affordable, covered, out_of_reach, rese
 from tidesort.harness.plan.estimates import ModelEstimator, WallEstimator
 from tidesort.harness.plan.jobs import Job, Trial, place
 from tidesort.harness.plan.memory import node_bytes
-from tidesort.harness.plan.points import launches_by_point
+from tidesort.harness.plan.points import fitted_to_screen, launches_by_point
 from tidesort.harness.plan.refusals import Refusal
 from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.faults import Fault
@@ -85,6 +85,12 @@ class Planner:
 
     def points(self) -> list[Point]:
         return list(self._launches)
+
+    def fitted_to_screen(self, points: list[Point], hosts: int) -> list[Point]:
+        """Points that are not the sweep's own were fitted by an earlier run, and stay."""
+        usable = usable_nodes(self.site, self.allocation)
+        fitted = (fitted_to_screen(p, hosts, usable) if p in self._launches else p for p in points)
+        return list(dict.fromkeys(fitted))
 
     def launches_of(self, point: Point) -> int:
         return self._launches.get(point, self.sweep.launches)

@@ -30,11 +30,20 @@ def launches_by_point(sweep: Sweep, site: Site, usable: int) -> dict[Point, int]
                 "Shorten its lists, or split it"
             )
         found[point] = max(launches, found.get(point, 1))
+    if not found:
+        raise InputError(
+            f"links needs 2 nodes or more, and {site.name} allows {usable:,}. "
+            "Ask for more nodes, or give --site or --simulate"
+        )
     return found
 
 
 def _probe_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
-    """`auto` is two full nodes, or the one that there is."""
+    """`auto` is two full nodes, or the one that there is.
+
+    A probe with one rank per node takes the nodes of the probes that are listed with it. Alone, its
+    ranks count nodes, and `auto` is the most that a job may take.
+    """
     unset = (None,)
     scales = sub.nodes or sub.ranks
     lists = product(sub.backends, sub.ranks_per_node or unset, sub.binding or unset, scales)
@@ -49,7 +58,29 @@ def _probe_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
             # A backend that lacks the probe is left out. Alone, it stays, and the driver says why.
             if BACKENDS[backend].transport in PROBES[probe].transports or len(sub.backends) == 1:
                 fields = {"backend": backend, "items_per_rank": 0, "probe": probe}
-                yield Point.model_validate(fields | placed)
+                point = Point.model_validate(fields | placed)
+                if not point.per_node:
+                    yield point
+                elif len(sub.probes) == 1:
+                    nodes = usable if scale == "auto" else _count(scale, site, usable)
+                    yield from _one_rank_per_node(point, nodes, sub)
+                else:
+                    yield from _one_rank_per_node(point, place(point, site).nodes, sub)
+
+
+def _one_rank_per_node(point: Point, nodes: int, sub: SubSweep) -> Iterator[Point]:
+    """A lone node has no links, and so no point."""
+    for seed in sub.seeds if nodes > 1 else ():
+        yield point.model_copy(update={"ranks": nodes, "ranks_per_node": 1, "seed": seed})
+
+
+def fitted_to_screen(point: Point, hosts: int, usable: int) -> Point:
+    """A probe with one rank per node takes fewer nodes than it asks for, if it must.
+
+    Above four hosts it spares a tenth of them, so that it still runs when some are down.
+    """
+    most = max(2, min(usable, hosts if hosts <= 4 else hosts - ceil(hosts / 10)))
+    return point.model_copy(update={"ranks": min(point.ranks, most)}) if point.per_node else point
 
 
 def _sort_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:

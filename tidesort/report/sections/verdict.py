@@ -17,7 +17,7 @@ def verdict(runs: Sequence[Run], limits: Limits | None) -> Section:
     first, last = runs[0], runs[-1]
     documents = {}
     acceptance = accept(last, limits)
-    if limits or acceptance.hosts.outliers or acceptance.hosts.untested:
+    if limits or acceptance.hosts.outliers or acceptance.hosts.untested or acceptance.links:
         documents[last.name] = acceptance_document(acceptance)
     if len(runs) > 1 and (comparison := compare(first, last)).points:
         documents[f"{last.name} against {first.name}"] = comparison_document(comparison)

@@ -10,6 +10,7 @@ from tidesort.analysis.verdicts.rules import Check
 from tidesort.analysis.verdicts.series import label
 from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
+from tidesort.report.verdicts.links import link_cases, link_table, link_tally
 from tidesort.schema.hostlists import fold
 from tidesort.schema.wording import duration, plural, significant
 
@@ -25,6 +26,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     hosts = acceptance.hosts
     unshown = ((str(each.rule), each.subject, each.reason) for each in acceptance.unshown)
     tables = [
+        link_table(acceptance.links),
         text_table("Outlying hosts", _OUTLIER, map(_outlier_row, hosts.outliers)),
         text_table("Hosts never tested", ["host"], ([host] for host in hosts.untested)),
         text_table("Limits that the run cannot show", ["rule", "subject", "reason"], unshown),
@@ -35,6 +37,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         text_table("Probes", _PROBES, map(_probe_row, [] if checks else acceptance.probes)),
     ]
     cases = [
+        *link_cases(acceptance.links),
         *_host_cases(hosts),
         *(Case(f"rule {e.rule}: {e.subject}", "failure", e.reason) for e in acceptance.unshown),
         *map(_check_case, checks),
@@ -48,6 +51,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         cases.append(Case("every point ran", "failure", _shortfall(acceptance.shortfall)))
     data = {
         "bad_hosts": acceptance.bad_hosts,
+        "slow_links": acceptance.links,
         "outliers": hosts.outliers,
         "untested_hosts": hosts.untested,
         "shortfall": acceptance.shortfall,
@@ -81,6 +85,7 @@ def _headline(acceptance: Acceptance) -> str:
         (hosts.compared, "host", " compared with peers"),
     ]
     parts += [plural(count, noun) + rest for count, noun, rest in counts if count]
+    parts += link_tally(acceptance.links)
     if hosts.expected and not hosts.compared:
         parts.append(f"no host compared, which takes {FEWEST_PEERS} that ran one point")
     if not acceptance.measures and not acceptance.probes:

@@ -1,0 +1,106 @@
+"""The links of one machine: a matrix of bandwidth, one of latency, and each node's own rate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tidesort.analysis.links import Survey
+from tidesort.analysis.verdicts.links import SLOW_SHARE, SlowLink
+from tidesort.report import labels
+from tidesort.report.blocks import Chart
+from tidesort.report.plots.canvas import WIDTH, legend
+from tidesort.report.plots.style import GREY, INK, house_style
+from tidesort.schema.wording import significant
+
+_MOST_TICKS = 8
+_MOST_WRITTEN = 6  # Up to so many nodes, each cell shows its value.
+_MOST_NAMED = 8
+_SLOW = "#D55E00"
+
+
+@house_style()
+def links_chart(survey: Survey, slow: Sequence[SlowLink]) -> Chart:
+    figure = Figure(figsize=(WIDTH, 5.6), layout="constrained")
+    axes = figure.subplot_mosaic("BL;NN", height_ratios=(3, 1.5))
+    rates, latencies = np.array(survey.matrix("bandwidth")), np.array(survey.matrix("latency_us"))
+    # In both, dark is slow. The scales start at zero, so that noise does not look like a fault.
+    _matrix(axes["B"], survey, rates, "Bandwidth, MB/s", "cividis")
+    _matrix(axes["L"], survey, latencies, "Latency, us", "cividis_r")
+    place = {host: number for number, host in enumerate(survey.hosts)}
+    pairs = [
+        (place[receiver], place[sender])
+        for link in slow
+        if link.kind == "pair"
+        for (sender, receiver), rate in (
+            (link.hosts + link.others, link.send),
+            (link.others + link.hosts, link.receive),
+        )
+        if rate is not None
+    ]
+    if pairs and len(place) > _MOST_WRITTEN:
+        axes["B"].plot(*zip(*pairs, strict=True), "o", c=_SLOW, mfc="none", ms=9, label="slow pair")
+    _own_rates(axes["N"], survey, {link.hosts[0] for link in slow if link.kind == "node"})
+    figure.suptitle(f"Links between {len(place):,} nodes ({labels.source(survey)})")
+    legend(figure)
+    cell = "a pair" if survey.band == 1 else f"the median between two bands of {survey.band} nodes"
+    caption = (
+        f"The links probe ({labels.source(survey)}). A cell is {cell}; dark is slow, and white was "
+        "not measured. Below is each node's best rate with any partner."
+    )
+    return Chart(f"probe-links-{labels.source_slug(survey)}", caption, figure)
+
+
+def _matrix(panel: Axes, survey: Survey, values: np.ndarray, title: str, colours: str) -> None:
+    """Its axes count nodes, whatever the size of a band."""
+    nodes, edge = len(survey.hosts), len(values) * survey.band - 0.5
+    image = panel.imshow(
+        values, colormaps[colours], vmin=0, extent=(-0.5, edge, edge, -0.5), interpolation="nearest"
+    )
+    panel.figure.colorbar(image, ax=panel, shrink=0.8)
+    panel.set(title=title, xlabel="Receiver", ylabel="Sender")
+    panel.set(xlim=(-0.5, nodes - 0.5), ylim=(nodes - 0.5, -0.5))
+    panel.grid(False)
+    panel.set_xticks(*_ticks(survey), rotation=45, ha="right", rotation_mode="anchor")
+    panel.set_yticks(*_ticks(survey))
+    for (row, column), value in np.ndenumerate(values):
+        if nodes <= _MOST_WRITTEN and value > 0:
+            ink = INK if sum(image.to_rgba(value)[:3]) > 1.5 else "white"
+            text = significant(value)
+            size = min(8, 190 / nodes / len(text))
+            panel.text(column, row, text, c=ink, ha="center", va="center", size=size)
+
+
+def _ticks(survey: Survey) -> tuple[range, list[str]]:
+    step = -(-len(survey.hosts) // _MOST_TICKS)
+    return range(0, len(survey.hosts), step), [_brief(host) for host in survey.hosts[::step]]
+
+
+def _brief(host: str) -> str:
+    return host if host[0].isdigit() else host.partition(".")[0][-16:]
+
+
+def _own_rates(panel: Axes, survey: Survey, slow: set[str]) -> None:
+    hosts, own = survey.hosts, survey.own
+    sent, received = [own[h, "send"] for h in hosts], [own[h, "receive"] for h in hosts]
+    panel.plot(sent, "^", c="#0072B2", mfc="none", label="sending")
+    panel.plot(received, "v", c="#009E73", mfc="none", label="receiving")
+    line = f"{SLOW_SHARE:.0%} of the usual rate"
+    panel.axhline(SLOW_SHARE * survey.usual, c=GREY, ls="--", lw=0.8, label=line)
+    low = sorted((min(sent[at], received[at]), at) for at, h in enumerate(hosts) if h in slow)
+    if low:
+        rates, places = zip(*low, strict=True)
+        panel.plot(places, rates, "s", c=_SLOW, mfc="none", ms=8, label="slow node")
+    named: list[int] = []
+    for rate, at in low:
+        # Names that would overlap are left to the table.
+        if all(abs(at - other) >= len(hosts) / _MOST_NAMED for other in named):
+            named.append(at)
+            shift = (0, 7 if rate < survey.usual / 4 else -13)
+            panel.annotate(
+                _brief(hosts[at]), (at, rate), shift, textcoords="offset points", ha="center"
+            )
+    panel.set(ylabel="Own rate, MB/s", ylim=(0, 1.15 * max(own.values())))
+    panel.set_xticks(*_ticks(survey))

@@ -1,0 +1,43 @@
+"""The section on the links between nodes."""
+
+from collections.abc import Sequence
+
+from tidesort.analysis.links import Survey, surveys
+from tidesort.analysis.verdicts.links import SlowLink, slow_links
+from tidesort.report import labels
+from tidesort.report.blocks import MOST_ROWS, Block, Section, Text
+from tidesort.report.plots.links import links_chart
+from tidesort.report.verdicts.links import link_table, link_tally
+from tidesort.schema.records import Record
+from tidesort.schema.wording import listing, plural, significant
+
+_MOST_MACHINES = 3
+
+
+def links(records: Sequence[Record]) -> Section:
+    blocks: list[Block] = []
+    for survey in surveys(records)[:_MOST_MACHINES]:
+        slow = slow_links(survey)
+        blocks.append(_summary(survey, slow))
+        if slow:
+            blocks.append(link_table(slow).head(MOST_ROWS, "tidesort accept --json has them all"))
+        blocks.append(links_chart(survey, slow))
+    return Section("Links", blocks)
+
+
+def _summary(survey: Survey, slow: Sequence[SlowLink]) -> Text:
+    launches = [launch.links for launch in survey.launches]
+    rounds = plural(max(links.rounds for links in launches), "round")
+    text = (
+        f"Found {listing(link_tally(slow) or ['no slow link'])} among {len(survey.hosts):,} nodes, "
+        f"in {plural(len(launches), 'launch', 'launches')} of {rounds} ({labels.source(survey)}). "
+        f"A node's usual rate is {significant(survey.usual)} MB/s each way."
+    )
+    if len(survey.hosts) == 2:
+        text += " Two nodes have no others to be judged against."
+    if left := sum(links.not_repeated for links in launches):
+        text += (
+            f" Not judged: {plural(left, 'pair')} that ran slowly beside others, as on a congested "
+            "network, and that there was no time to measure alone."
+        )
+    return Text(text, "bad" if slow else "plain")
