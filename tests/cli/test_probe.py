@@ -18,7 +18,7 @@ def test_every_probe_checks_its_data_in_both_libraries(tmp_path):
     done = run(sweep, tmp_path / "right")
     assert done.returncode == 0, done.stderr
     records = read_records(tmp_path / "right")
-    assert len(records) == 2 * len(PROBES) - 1
+    assert len(records) == 2 * len(PROBES.keys() - {"links"}) - 1  # A lone node has no links.
     assert all(record.kind == "probe" and record.samples for record in records)
     latency = next(r for r in records if (r.probe, r.backend) == ("latency", "mpi")).samples
     assert {sample.operation for sample in latency} == {"send", "put", "get"}
@@ -61,6 +61,7 @@ def test_probes_add_up_in_a_folder_that_calibrates(tmp_path):
     [
         ("speed", "'latency', 'bandwidth'"),
         ("rate --ranks 1", "2 ranks or more"),
+        ("links", "links needs 2 nodes or more"),
         ("rate --backend paper", "mpi and shmem"),
         ("rate --inject swap", "only payload"),
     ],

@@ -58,9 +58,8 @@ def test_a_plan_keeps_to_its_budget(budget):
 
 
 def test_auto_fills_the_site():
-    nodes = {
-        p.ranks // 56 for p in Planner(load_sweep("acceptance"), load_site("frontier")).points()
-    }
+    points = Planner(load_sweep("acceptance"), load_site("frontier")).points()
+    nodes = {p.ranks // (p.ranks_per_node or 56) for p in points}
     assert nodes == {2**power for power in range(14)} | {9472}
     assert {p.ranks for p in Planner(load_sweep("local"), Site(cores_per_node=6)).points()} == {
         1,

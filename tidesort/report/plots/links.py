@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,11 +12,12 @@ from tidesort.report import labels
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import WIDTH, legend
 from tidesort.report.plots.style import GREY, INK, house_style
-from tidesort.schema.wording import significant
+from tidesort.schema.hostlists import fold
+from tidesort.schema.wording import plural, significant
 
 _MOST_TICKS = 8
 _MOST_WRITTEN = 6  # Up to so many nodes, each cell shows its value.
-_MOST_NAMED = 8
+_MOST_LABELS = 5
 _SLOW = "#D55E00"
 
 
@@ -26,9 +26,12 @@ def links_chart(survey: Survey, slow: Sequence[SlowLink]) -> Chart:
     figure = Figure(figsize=(WIDTH, 5.6), layout="constrained")
     axes = figure.subplot_mosaic("BL;NN", height_ratios=(3, 1.5))
     rates, latencies = np.array(survey.matrix("bandwidth")), np.array(survey.matrix("latency_us"))
-    # In both, dark is slow. The scales start at zero, so that noise does not look like a fault.
-    _matrix(axes["B"], survey, rates, "Bandwidth, MB/s", "cividis")
-    _matrix(axes["L"], survey, latencies, "Latency, us", "cividis_r")
+    # In both, dark is slow. The scales are wide, so that noise does not look like a fault.
+    longest = max(np.nanmax(latencies), 4 * np.nanmedian(latencies))
+    _matrix(axes["B"], survey, rates, "cividis", np.nanmax(rates))
+    _matrix(axes["L"], survey, latencies, "cividis_r", longest)
+    axes["B"].set_title("Bandwidth, MB/s")
+    axes["L"].set_title("Latency, us")
     place = {host: number for number, host in enumerate(survey.hosts)}
     pairs = [
         (place[receiver], place[sender])
@@ -53,14 +56,14 @@ def links_chart(survey: Survey, slow: Sequence[SlowLink]) -> Chart:
     return Chart(f"probe-links-{labels.source_slug(survey)}", caption, figure)
 
 
-def _matrix(panel: Axes, survey: Survey, values: np.ndarray, title: str, colours: str) -> None:
+def _matrix(panel: Axes, survey: Survey, values: np.ndarray, colours: str, top: float) -> None:
     """Its axes count nodes, whatever the size of a band."""
     nodes, edge = len(survey.hosts), len(values) * survey.band - 0.5
     image = panel.imshow(
-        values, colormaps[colours], vmin=0, extent=(-0.5, edge, edge, -0.5), interpolation="nearest"
+        values, colours, vmin=0, vmax=top, extent=(-0.5, edge, edge, -0.5), interpolation="nearest"
     )
     panel.figure.colorbar(image, ax=panel, shrink=0.8)
-    panel.set(title=title, xlabel="Receiver", ylabel="Sender")
+    panel.set(xlabel="Receiver", ylabel="Sender")
     panel.set(xlim=(-0.5, nodes - 0.5), ylim=(nodes - 0.5, -0.5))
     panel.grid(False)
     panel.set_xticks(*_ticks(survey), rotation=45, ha="right", rotation_mode="anchor")
@@ -89,18 +92,20 @@ def _own_rates(panel: Axes, survey: Survey, slow: set[str]) -> None:
     panel.plot(received, "v", c="#009E73", mfc="none", label="receiving")
     line = f"{SLOW_SHARE:.0%} of the usual rate"
     panel.axhline(SLOW_SHARE * survey.usual, c=GREY, ls="--", lw=0.8, label=line)
-    low = sorted((min(sent[at], received[at]), at) for at, h in enumerate(hosts) if h in slow)
+    low = {at: min(sent[at], received[at]) for at, host in enumerate(hosts) if host in slow}
     if low:
-        rates, places = zip(*low, strict=True)
-        panel.plot(places, rates, "s", c=_SLOW, mfc="none", ms=8, label="slow node")
-    named: list[int] = []
-    for rate, at in low:
-        # Names that would overlap are left to the table.
-        if all(abs(at - other) >= len(hosts) / _MOST_NAMED for other in named):
-            named.append(at)
-            shift = (0, 7 if rate < survey.usual / 4 else -13)
-            panel.annotate(
-                _brief(hosts[at]), (at, rate), shift, textcoords="offset points", ha="center"
-            )
+        panel.plot(list(low), list(low.values()), "s", c=_SLOW, mfc="none", ms=8, label="slow node")
+    # Nodes whose names would overlap share a label.
+    crowds: list[list[int]] = []
+    for at in low:
+        if not crowds or at - crowds[-1][0] >= len(hosts) / _MOST_LABELS:
+            crowds.append([])
+        crowds[-1].append(at)
+    for crowd in crowds:
+        names = fold(_brief(hosts[at]) for at in crowd)
+        text = names if len(names) <= 18 else plural(len(crowd), "node")
+        rate = min(low[at] for at in crowd)
+        shift = (0, 7 if rate < survey.usual / 4 else -13)
+        panel.annotate(text, (crowd[0], rate), shift, textcoords="offset points", ha="center")
     panel.set(ylabel="Own rate, MB/s", ylim=(0, 1.15 * max(own.values())))
     panel.set_xticks(*_ticks(survey))
