@@ -16,6 +16,7 @@ constexpr int kFewRounds = 8;
 // With these limits, a very slow link or a congested network cannot hold the job for long.
 constexpr double kRoundsSeconds = 20;
 constexpr double kAloneSeconds = 20;
+constexpr double kSuspectSeconds = 1.5;  // For each way of one pair.
 constexpr std::size_t kMostAlone = 256;
 constexpr int kNobody = -1;
 
@@ -85,7 +86,10 @@ class LinkSurvey {
   };
 
   std::vector<Turn> run_rounds() {
-    const Effort effort{context_.settings.batches, kRoundsSeconds / (2 * rounds_)};
+    // Below four nodes, each pair runs alone, and there are too few others to show a suspect.
+    const Effort effort = nodes_ < 4
+                              ? Effort{trials_alone(), kSuspectSeconds}
+                              : Effort{context_.settings.batches, kRoundsSeconds / (2 * rounds_)};
     std::vector<Turn> turns;
     for (int round = 0; round < rounds_; ++round) {
       const int partner = partners_in(round, nodes_, context_.settings.seed)[context_.rank()];
@@ -159,9 +163,9 @@ class LinkSurvey {
 
   // A suspect gets more trials than a round gave it, and is cleared by the first good one.
   Reading obey(Order order) {
-    const int trials = kSimulated ? 1 : 4 * context_.settings.batches;
-    return timer_.measure(order.partner, {trials, 1.5, 0.9 * order.usual});
+    return timer_.measure(order.partner, {trials_alone(), kSuspectSeconds, 0.9 * order.usual});
   }
+  [[nodiscard]] int trials_alone() const { return kSimulated ? 1 : 8 * context_.settings.batches; }
 
   [[nodiscard]] std::string own_name() const {
     return scheduler_name(context_.rank()).value_or(context_.world.host);

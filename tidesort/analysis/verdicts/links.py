@@ -63,7 +63,10 @@ def _ends_of(way: Way) -> tuple[End, End]:
 
 
 def _slow_ends(survey: Survey, low: set[End]) -> set[End]:
-    """Of the ends that never reached a good rate, those that their partners do not excuse."""
+    """Of the ends that never reached a good rate, those that were slow with two partners or more.
+
+    A partner that was itself slow with a sound end shows nothing, and does not count.
+    """
     partners: dict[End, set[End]] = defaultdict(set)
     for sender, receiver in map(_ends_of, survey.rates):
         partners[sender].add(receiver)
@@ -71,11 +74,7 @@ def _slow_ends(survey: Survey, low: set[End]) -> set[End]:
     proven = {end for end in low if partners[end] - low}
     # A large launch gives a node many partners, although its record does not list them.
     widely = {host for hosts, links in survey.launches if links.band > 1 for host in hosts}
-    return {
-        end
-        for end in low
-        if end[0] in widely or (len(partners[end]) > 1 and not partners[end] <= proven)
-    }
+    return {end for end in low if end[0] in widely or len(partners[end] - proven) > 1}
 
 
 def _is_slow(survey: Survey, way: Way, low: set[End]) -> bool:

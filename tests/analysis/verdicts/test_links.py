@@ -1,0 +1,195 @@
+"""The verdict on links: from the driver under SimGrid, and from made-up rates."""
+
+import itertools
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
+from support.commands import saved, tidesort
+from support.links import named, own_link, simulated
+from support.loopback_slurm import SITE
+from support.records import record, write
+from support.simulations import PLAIN, simgrid
+
+from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
+from tidesort.report.sections.links import links
+from tidesort.schema.hostlists import fold
+from tidesort.schema.sites import Site
+from tidesort.schema.sweeps import Sweep, load_sweep
+
+USUAL = 1000
+
+
+def hosts(*numbers):
+    return tuple(sorted(f"node{number}" for number in numbers))
+
+
+@simgrid
+def test_three_links_at_half_speed_among_256_are_named_in_a_few_rounds(tmp_path):
+    # On a torus, most pairs of a round slow each other.
+    found = simulated(tmp_path, 256, [0, 200, 201], topology="torus")
+    assert named(found) == {own_link(host) for host in hosts(0, 200, 201)}
+    assert found.links.rounds <= 16
+    assert found.links.names == [f"node{number}" for number in range(256)]
+    assert found.links.send_percent[200] == pytest.approx(50, abs=3)
+    judged = tidesort("accept", write(tmp_path, [found]), "--json", "--bad-hosts", tmp_path / "bad")
+    assert (judged.returncode, (tmp_path / "bad").read_text()) == (1, "node[0,200-201]\n")
+    assert {link["origin"] for link in json.loads(judged.stdout)["slow_links"]} == {"simulated"}
+
+
+@simgrid
+@pytest.mark.parametrize("nodes", [7, 100])
+def test_a_link_between_groups_is_told_from_a_nodes_own(tmp_path, nodes):
+    first = nodes * 2 // 3
+    groups = {"nodes": first, "bandwidth": "0.5 GB/s", "latency": "5 us"}
+    found = simulated(tmp_path, nodes, [1], groups=groups)
+    sides = (hosts(*range(first, nodes)), hosts(0, *range(2, first)))
+    assert named(found) == {own_link("node1"), ("groups", *sides, True, True)}
+    if nodes == 7:
+        assert sum(rate > 0 for row in found.links.bandwidth for rate in row) == 7 * 6
+
+
+@simgrid
+def test_links_checks_its_data(tmp_path):
+    machine = saved(tmp_path / "m.yaml", **PLAIN)
+    done = tidesort("probe", "links", "--simulate", machine, "--nodes", 4, "--inject", "payload")
+    assert (done.returncode, "got wrong data" in done.stderr) == (1, True)
+
+
+@simgrid
+@pytest.mark.large
+def test_a_record_of_10000_nodes_is_small_and_names_the_last(tmp_path):
+    found = simulated(tmp_path, 10_000, [9999])
+    assert named(found) == {own_link("node9999")}
+    assert len(found.line()) < 100_000
+
+
+def launch(names, rate, pairs=None, **changes):
+    """What the driver would record if `rate(sender, receiver)` were so. Slow pairs run alone."""
+    nodes = range(len(names))
+    ways = pairs or itertools.permutations(nodes, 2)
+    rates = {(a, b): rate(names[a], names[b]) for a, b in ways}
+    own = [[0] * len(names), [0] * len(names)]
+    for way, value in rates.items():
+        for end, node in zip(own, way, strict=True):
+            end[node] = max(end[node], round(100 * value / USUAL))
+    band = -(-len(names) // 32) if pairs else 1
+    matrix = [[rates.get((a, b), 0) for b in nodes[::band]] for a in nodes[::band]]
+    fields = {"hosts": ",".join(names), "rounds": 1, "usual": USUAL, "band": band}
+    fields |= {"send_percent": own[0], "receive_percent": own[1]}
+    fields |= {"bandwidth": matrix, "latency_us": matrix}
+    fields["alone"] = [(*way, value) for way, value in rates.items() if value < 0.8 * USUAL]
+    sample = {"operation": "stream", "where": "across nodes", "senders": 1, "buffer": "reused"}
+    probed = {"samples": [sample | {"bytes": 2**20, "value": USUAL}], "unit": "MB/s"}
+    probed |= {"kind": "probe", "probe": "links", "total_s": [], "links": fields | changes}
+    return record(ranks=len(names), items=0, **probed)
+
+
+def halving(is_slow):
+    return lambda sender, receiver: USUAL / (2 if is_slow(sender, receiver) else 1)
+
+
+@settings(max_examples=60)
+@given(st.integers(3, 14), st.integers(2, 14), st.sampled_from(["out", "in", "out in"]), st.data())
+def test_a_screen_names_any_slow_host_whatever_a_job_may_take(count, max_nodes, ways, data):
+    names, ways = hosts(*range(count)), ways.split()
+    bad = data.draw(st.sampled_from(names))
+    planner = planner_for(
+        load_sweep("screen"), Site(**SITE | {"max_nodes": max_nodes, "nodelist": fold(names)})
+    )
+    jobs = whole_plan(planner, manifest_for(planner)).jobs
+    sets = [job.hosts for job in jobs if job.trials[0].point.probe]
+    assert {host for each in sets for host in each} == set(names)
+    assert max(map(len, sets)) <= min(max_nodes, count - (count > 4))
+    rate = halving(lambda a, b: ("out" in ways and a == bad) or ("in" in ways and b == bad))
+    assert named(*(launch(each, rate) for each in sets)) == {own_link(bad, ways)}
+    assert not named(*(launch(each, lambda *_: USUAL) for each in sets))
+
+
+def test_a_resumed_screen_keeps_the_size_of_its_links():
+    site = Site(**SITE | {"max_nodes": 100, "nodelist": "n[1-50]"})
+    first = manifest_for(planner_for(load_sweep("screen"), site))
+    assert {point.ranks for point in first.points if point.probe} == {45}
+    fewer = planner_for(load_sweep("screen"), site.model_copy(update={"exclude": "n[1-3]"}))
+    assert manifest_for(fewer, first.points, first.hosts).points == first.points
+
+
+@pytest.mark.parametrize(
+    ("fields", "nodes"),
+    [
+        ({"probes": "links", "ranks": 5}, [5]),
+        ({"probes": "links", "nodes": "auto"}, [6]),
+        ({"probes": "all", "ranks": 12}, [3]),
+        ({"probes": "all", "ranks": 4}, []),
+    ],
+)
+def test_links_has_one_rank_per_node(fields, nodes):
+    site = Site(**SITE | {"cores_per_node": 4, "max_nodes": 6})
+    points = planner_for(Sweep(**fields), site).points()
+    found = [(point.ranks, point.ranks_per_node) for point in points if point.probe == "links"]
+    assert found == [(count, 1) for count in nodes]
+
+
+def test_two_nodes_can_only_name_their_pair():
+    found = launch(hosts(1, 2), halving(lambda sender, _: sender == "node2"))
+    assert named(found) == {("pair", hosts(1), hosts(2), False, True)}
+
+
+def test_bad_pairs_in_a_chain_are_no_groups():
+    chain = {hosts(1, 2), hosts(2, 3), hosts(3, 4)}
+    found = launch(hosts(*range(8)), halving(lambda *way: tuple(sorted(way)) in chain))
+    assert named(found) == {("pair", (a,), (b,), True, True) for a, b in chain}
+
+
+def test_a_slow_link_between_two_of_many_groups_is_one_finding():
+    names = [f"node{number}" for number in range(256)]
+    ring = [(node, (node + 1) % 256) for node in range(256)]
+    crossing = [(32, 128), (33, 140), (45, 141), (46, 150)]
+    slow = {(names[a], names[b]) for a, b in crossing}
+    found = launch(names, halving(lambda *way: way in slow), ring + crossing)
+    sides = (hosts(128, 140, 141, 150), hosts(32, 33, 45, 46))
+    assert named(found) == {("groups", *sides, False, True)}
+
+
+def test_a_pair_is_no_fault_unless_it_is_slow_alone_in_every_launch():
+    rate = halving(lambda *way: way == hosts(1, 2))
+    names = hosts(*range(6))
+    assert named(launch(names, rate)) == {("pair", hosts(1), hosts(2), True, False)}
+    assert not named(launch(names, rate, alone=[]))
+    assert not named(launch(names, rate), launch(names, lambda *_: USUAL))
+
+
+def test_a_node_just_above_the_line_makes_no_bad_pair():
+    def rate(*way):
+        return 730 if way == hosts(1, 2) else 770 if "node1" in way else USUAL
+
+    assert not named(launch(hosts(*range(6)), rate))
+
+
+def test_hosts_get_the_schedulers_names():
+    found = launch([f"n{n}.cluster" for n in range(4)], halving(lambda a, _: a == "n2.cluster"))
+    pinned = found.model_copy(update={"environment": {"hosts": [f"n{n}" for n in range(4)]}})
+    assert named(pinned) == {own_link("n2", ["out"])}
+
+
+@pytest.mark.parametrize(
+    "changes", [{"hosts": "n[1-3]"}, {"alone": [(0, 4, 1)]}, {"band": 2}, {"groups": [0]}]
+)
+def test_a_record_whose_lists_do_not_fit_is_refused(changes):
+    with pytest.raises(ValidationError, match="do not fit"):
+        launch(hosts(*range(4)), lambda *_: USUAL, **changes)
+
+
+def test_the_section_pools_a_screens_sets():
+    rate = halving(lambda *way: "node9" in way or set(way) == {"node2", "node3"})
+    sets = [[f"node{n}" for n in range(first, first + 8)] for first in (4, 0)]
+    summary, table, chart = links([launch(each, rate) for each in sets]).blocks
+    assert "1 node with a slow link and 1 slow pair among 12 nodes" in summary.text
+    assert [row[:3] for row in table.rows] == [
+        ("a node's own link", "node9", "any node"),
+        ("one pair", "node2", "node3"),
+    ]
+    cells = chart.figure.axes[0].images[0].get_array()
+    assert (cells[9, 4], cells[2, 3], cells[10, 11], cells.mask[0, 11]) == (500, 500, USUAL, True)
