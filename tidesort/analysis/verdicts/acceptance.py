@@ -7,6 +7,7 @@ from tidesort.analysis.verdicts.hosts import Screen, screen
 from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.analysis.verdicts.measures import Measures, ProbeMeasures, measure, measure_probe
 from tidesort.analysis.verdicts.rules import Check, Unshown, apply_rules
+from tidesort.analysis.verdicts.score import Rate, headline_rate
 from tidesort.analysis.verdicts.series import Unjudged, probe_series_of, series_of, unjudged_of
 from tidesort.schema.limits import Limits
 from tidesort.schema.records import Point
@@ -33,6 +34,7 @@ class Acceptance:
     shortfall: Shortfall | None = None
     strict: bool = False
     links: list[SlowLink] = field(default_factory=list)
+    rate: Rate | None = None
 
     @property
     def bad_hosts(self) -> list[str]:
@@ -41,10 +43,14 @@ class Acceptance:
         return sorted(alone | {link.hosts[0] for link in self.links if link.kind == "node"})
 
     @property
+    def shown(self) -> bool:
+        """Whether there is anything to judge. A screen may have no times, and still test hosts."""
+        return bool(self.measures or self.probes or self.hosts.expected)
+
+    @property
     def exit_status(self) -> int:
         holds = (
-            # A screen may have no times, and still show that every host works.
-            bool(self.measures or self.probes or self.hosts.expected)
+            self.shown
             and all(check.holds for check in self.checks)
             and not any(point.fails for point in self.unjudged)
             and not (self.unshown or self.hosts.outliers or self.hosts.untested or self.links)
@@ -71,6 +77,7 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         shortfall=_shortfall(run),
         strict=strict,
         links=[link for survey in surveys(run.records) for link in slow_links(survey)],
+        rate=headline_rate(run, measures),
     )
 
 

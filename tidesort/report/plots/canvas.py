@@ -15,8 +15,6 @@ from tidesort.report.plots.style import BACKEND_COLOURS, BACKEND_MARKERS, INK, O
 
 WIDTH = 7.2  # inches: two columns of a journal
 MOST_PANELS = 12
-# Beyond this ratio between a panel's times, the short ones would vanish on a linear axis.
-WIDE_RANGE = 100
 _AXIS_INCHES = 0.9  # Of a panel's width, what its y axis and its margins take.
 _LETTER_INCHES = 0.068
 _SPARE_MARKERS = "vP*X<>hp"
@@ -73,8 +71,7 @@ def log_y(axes: Axes, label: str) -> None:
     axes.set_ylabel(label)
     if not axes.dataLim.y1 > 0:
         return
-    # A bar starts at zero, and would vanish if that were masked.
-    axes.set_yscale("log", nonpositive="clip" if axes.containers else "mask")
+    axes.set_yscale("log", nonpositive="mask")
     low, high = axes.get_ylim()
     if high / low < 4:
         middle = math.sqrt(low * high)
@@ -85,8 +82,8 @@ def log_y(axes: Axes, label: str) -> None:
     axes.yaxis.set_minor_formatter(NullFormatter())
 
 
-def spans_widely(times: pd.Series) -> bool:
-    return bool(times.max() > WIDE_RANGE * times[times > 0].min())
+def spans_widely(times: pd.Series, ratio: float) -> bool:
+    return bool(times.max() > ratio * times[times > 0].min())
 
 
 def plain(value: float) -> str:

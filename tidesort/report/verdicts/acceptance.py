@@ -11,6 +11,7 @@ from tidesort.analysis.verdicts.series import label
 from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
 from tidesort.report.verdicts.links import link_cases, link_table, link_tally
+from tidesort.report.verdicts.score import rate_text
 from tidesort.schema.hostlists import fold
 from tidesort.schema.wording import duration, plural, significant
 
@@ -52,6 +53,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     data = {
         "bad_hosts": acceptance.bad_hosts,
         "slow_links": acceptance.links,
+        "rate": acceptance.rate,
         "outliers": hosts.outliers,
         "untested_hosts": hosts.untested,
         "shortfall": acceptance.shortfall,
@@ -69,6 +71,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         data=data,
         unjudged=acceptance.unjudged,
         tone="unsure" if acceptance.shortfall and not acceptance.exit_status else None,
+        notes=[rate_text(acceptance.rate)] if acceptance.rate else [],
     )
 
 

@@ -23,6 +23,7 @@ class VerdictDocument:
     tables: list[Table]
     cases: list[Case]
     data: dict[str, Any]
+    notes: Sequence[Text] = ()  # They stand beside the headline.
 
     @classmethod
     def of(
@@ -36,6 +37,7 @@ class VerdictDocument:
         data: dict[str, Any],
         unjudged: Sequence[Unjudged] = (),
         tone: Tone | None = None,
+        notes: Sequence[Text] = (),
     ) -> "VerdictDocument":
         """A headline starts with the verdict and a colon. Points with no time come first."""
         ordered = sorted(unjudged, key=lambda each: not each.fails)
@@ -49,11 +51,12 @@ class VerdictDocument:
             [table for table in (first, *tables) if table.rows],
             [*map(_unjudged_case, unjudged), *cases],
             verdict | data | {"unjudged": ordered},
+            notes,
         )
 
     def short_tables(self) -> list[Table]:
         rest = f"tidesort {self.command} --markdown FILE has them all"
-        return [table.head(60, rest) for table in self.tables]
+        return [table.head(60, rest).filled() for table in self.tables]
 
     def section(self) -> Section:
         return Section(f"tidesort {self.command}", [self.headline, *self.tables])
