@@ -67,6 +67,11 @@ def test_savings_pay_for_what_was_set_aside():
     assert launches[0] < launches[1] == 3 * len(planner.points())
 
 
+def test_the_default_budget_reaches_2000_nodes():
+    nodes = [job.placement.nodes for job in rounds(acceptance(load_sweep("acceptance").budget), 1)]
+    assert (nodes[0], max(nodes)) == (1, 2000)
+
+
 def test_a_plan_names_the_budget_that_reaches_the_whole_machine():
     short = listed(acceptance(50))
     assert max(job.placement.nodes for job in short.jobs) < short.out_of_reach.nodes == 2000
@@ -97,6 +102,6 @@ def test_a_listed_job_that_the_budget_cannot_start_is_warned_of(tmp_path):
         2,
     ]
     files = (saved(tmp_path / "a.yaml", **sweep), "--site", saved(tmp_path / "b.yaml", **site))
-    assert "time limits of the last 2 jobs, on up to 4 nodes" in tidesort("plan", *files).stdout
+    assert "time limits of 2 of the 3 jobs (nodes: 2-4)" in tidesort("plan", *files).stdout
     jobs = json.loads(tidesort("plan", *files, "--json").stdout)["jobs"]
     assert [job["at_risk"] for job in jobs] == [False, True, True]
