@@ -30,7 +30,7 @@ SITE = loopback_slurm.SITE | {"cores_per_node": 1, "max_nodes": 6, "max_jobs": 3
 def test_thousands_of_nodes_get_one_job_alone_and_one_in_a_group(tmp_path):
     site = saved(tmp_path / "s.yaml", **SITE, nodelist="n[0000-2049]", exclude="n0007")
     jobs = json.loads(tidesort("plan", "screen", "--site", site, "--json").stdout)["jobs"]
-    assert Counter(len(job["hosts"]) for job in jobs) == {1: 2049, 4: 513, 6: 2 * 342}
+    assert Counter(len(job["hosts"]) for job in jobs) == {1: 2049, 4: 513, 6: 683}
     for size in (1, 4, 6):
         covered = {host for job in jobs if job["nodes"] == size for host in job["hosts"]}
         assert covered == {f"n{number:04}" for number in range(2050)} - {"n0007"}

@@ -62,7 +62,11 @@ def test_figures_of_a_full_machine_stay_readable(tmp_path, draw):
 
 
 def test_a_tuned_sort_can_be_read_beside_one_30_times_as_slow():
-    records = [record(b, ranks, total=ranks * t) for b, t in (("mpi", 1), ("paper", 30)) for ranks in (2, 64)]
+    records = [
+        record(b, ranks, total=ranks * t)
+        for b, t in (("mpi", 1), ("paper", 30))
+        for ranks in (2, 64)
+    ]
     points = summary(timings([Run(records)]))
     (panel,) = time_by_backend(points).figure.axes
     tuned, baseline = ([bar.get_height() for bar in row] for row in panel.containers)

@@ -2,7 +2,13 @@
 
 import sys
 
-from support.synthetic import false_step_rate, found_rate, screened_rate, step_found_rate, unchanged_statuses
+from support.synthetic import (
+    false_step_rate,
+    found_rate,
+    screened_rate,
+    step_found_rate,
+    unchanged_statuses,
+)
 
 from tidesort.report.blocks import Table
 from tidesort.report.formats.terminal import terminal

@@ -40,15 +40,15 @@ def test_three_links_at_half_speed_among_256_are_named_in_a_few_rounds(tmp_path)
 
 
 @simgrid
-@pytest.mark.parametrize("nodes", [7, 100])
+@pytest.mark.parametrize("nodes", [9, 100])
 def test_a_link_between_groups_is_told_from_a_nodes_own(tmp_path, nodes):
     first = nodes * 2 // 3
     groups = {"nodes": first, "bandwidth": "0.5 GB/s", "latency": "5 us"}
     found = simulated(tmp_path, nodes, [1], groups=groups)
     sides = (hosts(*range(first, nodes)), hosts(0, *range(2, first)))
     assert named(found) == {own_link("node1"), ("groups", *sides, True, True)}
-    if nodes == 7:
-        assert sum(rate > 0 for row in found.links.bandwidth for rate in row) == 7 * 6
+    if nodes == 9:
+        assert sum(rate > 0 for row in found.links.bandwidth for rate in row) == 9 * 8
 
 
 @simgrid
@@ -134,7 +134,7 @@ def test_links_has_one_rank_per_node(fields, nodes):
 
 def test_two_nodes_can_only_name_their_pair():
     found = launch(hosts(1, 2), halving(lambda sender, _: sender == "node2"))
-    assert named(found) == {("pair", hosts(1), hosts(2), False, True)}
+    assert named(found) == {("pair", hosts(2), hosts(1), True, False)}
 
 
 def test_bad_pairs_in_a_chain_are_no_groups():
@@ -149,8 +149,8 @@ def test_a_slow_link_between_two_of_many_groups_is_one_finding():
     crossing = [(32, 128), (33, 140), (45, 141), (46, 150)]
     slow = {(names[a], names[b]) for a, b in crossing}
     found = launch(names, halving(lambda *way: way in slow), ring + crossing)
-    sides = (hosts(128, 140, 141, 150), hosts(32, 33, 45, 46))
-    assert named(found) == {("groups", *sides, False, True)}
+    sides = (hosts(32, 33, 45, 46), hosts(128, 140, 141, 150))
+    assert named(found) == {("groups", *sides, True, False)}
 
 
 def test_a_pair_is_no_fault_unless_it_is_slow_alone_in_every_launch():

@@ -1,7 +1,13 @@
 """How often the verdicts are right. `make verdict-rates` draws many more sweeps."""
 
 import pytest
-from support.synthetic import false_step_rate, found_rate, screened_rate, step_found_rate, unchanged_statuses
+from support.synthetic import (
+    false_step_rate,
+    found_rate,
+    screened_rate,
+    step_found_rate,
+    unchanged_statuses,
+)
 
 
 def test_unchanged_sweeps_pass():

@@ -17,7 +17,9 @@ def scored(folder, times=TIMES, name=SWEEP.name, **changed):
     records = launches(*times, **point.model_dump() | changed, nodes=2000)
     sweep = {"name": name, "launches": len(times)}
     site = SITE.model_dump(mode="json")
-    return accept(read_run(save(folder / "run", records, [records[0].point], sweep=sweep, site=site))).rate
+    return accept(
+        read_run(save(folder / "run", records, [records[0].point], sweep=sweep, site=site))
+    ).rate
 
 
 def test_the_built_in_sweep_can_run_on_the_whole_site_and_keeps_the_rules(tmp_path):

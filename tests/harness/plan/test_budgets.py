@@ -90,7 +90,7 @@ def test_acceptance_on_2000_nodes_fits_one_screen(budget):
         f"Largest job on big: {max(j.placement.nodes for j in plan.jobs):,} nodes"
     )
     covered = len({trial.point for job in plan.jobs for trial in job.trials})
-    assert any(line.startswith(f"Points covered: {covered} of 96") for line in lines[:3])
+    assert any(line.startswith(f"Points covered: {covered} of 97") for line in lines[:3])
     assert any(line.startswith("Warning") for line in lines) == (budget < 50_000)
 
 

@@ -53,7 +53,7 @@ def test_large_points_get_fewer_repetitions():
 def test_a_plan_keeps_to_its_budget(budget):
     made = plan(load_sweep("acceptance"), load_site("frontier"), budget)
     assert 0 < made.node_hours <= budget * (1 + 1e-9)
-    order = [(job.launch_index, job.placement.ranks) for job in made.jobs]
+    order = [(job.launch_index, job.placement.nodes, job.placement.ranks) for job in made.jobs]
     assert order == sorted(order)
 
 

@@ -27,8 +27,8 @@ class SlowLink:
     kind: Kind
     hosts: tuple[str, ...]
     others: tuple[str, ...]
-    send: float | None  # From `hosts`. A direction that is not slow has none.
-    receive: float | None
+    send: float | None  # From `hosts`, which are the senders of a path that is slow one way.
+    receive: float | None  # A direction that is not slow has none.
     usual: float
     origin: Origin
 
@@ -100,6 +100,8 @@ def _between(
     near, far = set(hosts), set(others)
     both = (_from_to(near, far, slow), _from_to(far, near, slow))
     send, receive = (median(slow[way] for way in ways) if ways else None for ways in both)
+    if send is None:
+        near, far, send, receive = far, near, receive, None
     sides = (tuple(sorted(near)), tuple(sorted(far)))
     return SlowLink(kind, *sides, send, receive, survey.usual, survey.origin)
 

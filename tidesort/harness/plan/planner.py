@@ -157,7 +157,8 @@ class Planner:
             else:
                 wanted.append(alone.model_copy(update={"launch_index": index, "hosts": [*hosts]}))
         if budget is not None and self.sweep.reserve_largest:
-            firsts = [job for job in wanted if not job.launch_index]
+            # A job of one rank per node is cheap at any size, and is not what the reserve is for.
+            firsts = [j for j in wanted if not j.launch_index and not j.trials[0].point.per_node]
             reserve_for_largest(firsts, budget, self._step_s)
             plan.out_of_reach = out_of_reach(firsts, self._step_s)
         wanted.sort(
@@ -169,7 +170,7 @@ class Planner:
         )
         self._pack(wanted, inf if budget is None else budget, plan)
         # One launch of every job comes before any job's next, which spreads them over the run.
-        plan.jobs.sort(key=lambda job: (job.launch_index, job.placement.ranks))
+        plan.jobs.sort(key=lambda job: (job.launch_index, job.placement.nodes, job.placement.ranks))
         self._finish(plan.jobs)
         return plan
 

@@ -54,7 +54,9 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
             # A foot under the axis shows the colour of a bar that is too short to see.
             feet = places - width / 2, places + width / 2
             below = offset_copy(panel.transData, figure, y=-2, units="points")
-            panel.hlines(0 * places, *feet, look["color"], linewidth=3, transform=below, clip_on=False)
+            panel.hlines(
+                0 * places, *feet, look["color"], linewidth=3, transform=below, clip_on=False
+            )
             panel.bar_label(bars, [*map(_label, rows(own))], rotation=90, padding=2, size=6.5)
         panel.set_xticks(range(len(ranks)), [f"{number:,}" for number in ranks])
         panel.margins(y=0.35)

@@ -46,8 +46,12 @@ def _opening(plan: PlanListing, site: str) -> Iterator[str]:
 
 def _table(jobs: list[PlannedJob]) -> Table:
     alike = defaultdict(list)
-    for job in sorted(jobs, key=lambda job: (job.nodes, job.ranks)):
-        alike[job.nodes, job.ranks, "/".join(filter(None, [job.partition, job.qos]))].append(job)
+    ordered = sorted(jobs, key=lambda job: (job.nodes, job.ranks))
+    fullest = {job.nodes: job.ranks for job in ordered}
+    for job in ordered:
+        # A job with one rank per node shares the row of the full jobs on as many nodes.
+        ranks = fullest[job.nodes] if job.points[0].per_node else job.ranks
+        alike[job.nodes, ranks, "/".join(filter(None, [job.partition, job.qos]))].append(job)
     queues = any(queue for *_, queue in alike)
     rows = [
         (
