@@ -35,7 +35,7 @@ class Links(BaseModel):
     @model_validator(mode="after")
     def _fits_its_hosts(self) -> "Links":
         nodes = len(self.names)
-        by_node = (self.send_percent, self.receive_percent, self.groups or self.names)
+        by_node = (self.send_percent, self.receive_percent, self.groups or self.send_percent)
         by_band = (self.bandwidth, self.latency_us, *self.bandwidth, *self.latency_us)
         if (
             any(len(values) != nodes for values in by_node)

@@ -1,4 +1,4 @@
-"""Prints the rates in docs/diagnosis.md, and exits 1 if one misses its target: `make link-rates`."""
+"""Prints the rates in docs/diagnosis.md, and exits 1 if a target is missed: `make link-rates`."""
 
 import random
 import sys
