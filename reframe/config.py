@@ -2,11 +2,9 @@
 
 import os
 
-from reframe.utility.osext import change_dir
-
 from tidesort.harness.launch.reframe_process import configuration
+from tidesort.harness.launch.reframe_sites import in_the_users_folder
 from tidesort.harness.preparation import load_site
 
-# ReFrame loads this file from its own folder, and a relative path is from the user's.
-with change_dir(os.environ.get("PWD", ".")):
+with in_the_users_folder():
     site_configuration = configuration(load_site(os.environ.get("TIDESORT_SITE", "local")))

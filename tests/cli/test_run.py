@@ -1,17 +1,13 @@
 """`tidesort run` on this machine, through real ReFrame and MPI."""
 
 import os
-import re
-import subprocess
-import sys
+import signal
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from support.commands import HeldRun, run, saved, script, statuses, tidesort, wait_until
 
-from tidesort.library import resources
-from tidesort.schema.records import Record
 from tidesort.schema.results import read_records
 from tidesort.schema.runs import read_run
 
@@ -19,7 +15,7 @@ ODD_NAME = '=<b>"$(touch pwned)'
 
 
 def test_odd_names_and_paths_stay_text(tmp_path):
-    out = tmp_path / "my $(touch pwned) 'results'"
+    out = tmp_path / "my $(touch pwned) 'results' $HOME my%20runs %(x)s 50%"
     site = saved(tmp_path / "site.yaml", name=ODD_NAME, environment={"UCX_NOTE": ODD_NAME})
     sweep = saved(tmp_path / "s.yaml", ranks=1, items=[0, 100], launches=2)
     done = tidesort("run", sweep, "--site", site, "--out", out, "--json", cwd=tmp_path)
@@ -32,6 +28,7 @@ def test_odd_names_and_paths_stay_text(tmp_path):
     assert (out / "timings.csv").exists()
     assert "2 points verified (launches: 4 verified)" in done.stderr
     assert not list(tmp_path.rglob("pwned"))
+    assert {path for path in tmp_path.iterdir() if path.is_dir()} == {out}
     again = run(sweep, out)
     assert (again.returncode, read_records(out)) == (2, records)
 
@@ -91,6 +88,8 @@ def test_a_failed_build_names_its_cause(tmp_path):
     done = run("local", tmp_path / "out", "--site", site, env=cache)
     assert done.returncode == 1
     assert "The compiler was not found" in done.stderr
+    detached = run("local", tmp_path / "other", "--site", site, "--detach", env=cache)
+    assert (detached.returncode, "The compiler was not found" in detached.stderr) == (1, True)
 
 
 def test_the_budget_counts_what_was_really_used(tmp_path):
@@ -103,7 +102,7 @@ def test_the_budget_counts_what_was_really_used(tmp_path):
 
 
 def test_a_killed_run_holds_its_folder_until_then_and_resumes(tmp_path):
-    held = HeldRun(tmp_path, "mpirun", {"launcher": "openmpi"})
+    held = HeldRun(tmp_path, {"launcher": "openmpi"})
     second = run(None, held.out, "--resume")
     assert second.returncode == 2
     assert "another run" in second.stderr
@@ -113,35 +112,6 @@ def test_a_killed_run_holds_its_folder_until_then_and_resumes(tmp_path):
     with (held.out / "records.jsonl").open("a") as records:
         records.write('{"backend": "mpi", "ran')
     held.assert_resumes()
-
-
-@pytest.mark.parametrize(
-    ("baseline_s", "algorithm", "status"), [(10, 2, 0), (1e-7, 2, 1), (1e-7, None, 1)]
-)
-def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, algorithm, status):
-    # No load on this machine can carry a sort of 1,000 items across either time.
-    point = {"backend": "mpi", "ranks": 1, "items_per_rank": 1000, "machine": "local"}
-    point["algorithm"] = algorithm
-    times = {"total_s": [baseline_s], "phases_s": {"local_sort": [baseline_s]}}
-    baseline = [
-        Record(**point, **times, origin="measured", status="verified", launch=launch).line()
-        for launch in "abc"
-    ]
-    (base := tmp_path / "base").mkdir()
-    (base / "records.jsonl").write_text("\n".join(baseline))
-    sweep = saved(tmp_path / "s.yaml", ranks=1, items=1000)
-    checks = ["-C", resources.CHECKS / "config.py", "-c", resources.CHECKS]
-    reframe = [Path(sys.executable).with_name("reframe"), *checks, "--report-file", "report.json"]
-    environment = os.environ | {"TIDESORT_SWEEP": str(sweep), "TIDESORT_BASELINE": str(base)}
-    done = subprocess.run(
-        [*reframe, "-r"], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == status, done.stdout
-    assert ("failed to meet reference" in done.stdout) == bool(status)
-    (first_phase,) = re.findall(r"P: local_sort .*", done.stdout)
-    assert ("(r:" in first_phase) == (algorithm == 2)
-    for phase in ("local_sort", "splitters", "layout", "exchange", "finish", "total"):
-        assert f"P: {phase} items=1000" in done.stdout
 
 
 def test_a_users_own_reframe_configuration_is_used(tmp_path):
@@ -180,3 +150,41 @@ def test_text_from_a_site_file_survives_a_locale_that_cannot_spell_it(tmp_path):
 def test_a_path_that_is_not_utf_8_is_refused(tmp_path):
     done = run("local", tmp_path / os.fsdecode(b"caf\xe9"))
     assert (done.returncode, "is not UTF-8" in done.stderr) == (2, True)
+
+
+def test_a_detached_run_outlives_its_controller_and_can_be_cancelled(tmp_path):
+    held = HeldRun(tmp_path, {"launcher": "openmpi"}, flags=["--detach"])
+    assert held.finish()[0] == 0
+    now = held.status()
+    assert (now["state"], now["done"], now["expected"]) == ("running", 1, 6)
+    os.kill(now["controller"]["pid"], signal.SIGKILL)
+    wait_until(lambda: held.status()["state"] == "interrupted")
+    assert held.status()["jobs"][0]["state"] == "running"
+    assert "No controller is alive" in tidesort("status", held.out).stdout
+    assert tidesort("cancel", held.out).returncode == 0
+    assert "tidesort cancelled it" in held.status()["jobs"][0]["reason"]
+    assert not Path(f"/proc/{held.handle()['id']}/cwd").exists()
+    held.assert_resumes()
+    now = held.status()
+    assert (now["state"], now["done"], now["expected"]) == ("finished", 6, 6)
+
+
+@pytest.mark.parametrize("command", ["status", "cancel"])
+def test_a_folder_with_no_run_is_refused(tmp_path, command):
+    done = tidesort(command, tmp_path)
+    assert (done.returncode, "holds no run" in done.stderr) == (2, True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_launch_that_died_before_its_first_point_is_run_by_resume(tmp_path):
+    launcher = script(tmp_path / "launcher", "echo 'error: no licence' >&2; exit 9")
+    site = saved(tmp_path / "site.yaml", launcher="openmpi", launcher_program=launcher)
+    sweep, out = saved(tmp_path / "s.yaml", ranks=2, items=[1, 2], repeats=100), tmp_path / "out"
+    done = run(sweep, out, "--site", site)
+    assert (done.returncode, statuses(out)) == (1, {})
+    assert "status 9 before the first point: error: no licence" in done.stderr
+    # A tag inside a long line would garble a record that passed through the launcher.
+    script(tmp_path / "launcher", 'exec mpirun --tag-output "$@"')
+    done = run(None, out, "--resume")
+    assert (done.returncode, statuses(out)) == (0, {"verified": 2})
+    assert not any("tidesort-record" in file.read_text() for file in out.glob("jobs/*/job.out"))

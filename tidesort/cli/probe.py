@@ -83,7 +83,7 @@ def _show(records: list[Record], out: Path | None, as_json: bool) -> None:
     from tidesort.report.sections.links import links
     from tidesort.report.sections.network import probes
 
-    survey = links(records).blocks
+    survey = links(records, in_full=True).blocks
     for block in survey or probes(records, in_full=True).blocks:
         if isinstance(block, Text) and survey and not as_json:
             print(terminal(block), end="\n\n")

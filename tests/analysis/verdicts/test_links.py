@@ -185,7 +185,7 @@ def test_a_record_whose_lists_do_not_fit_is_refused(changes):
 def test_the_section_pools_a_screens_sets():
     rate = halving(lambda *way: "node9" in way or set(way) == {"node2", "node3"})
     sets = [[f"node{n}" for n in range(first, first + 8)] for first in (4, 0)]
-    summary, table, chart = links([launch(each, rate) for each in sets]).blocks
+    summary, table, chart = links([launch(each, rate) for each in sets], in_full=True).blocks
     assert "1 node with a slow link and 1 slow pair among 12 nodes" in summary.text
     assert [row[:3] for row in table.rows] == [
         ("a node's own link", "node9", "any node"),

@@ -1,14 +1,13 @@
 """A plan: points packed into jobs, and the points set aside with their reasons."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import cycle, islice
 from math import ceil, inf
 from typing import Any
 from zlib import crc32
 
-from tidesort.harness.plan import injection, refusals
+from tidesort.harness.plan import injection, refusals, steps
 from tidesort.harness.plan.backlog import Backlog, PendingLaunch
 from tidesort.harness.plan.budget import affordable, covered, out_of_reach, reserve_for_largest
 from tidesort.harness.plan.estimates import ModelEstimator, WallEstimator
@@ -197,14 +196,19 @@ class Planner:
                 filling[key] = alone.with_trials([trial])
                 plan.jobs.append(filling[key])
 
-    def next_round(self, listed: Plan, pending: list[PendingLaunch], left: float | None) -> Plan:
+    def next_round(
+        self, listed: Plan, pending: list[PendingLaunch], left: float | None, may_wait: bool = False
+    ) -> Plan:
         """The jobs to submit now, all within `left`. With none, every pending point is set aside.
 
         `listed` is the plan of the whole run. Its jobs go first, so that only what they leave of
-        the budget pays for the points that it set aside.
+        the budget pays for the points that it set aside. While other jobs may yet save some of
+        their time, the run `may_wait` for that, and cuts no job short.
         """
         if left is None:
             return self.plan(pending)
+        if may_wait:
+            return Plan(covered(self._still_to_run(listed, pending), left))
         if jobs := affordable(self._still_to_run(listed, pending), left, self._step_s):
             return Plan(jobs)
         rest = replace(self, sweep=self.sweep.model_copy(update={"reserve_largest": False}))
@@ -213,6 +217,16 @@ class Planner:
             return Plan(jobs)
         points = (trial.point for job in plan.jobs for trial in job.trials)
         return Plan([], plan.set_aside | dict.fromkeys(points, refusals.NO_TIME_LEFT))
+
+    def side_by_side(self, jobs: list[Job]) -> list[Job]:
+        """A screen's launches as the steps of a few large jobs. Other sweeps' jobs stay apart."""
+        if not self.sweep.screen:
+            return jobs
+        joined = steps.join(jobs, usable_nodes(self.site, self.allocation))
+        for job in (job for job in joined if job.steps):
+            self._in_a_partition(job)
+            job.time_limit_s = min(job.time_limit_s, *(step.time_limit_s for step in job.steps))
+        return joined
 
     def _still_to_run(self, listed: Plan, pending: list[PendingLaunch]) -> list[Job]:
         waiting, trial_of, jobs = set(pending), cache(self.trial), []
@@ -267,18 +281,18 @@ class Planner:
         return job
 
     def _alone(self, trial: Trial) -> Job:
-        """A job of one point, in the first partition that takes its nodes and its time limit.
-
-        If none allows that long, it goes to the one that allows the longest.
-        """
         placement = place(trial.point, self.site)
         seconds = self.estimator.start_s(placement) + trial.estimate_s
         job = Job(trials=[trial], placement=placement, machine=self.site.name, estimate_s=seconds)
+        return self._in_a_partition(job)
+
+    def _in_a_partition(self, job: Job) -> Job:
+        """The first that takes its nodes and its time limit, or else the longest."""
         needed = self._time_needed(job)
         job.partition = max(
             _partitions(self.site, self.allocation),
             key=lambda each: (
-                not each or each.takes(placement.nodes),
+                not each or each.takes(job.placement.nodes),
                 min(needed, self._max_time(each)),
             ),
         )
@@ -294,10 +308,7 @@ class Planner:
         return 60 if self.site.queues(self.allocation) else 1
 
     def _finish(self, jobs: list[Job]) -> None:
-        # Before Slurm 23.02 a job gets every node that it lists, so jobs take the nodes in turn.
-        hosts: Iterator[str] = cycle(self.site.hosts() if self.site.queues(self.allocation) else [])
         for job in jobs:
-            job.hosts = job.hosts or list(islice(hosts, job.placement.nodes))
             job.time_limit_s = self._time_limit(job)
 
     def _time_limit(self, job: Job) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tidesort.analysis.links import Survey, surveys
 from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.report import labels
-from tidesort.report.blocks import MOST_ROWS, Block, Section, Text
+from tidesort.report.blocks import Block, Section, Text
 from tidesort.report.plots.links import links_chart
 from tidesort.report.verdicts.links import link_table, link_tally
 from tidesort.schema.records import Record
@@ -14,13 +14,14 @@ from tidesort.schema.wording import listing, plural, significant
 _MOST_MACHINES = 3
 
 
-def links(records: Sequence[Record]) -> Section:
+def links(records: Sequence[Record], in_full: bool = False) -> Section:
+    """`in_full` adds the table of slow links, which a page has among its findings."""
     blocks: list[Block] = []
     for survey in surveys(records)[:_MOST_MACHINES]:
         slow = slow_links(survey)
         blocks.append(_summary(survey, slow))
-        if slow:
-            blocks.append(link_table(slow).head(MOST_ROWS, "tidesort accept --json has them all"))
+        if slow and in_full:
+            blocks.append(link_table(slow))
         blocks.append(links_chart(survey, slow))
     return Section("Links", blocks)
 

@@ -32,10 +32,12 @@ def link_table(links: Sequence[SlowLink]) -> Table:
 
 
 def link_cases(links: Sequence[SlowLink]) -> list[Case]:
-    return [
-        Case(f"link from {hosts} to {to}", "failure", f"{cause}, {way}: {share} of the usual rate")
-        for cause, hosts, to, way, _, share, _ in map(_row, links)
-    ]
+    cases = []
+    for link in links:
+        _, hosts, to, way, _, share, origin = _row(link)
+        name = f"the link between {hosts} and {to}" if link.others else f"the link of {hosts}"
+        cases.append(Case(name, "failure", f"{way} at {share} of the usual rate ({origin})"))
+    return cases
 
 
 def _row(link: SlowLink) -> tuple[str, ...]:
