@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 from support.synthetic import launches, nights, probed, record, save, sweep
 
+from tidesort.analysis.frame import timings
 from tidesort.cli import main
+from tidesort.report.formats.markdown import markdown
+from tidesort.report.page import report_sections
+from tidesort.schema.runs import read_run
 
 
 @pytest.fixture
@@ -193,3 +197,16 @@ def test_the_document_to_sign(tidesort, tmp_path):
     facts = ["| Date | 2025-03-04T05:06:07Z |", "tidesort 0.0.9;", "| Nodes | 7 ", digest]
     for words in (*facts, "### Rules", "| max_time_s | 2.00 s | 1.00 s |", "| signature |"):
         assert words in text
+
+
+def test_failed_nodes_are_listed_and_fail_nothing(tidesort, tmp_path):
+    lost = record(status="failed", failed_nodes=["n2", "n3"], reason="NODE_FAIL")
+    save(tmp_path / "run", [lost, record()], [lost.point])
+    code, output = tidesort("accept", "run", "--json")
+    said = json.loads(output)
+    assert (code, said["failed_nodes"], said["bad_hosts"]) == (0, ["n2", "n3"], [])
+    assert said["headline"].endswith("1 attempt lost to the failure of n[2-3].")
+    sections = report_sections([run := read_run(tmp_path / "run")], timings([run]), None)
+    text = "".join(map(markdown, sections))
+    assert "| 1 attempt lost to the failure of n\\[2-3\\]. | Failures" in text
+    assert "| run | lost with n\\[2-3\\] |" in text

@@ -24,13 +24,13 @@ from tidesort.report.formats.markdown import markdown
 from tidesort.report.plots.backends import time_by_backend
 from tidesort.report.plots.phases import time_by_phase
 from tidesort.report.plots.weak import weak_scaling
+from tidesort.report.sections.history import over_time
 from tidesort.report.sections.verdict import opening
+from tidesort.report.tables.timings import speedup_table
 from tidesort.schema.limits import limits_text, read_limits
 from tidesort.schema.machines import load_machine
 from tidesort.schema.runs import Run, read_run, read_runs
 from tidesort.schema.wording import times
-from tidesort.report.tables.timings import speedup_table
-from tidesort.report.sections.history import over_time
 
 MACHINE = '=<b>"$(x)$_'
 

@@ -57,7 +57,7 @@ class Where(FileModel):
     binding: Literal["default"] | Binding | None = None
     combine: Literal["default"] | Combine | None = None
     balance: Literal["default"] | bool | None = None
-    probe: Literal["default"] | Probe | None = None
+    probe: Probe | None = None
     operation: str | None = None
     bytes: Annotated[Count, Field(ge=1)] | None = None  # Of a probe's message.
 
@@ -71,7 +71,7 @@ class Where(FileModel):
 
     @model_validator(mode="after")
     def _names_its_probe(self) -> "Where":
-        if (self.operation or self.bytes) and self.probe in (None, "default"):
+        if (self.operation or self.bytes) and not self.probe:
             raise ValueError("operation and bytes are a probe's. Add probe, or write item_bytes")
         return self
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from tidesort.report import labels
 from tidesort.report.blocks import MOST_ROWS, Block, Listing, Section, Table
+from tidesort.schema.hostlists import fold
+from tidesort.schema.records import Record
 from tidesort.schema.runs import BAD, Run
 
 TITLE = "Failures and skipped points"
@@ -17,9 +19,10 @@ def failures(runs: Sequence[Run]) -> Section:
     cells = []
     logs: dict[Path, str] = {}
     for run in reversed(runs):
-        for record in (r for status in BAD for r in run.records if r.status == status):
+        bad = [record for status in BAD for record in run.records if record.status == status]
+        for record in (*bad, *run.lost_attempts):
             point = f"{record.label()} ({labels.source(record)})"
-            cells.append([run.name, record.status, point, record.reason or ""])
+            cells.append([run.name, _status(record), point, record.reason or ""])
             if record.log and len(logs) < MOST_LOGS:
                 logs.setdefault(run.folder / record.log, _log_end(run.folder, record.log))
         for states in (["missing"], ["skipped", "verified"]):
@@ -32,6 +35,12 @@ def failures(runs: Sequence[Run]) -> Section:
     blocks: list[Block] = [table.head(MOST_ROWS, "records.jsonl has every record")]
     blocks += [Listing(f"{path.parent.name}/{path.name}", end) for path, end in logs.items()]
     return Section(TITLE, blocks)
+
+
+def _status(record: Record) -> str:
+    if record.failed_nodes is None:
+        return record.status
+    return f"lost with {fold(record.failed_nodes) or 'a node'}"
 
 
 def _log_end(folder: Path, log: str) -> str:

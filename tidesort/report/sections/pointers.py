@@ -11,7 +11,7 @@ from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report import labels
 from tidesort.report.blocks import Section, Text
 from tidesort.report.sections import failures, history, performance, traces
-from tidesort.report.verdicts.acceptance import acceptance_document
+from tidesort.report.verdicts.acceptance import acceptance_document, lost_text
 from tidesort.report.verdicts.trend import describe
 from tidesort.schema.records import PHASES
 from tidesort.schema.runs import BAD, Run
@@ -36,6 +36,8 @@ def to_look_at(
         if found := runs[-1].in_state(state):
             example = f"{found[0].point.label()}: {found[0].reason}"[:300].rstrip(". ")
             yield f"{plural(len(found), 'point')} {state}, such as {example}.", failures.TITLE
+    if acceptance.lost:
+        yield f"{lost_text(acceptance)}.", failures.TITLE
     if acceptance.shown:
         cases = acceptance_document(replace(acceptance, unjudged=[])).cases
         for case in [case for case in cases if case.status == "failure"][:_MOST]:
