@@ -24,6 +24,7 @@ from tidesort.schema.sites import Partition, Site
 from tidesort.schema.sweeps import Sweep
 
 PROBE_BATCH_S = 2
+SIMULATED_PROBE_RANK_S = 0.02  # Simulated ranks run one after another.
 POINT_S = 120  # Repetitions are cut to fit this.
 # A point times out at its estimate times SLACK, plus GRACE_S.
 SLACK = 3
@@ -107,7 +108,8 @@ class Planner:
         """Without `repeats`, a large point gets fewer than the sweep asks for."""
         placement = place(point, self.site)
         tasks_per_core = placement.ranks_per_node * point.threads / self.site.cores_per_node
-        once = PROBE_BATCH_S if point.probe else self.estimator.sort_s(point, placement)
+        probing = PROBE_BATCH_S + SIMULATED_PROBE_RANK_S * point.ranks * placement.simulated
+        once = probing if point.probe else self.estimator.sort_s(point, placement)
         once *= max(1, tasks_per_core)
         # A second simulated sort would take exactly the same time.
         asked = 1 if placement.simulated else self.sweep.repeats
