@@ -72,7 +72,8 @@ def test_under_pbs_the_nodes_are_the_allocations(tmp_path, monkeypatch, launcher
     monkeypatch.setenv("PBS_NODEFILE", str(tmp_path / "nodes"))
     planner = planner_for(load_sweep("screen"), site)
     plan = whole_plan(planner, manifest_for(planner))
-    (job,) = plan.jobs
+    links, job = sorted(plan.jobs, key=lambda job: len(job.steps))
+    assert (links.trials[0].point.probe, links.hosts) == ("links", ["a", "b"])
     assert [step.hosts for step in job.steps] == [["a"], ["b"]]
     assert list(plan.set_aside.values()) == ["needs 4 nodes, and the screen has 2"]
     assert tuple(launchers.command(job.steps[0], site, pinned=True)[-2:]) == options

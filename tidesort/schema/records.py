@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tidesort.schema.catalogue import BACKENDS, Backend, Probe, Transport
+from tidesort.schema.catalogue import BACKENDS, PROBES, Backend, Probe, Transport
 from tidesort.schema.faults import Fault
+from tidesort.schema.links import Links
 
 Phase = Literal["local_sort", "splitters", "layout", "exchange", "finish"]
 Origin = Literal["measured", "simulated", "modelled", "published"]
@@ -46,6 +47,11 @@ class Point(BaseModel):
     @property
     def transport(self) -> Transport:
         return BACKENDS[self.backend].transport
+
+    @property
+    def per_node(self) -> bool:
+        """Whether it is a probe with one rank per node."""
+        return self.probe is not None and PROBES[self.probe].per_node
 
     def label(self) -> str:
         """The point in one line, for messages."""
@@ -107,6 +113,7 @@ class Record(Point):
     counts: dict[str, int] = {}
     unit: str | None = None
     samples: list[Sample] | None = None
+    links: Links | None = None
     environment: dict[str, Any] = {}
     # The tuned sort's version; none is 1. Versions divide their work among the phases differently.
     algorithm: int | None = Field(default=None, ge=1)

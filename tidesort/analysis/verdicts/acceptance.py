@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from tidesort.analysis.links import surveys
 from tidesort.analysis.verdicts.hosts import Screen, screen
+from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.analysis.verdicts.measures import Measures, ProbeMeasures, measure, measure_probe
 from tidesort.analysis.verdicts.rules import Check, Unshown, apply_rules
 from tidesort.analysis.verdicts.score import Rate, headline_rate
@@ -33,12 +35,14 @@ class Acceptance:
     lost: list[Record] = field(default_factory=list)
     shortfall: Shortfall | None = None
     strict: bool = False
+    links: list[SlowLink] = field(default_factory=list)
     rate: Rate | None = None
 
     @property
     def bad_hosts(self) -> list[str]:
         """The hosts that are slow by themselves. A slow node set does not say which is at fault."""
-        return sorted({each.hosts[0] for each in self.hosts.outliers if len(each.hosts) == 1})
+        alone = {each.hosts[0] for each in self.hosts.outliers if len(each.hosts) == 1}
+        return sorted(alone | {link.hosts[0] for link in self.links if link.kind == "node"})
 
     @property
     def shown(self) -> bool:
@@ -55,7 +59,7 @@ class Acceptance:
             self.shown
             and all(check.holds for check in self.checks)
             and not any(point.fails for point in self.unjudged)
-            and not (self.unshown or self.hosts.outliers or self.hosts.untested)
+            and not (self.unshown or self.hosts.outliers or self.hosts.untested or self.links)
             and not (self.strict and self.shortfall)
         )
         return 0 if holds else 1
@@ -79,6 +83,7 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         lost=run.lost_attempts,
         shortfall=_shortfall(run),
         strict=strict,
+        links=[link for survey in surveys(run.records) for link in slow_links(survey)],
         rate=headline_rate(run, measures),
     )
 

@@ -13,7 +13,7 @@ from tidesort.harness.plan.budget import affordable, covered, out_of_reach, rese
 from tidesort.harness.plan.estimates import ModelEstimator, WallEstimator
 from tidesort.harness.plan.jobs import Job, Trial, place
 from tidesort.harness.plan.memory import node_bytes
-from tidesort.harness.plan.points import launches_by_point
+from tidesort.harness.plan.points import fitted_to_screen, launches_by_point
 from tidesort.harness.plan.refusals import Refusal
 from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.faults import Fault
@@ -24,6 +24,7 @@ from tidesort.schema.sites import Partition, Site
 from tidesort.schema.sweeps import Sweep
 
 PROBE_BATCH_S = 2
+SIMULATED_PROBE_RANK_S = 0.02  # Simulated ranks run one after another.
 POINT_S = 120  # Repetitions are cut to fit this.
 # A point times out at its estimate times SLACK, plus GRACE_S.
 SLACK = 3
@@ -85,6 +86,12 @@ class Planner:
     def points(self) -> list[Point]:
         return list(self._launches)
 
+    def fitted_to_screen(self, points: list[Point], hosts: int) -> list[Point]:
+        """Points that are not the sweep's own were fitted by an earlier run, and stay."""
+        usable = usable_nodes(self.site, self.allocation)
+        fitted = (fitted_to_screen(p, hosts, usable) if p in self._launches else p for p in points)
+        return list(dict.fromkeys(fitted))
+
     def launches_of(self, point: Point) -> int:
         return self._launches.get(point, self.sweep.launches)
 
@@ -101,7 +108,8 @@ class Planner:
         """Without `repeats`, a large point gets fewer than the sweep asks for."""
         placement = place(point, self.site)
         tasks_per_core = placement.ranks_per_node * point.threads / self.site.cores_per_node
-        once = PROBE_BATCH_S if point.probe else self.estimator.sort_s(point, placement)
+        probing = PROBE_BATCH_S + SIMULATED_PROBE_RANK_S * point.ranks * placement.simulated
+        once = probing if point.probe else self.estimator.sort_s(point, placement)
         once *= max(1, tasks_per_core)
         # A second simulated sort would take exactly the same time.
         asked = 1 if placement.simulated else self.sweep.repeats
@@ -150,7 +158,8 @@ class Planner:
             else:
                 wanted.append(alone.model_copy(update={"launch_index": index, "hosts": [*hosts]}))
         if budget is not None and self.sweep.reserve_largest:
-            firsts = [job for job in wanted if not job.launch_index]
+            # A job of one rank per node is cheap at any size, and is not what the reserve is for.
+            firsts = [j for j in wanted if not j.launch_index and not j.trials[0].point.per_node]
             reserve_for_largest(firsts, budget, self._step_s)
             plan.out_of_reach = out_of_reach(firsts, self._step_s)
         wanted.sort(
@@ -162,7 +171,7 @@ class Planner:
         )
         self._pack(wanted, inf if budget is None else budget, plan)
         # One launch of every job comes before any job's next, which spreads them over the run.
-        plan.jobs.sort(key=lambda job: (job.launch_index, job.placement.ranks))
+        plan.jobs.sort(key=lambda job: (job.launch_index, job.placement.nodes, job.placement.ranks))
         self._finish(plan.jobs)
         return plan
 
