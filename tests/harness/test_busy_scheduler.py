@@ -12,6 +12,7 @@ from tidesort.schema.results import read_records
 pytestmark = pytest.mark.cluster
 
 NO_CANCEL = {"scancel": "touch $here/cancelled"}
+NO_SCANCEL = {"scancel": "echo 'Unable to contact slurm controller' >&2; exit 1"}
 
 
 def test_a_refused_job_gives_slurms_reason_and_runs_once_the_site_is_fixed(tmp_path, cluster):
@@ -32,13 +33,15 @@ def test_a_full_queue_and_an_unanswered_submission_cost_no_job(tmp_path, cluster
         touch $here/first; real "$@" >/dev/null
         echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1
     elif [ ! -e $here/second ] || [ "$(squeue -h | wc -l)" -ge 2 ]; then
-        touch $here/second; echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1
+        touch $here/second; yes "sbatch: The tape archive is temporarily closed." | head -30 >&2
+        printf 'sbatch: error: %s\\n' QOSMaxSubmitJobPerUserLimit 'Job refused' >&2; exit 1
     fi"""
     done = cluster.sweep(tmp_path, wrappers=NO_CANCEL | {"sbatch": sbatch}, launches=3)
     assert done.returncode == 0, done.stderr
-    assert "will be submitted again: sbatch failed: sbatch: error: QOSMaxSubmit" in done.stderr
+    assert re.search("will be submitted again: sbatch failed: .*QOSMaxSubmit", done.stderr)
     assert statuses(tmp_path / "out") == {"verified": 3}
     assert len(list(tmp_path.glob("out/jobs/*"))) == 3
+    assert len(list(tmp_path.glob("out/reframe/*"))) <= 3
     assert not (tmp_path / "cancelled").exists()
 
 
@@ -57,6 +60,28 @@ def test_a_job_waits_for_drained_nodes_while_squeue_and_sacct_fail(tmp_path, clu
     wait_until(lambda: now()["state"] == "finished")
     assert statuses(out) == {"verified": 1}
     assert not (tmp_path / "cancelled").exists()
+
+
+@pytest.mark.long
+def test_a_job_is_followed_under_another_name_and_whatever_logname_says(tmp_path, cluster):
+    site = saved(tmp_path / "t.yaml", **SITE, scheduler_options=["--job-name=x", "--begin=now+12"])
+    sweep = saved(tmp_path / "s.yaml", nodes=1, items=100)
+    flags = ["--site", site, "--out", tmp_path / "out", "--no-report"]
+    done = cluster.tidesort("run", sweep, *flags, LOGNAME="daemon", USER="daemon")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.long
+def test_resume_adopts_a_job_that_an_earlier_cancel_did_not_reach(tmp_path, cluster):
+    out, site = tmp_path / "out", {"scheduler_options": "--hold"}
+    assert cluster.sweep(tmp_path, "--detach", site=site, wrappers=NO_SCANCEL).returncode == 0
+    (job,) = cluster.jobs()
+    path = cluster.path_with(tmp_path, NO_SCANCEL)
+    assert cluster.tidesort("cancel", out, PATH=path).returncode == 1
+    assert cluster.tidesort("run", "--resume", "--detach", "--out", out).returncode == 0
+    cluster.ask("scontrol", "release", job)
+    wait_until(lambda: statuses(out) == {"verified": 1} if (out / "records.jsonl").exists() else 0)
+    assert [record.environment["job_id"] for record in read_records(out)] == [job]
 
 
 def test_a_job_on_another_cluster_is_followed_there(tmp_path, cluster):

@@ -3,6 +3,7 @@
 import os
 import signal
 from collections import Counter
+from functools import partial
 
 import pytest
 from support.cluster import SITE
@@ -12,6 +13,8 @@ from tidesort.schema.results import read_records
 from tidesort.schema.runs import read_run
 
 pytestmark = pytest.mark.cluster
+
+URGENT = ["--partition=urgent", "--nodes=4", "--exclusive", "--output=/dev/null", "--wrap=true"]
 
 
 def test_ctrl_c_cancels_our_jobs(tmp_path, cluster):
@@ -81,9 +84,8 @@ def test_cancel_ends_a_run_from_another_login_node(tmp_path, cluster):
 def test_a_job_that_slurm_ends_is_left_for_resume(tmp_path, cluster, cause, words):
     held = HeldRun(tmp_path, SITE, cluster)
     job = held.handle()["id"]
-    urgent = ["--partition=urgent", "--nodes=4", "--exclusive", "--output=/dev/null", "--wrap=true"]
     actions = {
-        "PREEMPTED": ["sbatch", *urgent],
+        "PREEMPTED": ["sbatch", *URGENT],
         "CANCELLED": ["scancel", job],
         "TIMEOUT": ["scontrol", "update", f"JobId={job}", "EndTime=now+1"],
     }
@@ -94,6 +96,18 @@ def test_a_job_that_slurm_ends_is_left_for_resume(tmp_path, cluster, cause, word
     assert words in said.partition("cut short")[2]
     assert statuses(held.out) == {"verified": 4}
     held.assert_resumes()
+
+
+@pytest.mark.long
+def test_a_preemption_with_a_grace_time_is_no_crash(tmp_path, cluster, request):
+    grace = partial(cluster.ask, "scontrol", "update", "PartitionName=batch")
+    grace("GraceTime=60")
+    request.addfinalizer(lambda: grace("GraceTime=0"))
+    held = HeldRun(tmp_path, SITE, cluster)
+    cluster.ask("sbatch", *URGENT)
+    exit_status, said = held.finish()
+    assert (exit_status, "pre-empted" in said) == (1, True), said
+    assert statuses(held.out) == {"verified": 4}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What a job's folder says about its points, however the job ends and wherever it is cut."""
 
 import json
+import time
 
 import pytest
 from hypothesis import given
@@ -64,6 +65,23 @@ def test_the_ending_says_whose_fault_it_was(
     if records:
         assert records[-1].failed_nodes == (["n2"] if cause == "node failure" else None)
         assert bool(records[-1].note) == (bool(log) and lines == 6)
+
+
+@pytest.mark.parametrize("cause", ["stopped", "gone", "stalled", "node failure"])
+def test_a_wrong_result_stands_however_its_job_ends(tmp_path, cause):
+    wrong = "record " + json.dumps({"status": "wrong", "reason": "an item is lost"})
+    (record,) = ended(tmp_path, ["start 0", wrong], None, cause).new_records()
+    assert record.status == "wrong"
+
+
+def test_a_hang_after_the_last_point_is_seen_before_the_time_limit(tmp_path, monkeypatch):
+    (job := planned()[2]).write(tmp_path)
+    (tmp_path / "driver.out").write_text(marks(WHOLE[:5]))
+    (output := JobOutput(job, tmp_path)).refresh()
+    assert not output.stalled
+    later = time.monotonic() + job.time_limit_s - 30
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    assert output.stalled
 
 
 @given(cut=st.integers(0, len(marks(WHOLE))))

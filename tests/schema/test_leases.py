@@ -21,6 +21,7 @@ def test_a_holder_on_another_host_is_alive_while_it_renews(tmp_path):
         move_to_another_host(tmp_path)
         with pytest.raises(InputError, match="on far"), leases.leased(tmp_path, 0):
             pass
+        (tmp_path / ".lease-1").write_text(Process.of(os.getpid()).model_dump_json())
     assert leases.holder(tmp_path) is None
 
 
@@ -41,3 +42,11 @@ def test_of_many_that_take_over_at_once_one_wins(tmp_path):
     with ExitStack() as stack, ThreadPoolExecutor(8) as pool:
         tries = [pool.submit(stack.enter_context, leases.leased(tmp_path, 0)) for _ in range(8)]
         assert sum(each.exception() is None for each in tries) == 1
+
+
+def test_a_holder_that_wakes_up_does_not_take_a_later_lease_for_its_own(tmp_path):
+    with leases.leased(tmp_path, 0) as old:
+        move_to_another_host(tmp_path)  # As if others had come and gone, and used its number again.
+        with pytest.raises(leases.LeaseLost):
+            old.check()
+    assert len(list(tmp_path.glob(".lease-*"))) == 1

@@ -8,8 +8,10 @@ from statistics import median, median_high
 from typing import Literal, NamedTuple
 
 from tidesort.schema import hostlists
+from tidesort.schema.limits import LINK_TOLERANCE
 from tidesort.schema.links import Links
 from tidesort.schema.records import Origin, Record
+from tidesort.schema.runs import short_name
 
 Way = tuple[str, str]  # A sender and a receiver.
 End = tuple[str, Literal["send", "receive"]]  # One direction of a node's own link.
@@ -20,6 +22,20 @@ _MOST_BANDS = 64
 class Launch(NamedTuple):
     hosts: list[str]
     links: Links
+    seed: int
+
+    def own(self) -> Iterator[tuple[End, float]]:
+        links = self.links
+        for host, out, back in zip(
+            self.hosts, links.send_percent, links.receive_percent, strict=True
+        ):
+            yield (host, "send"), links.usual * out / 100
+            yield (host, "receive"), links.usual * back / 100
+
+    def rates(self) -> dict[Way, float]:
+        """Of the pairs that its record keeps one by one. A cell is the best of a pair's trials."""
+        whole = self.cells(self.links.bandwidth) if self.links.band == 1 else ()
+        return dict(self.ways_alone()) | dict(whole)
 
     def ways_alone(self) -> Iterator[tuple[Way, float]]:
         """Below four nodes a round has one pair, so every pair ran alone."""
@@ -37,11 +53,22 @@ class Launch(NamedTuple):
 
 @dataclass(frozen=True)
 class Survey:
-    """Other work can only slow a transfer, so a rate is the best of all launches."""
+    """Repeats of a launch count by their upper median, so that no single one decides.
+
+    Launches with other nodes or pairs give a node other partners, so of those the best counts.
+    """
 
     origin: Origin
     machine: str
     launches: list[Launch]
+    slow_share: float  # Below this share of the usual rate, a link is slow.
+
+    @cached_property
+    def _repeats(self) -> list[list[Launch]]:
+        found = defaultdict(list)
+        for launch in self.launches:
+            found[launch.seed, tuple(launch.hosts)].append(launch)
+        return list(found.values())
 
     @cached_property
     def hosts(self) -> list[str]:
@@ -54,12 +81,10 @@ class Survey:
     def own(self) -> dict[End, float]:
         """Each node's best rate each way, with any partner."""
         best: dict[End, float] = defaultdict(float)
-        for hosts, links in self.launches:
-            for host, out, back in zip(
-                hosts, links.send_percent, links.receive_percent, strict=True
-            ):
-                best[host, "send"] = max(best[host, "send"], links.usual * out / 100)
-                best[host, "receive"] = max(best[host, "receive"], links.usual * back / 100)
+        for repeats in self._repeats:
+            own = [dict(launch.own()) for launch in repeats]
+            for end in own[0]:
+                best[end] = max(best[end], median_high(each[end] for each in own))
         return dict(best)
 
     @cached_property
@@ -70,11 +95,22 @@ class Survey:
     def rates(self) -> dict[Way, float]:
         """Of all the pairs that a record keeps one by one."""
         best: dict[Way, float] = {}
-        for launch in self.launches:
-            whole = launch.cells(launch.links.bandwidth) if launch.links.band == 1 else ()
-            for way, rate in (*whole, *launch.ways_alone()):
-                best[way] = max(best.get(way, 0), rate)
+        for repeats in self._repeats:
+            kept = [(launch.links, launch.rates()) for launch in repeats]
+            for way in {way for _, rates in kept for way in rates}:
+                # A launch that had time for all its suspects found any other pair sound.
+                seen = (
+                    rates.get(way, links.usual)
+                    for links, rates in kept
+                    if way in rates or not links.not_repeated
+                )
+                best[way] = max(best.get(way, 0), median_high(seen))
         return best
+
+    @property
+    def not_judged(self) -> int:
+        """Pairs that were slow beside others, and that no launch had time to measure alone."""
+        return sum(min(each.links.not_repeated for each in repeats) for repeats in self._repeats)
 
     @cached_property
     def band(self) -> int:
@@ -97,13 +133,11 @@ class Survey:
         return matrix
 
 
-def surveys(records: Iterable[Record]) -> list[Survey]:
+def surveys(records: Iterable[Record], tolerance: float = LINK_TOLERANCE) -> list[Survey]:
     launches: dict[tuple[Origin, str], list[Launch]] = defaultdict(list)
     for record in records:
         if record.is_probed and record.links:
-            # A scheduler often knows `n01.cluster` as `n01`.
-            listed = set(record.hosts)
-            names = ((name, name.partition(".")[0]) for name in record.links.names)
-            hosts = [short if short in listed else name for name, short in names]
-            launches[record.origin, record.machine].append(Launch(hosts, record.links))
-    return [Survey(*source, found) for source, found in launches.items()]
+            listed = {short_name(host): host for host in record.hosts}
+            hosts = [listed.get(short_name(name), name) for name in record.links.names]
+            launches[record.origin, record.machine].append(Launch(hosts, record.links, record.seed))
+    return [Survey(*source, found, 1 - tolerance) for source, found in launches.items()]

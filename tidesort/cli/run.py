@@ -18,8 +18,10 @@ from tidesort.schema import folders, results
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.sweeps import load_sweep
 
-# A run that is estimated above this many node-hours needs a budget.
+# A run that is estimated above this many node-hours needs a budget. A screen's cost follows from
+# the size of the machine, so it may instead take this much of each node.
 UNASKED_NODE_HOURS = 100
+UNASKED_SCREEN_HOURS = 2 / 60
 
 
 def command(
@@ -62,6 +64,9 @@ def command(
     planner = planner_for(what, where, fault)
     points = stored.points if stored and not sweep else planner.points()
     points = options.selected(points, backends, max_ranks)
+    if stored:
+        # A stored run's links stay as they were planned, for the nodes and the sweep of that day.
+        points = [p for p in points if not p.per_node] + [p for p in stored.points if p.per_node]
     manifest = manifest_for(planner, points, stored.hosts if stored else None)
     if stored:
         _check_same(stored, manifest)
@@ -73,7 +78,8 @@ def command(
 
     blocked = nodes.survey(where).blocked if dry_run and where.nodelist and not what.screen else []
     plan = whole_plan(planner, manifest, blocked)
-    if not dry_run and what.budget is None and plan.node_hours > UNASKED_NODE_HOURS:
+    unasked = max(UNASKED_NODE_HOURS, UNASKED_SCREEN_HOURS * len(manifest.hosts or ()))
+    if not dry_run and what.budget is None and plan.node_hours > unasked:
         raise InputError(
             f"this sweep would use about {plan.node_hours:,.0f} node-hours. "
             "Look at tidesort plan, then give --budget NODE_HOURS"
@@ -112,7 +118,7 @@ def _latest_folder(sweep: str | None) -> Path:
 
 def _check_same(stored: Manifest, asked: Manifest) -> None:
     for name, before, now in (
-        ("other points", set(stored.points), set(asked.points)),
+        ("other points", *({p for p in run.points if not p.per_node} for run in (stored, asked))),
         (f"the site {stored.site.name!r}", stored.site.name, asked.site.name),
         ("another builder", stored.site.made_by, asked.site.made_by),
         ("another image", stored.site.image.file, asked.site.image.file),

@@ -1,8 +1,9 @@
 """The reasons for which a run cancels one of its jobs. Each needs an answer from the scheduler."""
 
 import re
+from collections.abc import Callable
 
-from tidesort.harness.launch import nodes
+from tidesort.harness.launch.nodes import Survey
 from tidesort.harness.launch.schedulers.interface import Cause, JobState
 from tidesort.harness.losses import Losses
 from tidesort.harness.plan.jobs import Job
@@ -17,7 +18,9 @@ def because(reason: str, cause: Cause = "stopped") -> JobState:
     return JobState("ended", f"{reason}, so tidesort cancelled it", cause)
 
 
-def why_cancel(job: TrackedJob, manifest: Manifest, losses: Losses) -> JobState | None:
+def why_cancel(
+    job: TrackedJob, manifest: Manifest, losses: Losses, survey: Callable[[], Survey]
+) -> JobState | None:
     output, state = job.output, job.state
     if job.handle and job.handle.cancelled:
         return job.handle.cancelled  # It is still there, so the command must have failed.
@@ -27,23 +30,20 @@ def why_cancel(job: TrackedJob, manifest: Manifest, losses: Losses) -> JobState 
         return None
     if (most := manifest.sweep.max_wait) and job.waited("queue") > most:
         reason = f"it was still in the queue after max_wait, {format_duration(most)}"
-        if taken := _taken_nodes(output.job, manifest):
+        if taken := _taken_nodes(output.job, survey()) if output.job.steps else []:
             losses.nodes |= dict.fromkeys(taken, f"its job did not start: {because(reason).reason}")
         return because(reason, "withdrawn" if taken else "stopped")
     if output.job.hosts and _WAITS_FOR_A_NODE.search(state.reason):
-        down = nodes.survey(manifest.site).down
+        down = survey().down
         lost = [host for host in output.job.hosts if host in down]
-        up = sum(host not in down for host in manifest.hosts or manifest.site.hosts())
-        if lost and up >= output.launches[0].job.placement.nodes:
+        up = {*(manifest.hosts or manifest.site.hosts())} - {*down, *losses.nodes}
+        if lost and len(up) >= output.launches[0].job.placement.nodes:
             return because(f"{some(lost)} went out of service", "withdrawn")
     return None
 
 
-def _taken_nodes(job: Job, manifest: Manifest) -> list[str]:
+def _taken_nodes(job: Job, found: Survey) -> list[str]:
     """Of a job of steps, the nodes that hold up the others, which can then go on without them."""
-    if not job.steps:
-        return []
-    found = nodes.survey(manifest.site)
     blocked = {*found.busy, *found.blocked}
     taken = [host for host in job.hosts if host in blocked]
     return taken if len(taken) < len(job.hosts) else []

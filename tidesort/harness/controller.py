@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from math import inf
 
 from tidesort.harness import status
 from tidesort.harness.cancels import because, why_cancel
 from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import JobOutput
-from tidesort.harness.launch.nodes import queues
+from tidesort.harness.launch.nodes import queues, survey
 from tidesort.harness.launch.reframe_process import Batch, ReframeProcess
 from tidesort.harness.losses import Losses
 from tidesort.harness.plan import injection
@@ -57,7 +58,7 @@ class Controller:
         self._losses = Losses(self._sweep.screen)
         self._rounds = Rounds(self.planner, self.manifest, self._losses)
         self._submitters: dict[JobOutput, ReframeProcess] = {}
-        self._refused: list[TrackedJob] = []  # Kept for `status` until the next attempt.
+        self._refused: dict[TrackedJob, ReframeProcess] = {}  # For `status`, until the next try.
         self._submissions = Backoff(2, 300)
         self._refused_since = inf
         self._may_submit = True
@@ -76,7 +77,9 @@ class Controller:
     @property
     def is_under_way(self) -> bool:
         """Whether the build is done, and a job is in the queue or waits for a place there."""
-        submitted = (job.id and job.ours for job in self.tracker.open)
+        submitted = (
+            job.id and (job.ours or job.state.state == "unknown") for job in self.tracker.open
+        )
         return any(submitted) or bool(self._refused)
 
     def recover(self) -> None:
@@ -105,8 +108,10 @@ class Controller:
         self.folder.lease.check()
         submitting = {out for out, process in self._submitters.items() if not process.wait(0)}
         if self._look(submitting):
+            found = cache(partial(survey, self._site))  # One query serves all the jobs.
             for job in self.tracker.open:
-                if why := why_cancel(job, self.manifest, self._losses):
+                job.drop_earlier_cancel()
+                if why := why_cancel(job, self.manifest, self._losses, found):
                     self.tracker.cancel(job, why)
         self._close_ended()
         if (self.folder.path / CANCEL).exists():
@@ -162,7 +167,7 @@ class Controller:
                 reason = f"its job was still refused after max_wait: {output.ending.reason}"
             else:
                 self._tell(job, "will be submitted again", output.ending.reason)
-                self._refused.append(job)
+                self._refused[job] = process
         elif job.id:
             self._submissions.reset()  # A place in the queue has come free.
             self._refused_since = inf
@@ -182,7 +187,10 @@ class Controller:
     def _submit(self) -> None:
         for job in self._refused:
             self._remove(job)
-        self._refused = []
+        for process in set(self._refused.values()):
+            process.remove_if_unused()
+        self._refused = {}
+        self.tracker.cancel_strays(self.outputs)
         plan = self._rounds.next(self._run(), self.outputs)
         self._skip(plan.set_aside)
         if plan.jobs:

@@ -40,7 +40,9 @@ def manifest_for(
         (site.without_excluded(screened or []) or nodes.to_screen(site)) if sweep.screen else None
     )
     if names:
-        points, once = (planner.fitted_to_screen(each, len(names)) for each in (points, once))
+        points, once = (
+            planner.fitted_to_screen(each, len(names), bool(screened)) for each in (points, once)
+        )
     return Manifest(
         sweep=sweep, site=site, inject=planner.fault, points=points, once=once or None, hosts=names
     )

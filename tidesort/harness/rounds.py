@@ -99,7 +99,9 @@ class Rounds:
         )
         taken = {host for job in queued for host in job.hosts}
         free_first = sorted(offered, key=lambda host: host in taken)
-        hosts.assign(jobs, free_first, list(dict.fromkeys([*blocked, *failed])))
+        # If a job cannot do without, a node that failed and is back beats one that is down.
+        back = [host for host in failed if host not in blocked]
+        hosts.assign(jobs, free_first, [*back, *blocked])
         hosts.avoid(jobs, failed)
 
 

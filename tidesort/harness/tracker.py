@@ -51,6 +51,7 @@ class TrackedJob:
     ours: bool = False  # This process submitted it, or has seen it in the queue.
     handle: Handle | None = None
     state: JobState = _SUBMITTING
+    cancelling: bool = False  # This process has asked the scheduler to cancel it.
     _since: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -70,6 +71,12 @@ class TrackedJob:
         """The seconds since the first call for `what`."""
         return time.monotonic() - self._since.setdefault(what, time.monotonic())
 
+    def drop_earlier_cancel(self) -> None:
+        """A job that outlived an earlier controller's cancel is adopted like any other."""
+        alive = self.state.state in ("queued", "running") and not self.state.releasing
+        if alive and self.handle and self.handle.cancelled and not self.cancelling:
+            self.keep(cancelled=None)
+
     def keep(self, **changes: object) -> None:
         """Changes the handle. On a full disk the job must still be followed, and cancelled."""
         assert self.handle
@@ -86,6 +93,8 @@ class Tracker:
         self.open = [TrackedJob(output) for output in outputs if not output.ending]
         self._queries = Backoff(1, 30) if site.scheduler != "local" else Backoff(0, 0)
         self._seen: object = None
+        self._surveys = Backoff(1, 10)  # After a failure to ask which nodes are down.
+        self._found_strays: set[JobOutput] = set()
 
     def look(self, submitting: Collection[JobOutput] = (), now: bool = False) -> bool:
         """Brings the jobs up to date, and says whether it asked the scheduler. It writes nothing.
@@ -108,6 +117,8 @@ class Tracker:
         known = {job: job.handle for job in self.open if job.handle and job.handle.id}
         for job, state in zip(known, schedulers.states(list(known.values())), strict=True):
             job.state = state
+            if state.new_name:
+                job.handle = known[job].model_copy(update={"name": state.new_name})
             job.ours |= state.state in ("queued", "running")
             job.output.refresh()
             if state.state != "running":
@@ -142,6 +153,7 @@ class Tracker:
         """The reason is stored first, so whoever closes the job can say that tidesort ended it."""
         if not job.handle or job.state.state == "ended" or job.state.releasing or job.output.ended:
             return
+        job.cancelling = True
         if not job.handle.cancelled:
             job.keep(cancelled=why)
         if job.handle.id:
@@ -152,12 +164,14 @@ class Tracker:
 
     def cancel_strays(self, outputs: Iterable[JobOutput]) -> None:
         """A submission that got no answer may reach the queue after it was given up."""
-        for output in (o for o in outputs if o.ending and o.ending.reason.endswith(_STRAY)):
+        strays = {o for o in outputs if o.ending and o.ending.reason.endswith(_STRAY)}
+        for output in strays - self._found_strays:
             with suppress(SchedulerError):
                 if handle := Handle.read(output.folder):
                     scheduler = SCHEDULERS[handle.scheduler]
                     if found := scheduler.find(handle):
                         scheduler.cancel(handle.model_copy(update={"id": found}))
+                        self._found_strays.add(output)
 
     def close_ended(self, hurry: bool = False) -> list[TrackedJob]:
         """In a `hurry`, it does not wait for the scheduler to free the nodes."""
@@ -192,21 +206,25 @@ class Tracker:
             return output.end("exit", "it completed")
         if cancelled and state.cause != "node failure":
             state = cancelled
-        try:
-            failed = self._failed_nodes(job) if state.cause not in ("stopped", "withdrawn") else []
-        except SchedulerError:
-            if job.waited("nodes") < SILENCE_S and not hurry:
-                return None
-            failed = []
+        failed = self._failed_nodes(job) if state.cause not in ("stopped", "withdrawn") else []
+        if failed is None and job.waited("nodes") < SILENCE_S and not hurry:
+            return None
         if failed:
             return output.end("node failure", f"{some(failed)} failed", failed)
         return output.end(state.cause, state.reason)
 
-    def _failed_nodes(self, job: TrackedJob) -> list[str]:
+    def _failed_nodes(self, job: TrackedJob) -> list[str] | None:
+        """None while the scheduler does not answer."""
         output = job.output
         if self._site.scheduler == "local":
             return []
+        if not self._surveys.is_over():
+            return None
         named = [node for each in output.launches for node in each.marks.lost_nodes()]
         held = output.job.hosts or output.marks.nodes()
         clusters = job.handle.clusters if job.handle else ""
-        return sorted({*named, *nodes.failed_among(held, self._site, clusters)})
+        try:
+            return sorted({*named, *nodes.failed_among(held, self._site, clusters)})
+        except SchedulerError:
+            self._surveys.start()
+            return None

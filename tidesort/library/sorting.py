@@ -1,4 +1,4 @@
-"""One collective sort: in the caller's own memory where it can be, or else packed or by an order."""
+"""One collective sort: in the caller's own memory if it can be, or else packed or by an order."""
 
 from itertools import accumulate
 

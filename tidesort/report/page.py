@@ -41,7 +41,7 @@ def report_sections(
         performance.backends(points),
         performance.beside_blue_waters(points, published),
         traces(runs),
-        links(runs[-1].records),
+        links(runs[-1].records, limits=limits),
         network.probes(records),
         failures(runs),
         environment(runs),

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import prod
 
 from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetParseError
@@ -65,3 +65,8 @@ def _as_slurm(brackets: re.Match[str]) -> str:
         return f"{span[1]}-{min(last, 10**width - 1):0{width}}{rest}"
 
     return ":[" + re.sub(r"(\d+)-(\d+)", cut, brackets[1]) + "]:"
+
+
+def some_hosts(hosts: Sequence[str]) -> str:
+    """The first few, for a headline."""
+    return fold(hosts[:8]) + " and others" * (len(hosts) > 8)

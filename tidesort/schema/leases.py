@@ -28,9 +28,16 @@ class LeaseLost(TidesortError):
 class Lease:
     def __init__(self, file: Path) -> None:
         self._file = file
+        self._owner = file.read_bytes()
+
+    def is_held(self) -> bool:
+        """Numbers start again once a folder has no lease, so the file must still name us."""
+        with suppress(FileNotFoundError):
+            return self._file.read_bytes() == self._owner
+        return False
 
     def check(self) -> None:
-        if not self._file.exists():
+        if not self.is_held():
             raise LeaseLost(f"another run has taken over {self._file.parent}")
 
     def renew_until(self, released: threading.Event) -> None:
@@ -82,7 +89,8 @@ def leased(folder: Path, wait_s: float) -> Iterator[Lease]:
         yield lease
     finally:
         released.set()
-        file.unlink(missing_ok=True)
+        if lease.is_held():
+            file.unlink(missing_ok=True)
 
 
 def _acquire(folder: Path, deadline: float) -> Path:

@@ -13,6 +13,7 @@ from tidesort.schema.records import Binding, Combine, Input, Origin
 from tidesort.schema.yamlfile import MAX_BYTES, FileModel, load
 
 HOST_TOLERANCE = 0.1
+LINK_TOLERANCE = 0.25  # A link with half of its lanes is well past it.
 
 
 def parse_share(value: object) -> float:
@@ -103,12 +104,20 @@ class Rule(FileModel):
 class Limits(FileModel):
     format: Literal[1] = 1
     host_tolerance: Share = HOST_TOLERANCE
+    link_tolerance: Share = LINK_TOLERANCE
     limits: tuple[Rule, ...] = ()
+
+    @field_validator("link_tolerance")
+    @classmethod
+    def _can_be_judged(cls, share: float) -> float:
+        if share < 0.2:
+            raise ValueError("the probe checks only links that are over 20% slow. Give 20% or more")
+        return share
 
 
 def read_limits(file: Path) -> Limits:
     limits = load(file, Limits)
-    if not limits.limits and "host_tolerance" not in limits.model_fields_set:
+    if not limits.limits and not {"host_tolerance", "link_tolerance"} & limits.model_fields_set:
         raise InputError(f"{file} sets no limit. Add rules under 'limits', or leave out --limits.")
     return limits
 

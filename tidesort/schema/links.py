@@ -36,10 +36,11 @@ class Links(BaseModel):
     def _fits_its_hosts(self) -> "Links":
         nodes = len(self.names)
         by_node = (self.send_percent, self.receive_percent, self.groups or self.send_percent)
-        by_band = (self.bandwidth, self.latency_us, *self.bandwidth, *self.latency_us)
+        matrices = (self.bandwidth, self.latency_us)
+        sides = {len(each) for each in matrices} | {len(row) for each in matrices for row in each}
         if (
             any(len(values) != nodes for values in by_node)
-            or any(len(values) != -(-nodes // self.band) for values in by_band)
+            or sides != {-(-nodes // self.band)}
             or any(max(sender, receiver) >= nodes for sender, receiver, _ in self.alone)
         ):
             raise ValueError(f"its lists do not fit its {nodes:,} hosts")

@@ -13,9 +13,17 @@ from support.loopback_slurm import SITE
 from support.records import record, write
 from support.simulations import PLAIN, simgrid
 
+from tidesort.analysis.verdicts.acceptance import accept
+from tidesort.analysis.verdicts.comparison import compare
+from tidesort.analysis.verdicts.trend import trend
 from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
 from tidesort.report.sections.links import links
+from tidesort.report.verdicts.acceptance import acceptance_document
+from tidesort.report.verdicts.comparison import comparison_document
+from tidesort.report.verdicts.trend import trend_document
 from tidesort.schema.hostlists import fold
+from tidesort.schema.limits import Limits
+from tidesort.schema.runs import Run
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep, load_sweep
 
@@ -45,7 +53,7 @@ def test_a_link_between_groups_is_told_from_a_nodes_own(tmp_path, nodes):
     first = nodes * 2 // 3
     groups = {"nodes": first, "bandwidth": "0.5 GB/s", "latency": "5 us"}
     found = simulated(tmp_path, nodes, [1], groups=groups)
-    sides = (hosts(*range(first, nodes)), hosts(0, *range(2, first)))
+    sides = (hosts(*range(first, nodes)), ())
     assert named(found) == {own_link("node1"), ("groups", *sides, True, True)}
     if nodes == 9:
         assert sum(rate > 0 for row in found.links.bandwidth for rate in row) == 9 * 8
@@ -91,6 +99,14 @@ def halving(is_slow):
     return lambda sender, receiver: USUAL / (2 if is_slow(sender, receiver) else 1)
 
 
+def is_never(*way):
+    return False
+
+
+def touches(*names):
+    return lambda *way: any(name in way for name in names)
+
+
 @settings(max_examples=60)
 @given(st.integers(3, 14), st.integers(2, 14), st.sampled_from(["out", "in", "out in"]), st.data())
 def test_a_screen_names_any_slow_host_whatever_a_job_may_take(count, max_nodes, ways, data):
@@ -100,7 +116,7 @@ def test_a_screen_names_any_slow_host_whatever_a_job_may_take(count, max_nodes, 
         load_sweep("screen"), Site(**SITE | {"max_nodes": max_nodes, "nodelist": fold(names)})
     )
     jobs = whole_plan(planner, manifest_for(planner)).jobs
-    sets = [job.hosts for job in jobs if job.trials[0].point.probe]
+    sets = [each.hosts for job in jobs for each in job.steps or [job] if job.trials[0].point.probe]
     assert {host for each in sets for host in each} == set(names)
     assert max(map(len, sets)) <= min(max_nodes, count - (count > 4))
     rate = halving(lambda a, b: ("out" in ways and a == bad) or ("in" in ways and b == bad))
@@ -108,12 +124,23 @@ def test_a_screen_names_any_slow_host_whatever_a_job_may_take(count, max_nodes, 
     assert not named(*(launch(each, lambda *_: USUAL) for each in sets))
 
 
-def test_a_resumed_screen_keeps_the_size_of_its_links():
+def test_a_resumed_screen_keeps_the_size_of_its_links_while_that_fits():
     site = Site(**SITE | {"max_nodes": 100, "nodelist": "n[1-50]"})
     first = manifest_for(planner_for(load_sweep("screen"), site))
-    assert {point.ranks for point in first.points if point.probe} == {45}
-    fewer = planner_for(load_sweep("screen"), site.model_copy(update={"exclude": "n[1-3]"}))
-    assert manifest_for(fewer, first.points, first.hosts).points == first.points
+    for excluded, size in (("n1", 32), ("n[1-18]", 32), ("n[1-19]", 16), ("n[1-47]", 3)):
+        fewer = planner_for(load_sweep("screen"), site.model_copy(update={"exclude": excluded}))
+        resumed = manifest_for(fewer, first.points, first.hosts)
+        assert {point.ranks for point in resumed.points if point.probe} == {size}
+
+
+def test_acceptance_pays_for_the_links_of_a_large_machine():
+    site = Site(**SITE | {"cores_per_node": 64, "memory_per_node": "256GiB", "max_nodes": 4000})
+    planner = planner_for(load_sweep("acceptance"), site)
+    jobs = whole_plan(planner, manifest_for(planner)).jobs
+    assert {job.trials[0].point.probe for job in jobs if job.placement.nodes == 4000} == {
+        None,
+        "links",
+    }
 
 
 @pytest.mark.parametrize(
@@ -153,12 +180,77 @@ def test_a_slow_link_between_two_of_many_groups_is_one_finding():
     assert named(found) == {("groups", *sides, True, False)}
 
 
-def test_a_pair_is_no_fault_unless_it_is_slow_alone_in_every_launch():
+def test_a_pair_is_no_fault_unless_it_is_slow_alone_and_in_most_launches():
     rate = halving(lambda *way: way == hosts(1, 2))
     names = hosts(*range(6))
     assert named(launch(names, rate)) == {("pair", hosts(1), hosts(2), True, False)}
     assert not named(launch(names, rate, alone=[]))
     assert not named(launch(names, rate), launch(names, lambda *_: USUAL))
+
+
+def test_repeated_launches_count_by_their_median():
+    names = hosts(*range(6))
+    good, bad = (launch(names, halving(is_slow)) for is_slow in (is_never, touches("node3")))
+    again = bad.model_copy(update={"launch": "again"})
+    assert named(good, bad, again) == {own_link("node3")}
+
+
+def ring(count):
+    names = [f"node{number}" for number in range(count)]
+    ways = [(node, (node + 1) % count) for node in range(count)]
+    return names, ways + [way[::-1] for way in ways]
+
+
+def test_a_large_launch_clears_a_pair_that_it_did_not_list():
+    names, ways = ring(128)
+    slow = launch(names, halving(lambda *way: way == hosts(10, 11)), ways)
+    assert named(slow) == {("pair", hosts(10), hosts(11), True, False)}
+    assert not named(slow, launch(names, halving(is_never), ways))
+    assert named(slow, launch(names, halving(is_never), ways, not_repeated=1))
+
+
+def test_a_group_that_several_jobs_share_is_named_once_and_whole():
+    names, cabinet = ring(40)[0], hosts(*range(12, 24))
+    rate = halving(lambda a, b: (a in cabinet) != (b in cabinet))
+
+    def job(first):
+        own = (names * 2)[first : first + 16]
+        return launch(own, rate, groups=[int(name in cabinet) for name in own])
+
+    assert named(*map(job, range(0, 40, 8))) == {("groups", cabinet, (), True, True)}
+
+
+def test_the_headline_says_what_was_not_judged(tmp_path):
+    busy = launch(hosts(*range(6)), halving(is_never), not_repeated=7)
+    document = acceptance_document(accept(Run([busy])))
+    assert "7 pairs of nodes slow beside others" in document.headline.text
+    assert document.data["pairs_not_judged"] == 7
+    skipped = busy.model_copy(update={"status": "skipped", "links": None, "samples": None})
+    headline = acceptance_document(accept(Run([record(), skipped]))).headline.text
+    assert "links not measured" in headline
+
+
+def test_a_limits_file_may_allow_slower_links():
+    run = Run([launch(hosts(*range(6)), halving(touches("node3")))])
+    assert accept(run, Limits(link_tolerance="45%")).bad_hosts == ["node3"]
+    assert accept(run, Limits(link_tolerance="55%")).exit_status == 0
+    with pytest.raises(ValidationError, match="20% or more"):
+        Limits(link_tolerance="10%")
+
+
+def test_compare_and_trend_say_which_link_and_since_which_night():
+    def night(number, slow):
+        return Run([launch(hosts(*range(8)), halving(touches(*slow)))], name=f"night{number}")
+
+    nights = [night(n, ["node1"] + ["node5"] * (n == 1 or n >= 4)) for n in range(8)]
+    found = trend_document(trend(nights))
+    assert found.data["exit_status"] == 1
+    assert "the link of node1 is slow since night0 or before" in found.headline.text
+    assert "the link of node5 is slow since night4." in found.headline.text
+    assert trend([*nights, night(8, [])]).exit_status == 0
+    worse = comparison_document(compare(nights[3], nights[4]))
+    assert worse.headline.text.startswith("Regression: 1 node with a slow link (node5)")
+    assert not compare(nights[4], nights[5]).links
 
 
 def test_a_node_just_above_the_line_makes_no_bad_pair():
@@ -186,7 +278,7 @@ def test_the_section_pools_a_screens_sets():
     rate = halving(lambda *way: "node9" in way or set(way) == {"node2", "node3"})
     sets = [[f"node{n}" for n in range(first, first + 8)] for first in (4, 0)]
     summary, table, chart = links([launch(each, rate) for each in sets], in_full=True).blocks
-    assert "1 node with a slow link and 1 slow pair among 12 nodes" in summary.text
+    assert "1 node with a slow link (node9) and 1 slow pair among 12 nodes" in summary.text
     assert [row[:3] for row in table.rows] == [
         ("a node's own link", "node9", "any node"),
         ("one pair", "node2", "node3"),

@@ -95,6 +95,18 @@ def test_each_state_of_pbss_manual(answers, scheduler, answer, state, cause):
     assert (found.state, found.cause) == (state, cause)
 
 
+@pytest.mark.parametrize(("folder", "state"), [("/its/own", "queued"), ("/another", "ended")])
+def test_a_renamed_job_is_told_by_its_folder(answers, folder, state):
+    answers(
+        squeue=f"[[ $* = *%Z* ]] && echo '7|{folder}' || echo '7|PENDING|theirs|None'",
+        qstat="echo 'Job Id: 7\nJob_Name = theirs\njob_state = Q\n"
+        f"Variable_List = A=1,PBS_O_WORK\n\tDIR={folder}'",
+    )
+    for name in ("slurm", "pbs"):
+        handle = Handle(scheduler=name, id="7", name="ours", submitted_from="/its/own")
+        assert [found.state for found in schedulers.states([handle])] == [state]
+
+
 def test_qstat_that_cannot_connect_ends_no_job(answers):
     answers(qstat="echo 'qstat: cannot connect to server (errno=7)' >&2; exit 1")
     assert state_of("pbs").state == "unknown"

@@ -7,10 +7,11 @@ import pytest
 from tidesort.cli import doctor
 from tidesort.harness.launch import schedulers
 from tidesort.harness.plan.planner import Planner
+from tidesort.harness.preparation import manifest_for, whole_plan
 from tidesort.library.errors import InputError
 from tidesort.schema import yamlfile
 from tidesort.schema.sites import Site
-from tidesort.schema.sweeps import Sweep
+from tidesort.schema.sweeps import Sweep, load_sweep
 
 NODE = {"scheduler": "slurm", "cores_per_node": 128, "memory_per_node": "256GiB"}
 QUEUES = [
@@ -116,6 +117,25 @@ def test_a_long_job_passes_over_a_short_partition(timeout, name, limit):
 )
 def test_doctor_asks_for_a_job_that_a_partition_takes(partitions, nodes):
     assert doctor._nodes(Site(**NODE, partitions=partitions)) == nodes
+
+
+@pytest.mark.parametrize(
+    "partitions",
+    [
+        [{"name": "small", "max_nodes": 64}, {"name": "large", "min_nodes": 400}],
+        [{"name": "some", "min_nodes": 16}],
+        [{"name": "large", "min_nodes": 400}],
+    ],
+)
+def test_each_job_of_a_screen_goes_to_a_partition_that_takes_it(partitions):
+    site = Site(**NODE, max_nodes=2000, partitions=partitions, nodelist="n[1-1030]")
+    planner = Planner(load_sweep("screen"), site)
+    made = whole_plan(planner, manifest := manifest_for(planner))
+    assert not made.set_aside
+    assert all(job.partition.takes(job.placement.nodes) for job in made.jobs)
+    for point in manifest.points:
+        tested = {host for job in made.jobs if job.trials[0].point == point for host in job.hosts}
+        assert len(tested) == 1030
 
 
 def test_partitions_do_not_apply_inside_an_allocation():

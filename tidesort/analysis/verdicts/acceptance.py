@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tidesort.analysis.links import surveys
+from tidesort.analysis.links import Survey, surveys
 from tidesort.analysis.verdicts.hosts import Screen, screen
 from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.analysis.verdicts.measures import Measures, ProbeMeasures, measure, measure_probe
@@ -37,12 +37,22 @@ class Acceptance:
     strict: bool = False
     links: list[SlowLink] = field(default_factory=list)
     rate: Rate | None = None
+    surveys: list[Survey] = field(default_factory=list)
+
+    @property
+    def outlying_hosts(self) -> list[str]:
+        """A slow node set does not say which of its hosts is at fault."""
+        return sorted({each.hosts[0] for each in self.hosts.outliers if len(each.hosts) == 1})
 
     @property
     def bad_hosts(self) -> list[str]:
-        """The hosts that are slow by themselves. A slow node set does not say which is at fault."""
-        alone = {each.hosts[0] for each in self.hosts.outliers if len(each.hosts) == 1}
-        return sorted(alone | {link.hosts[0] for link in self.links if link.kind == "node"})
+        """The hosts that are slow by themselves, or through their own links."""
+        linked = (link.hosts[0] for link in self.links if link.kind == "node")
+        return sorted({*self.outlying_hosts, *linked})
+
+    @property
+    def pairs_not_judged(self) -> int:
+        return sum(survey.not_judged for survey in self.surveys)
 
     @property
     def shown(self) -> bool:
@@ -73,6 +83,7 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
     limits = limits or Limits()
     measures, probes = measure(series_of(run)), _probe_measures(run)
     findings = list(apply_rules(limits.limits, [*measures, *probes]))
+    surveyed = surveys(run.records, limits.link_tolerance)
     return Acceptance(
         measures=measures,
         checks=[finding for finding in findings if isinstance(finding, Check)],
@@ -83,8 +94,9 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         lost=run.lost_attempts,
         shortfall=_shortfall(run),
         strict=strict,
-        links=[link for survey in surveys(run.records) for link in slow_links(survey)],
+        links=[link for survey in surveyed for link in slow_links(survey)],
         rate=headline_rate(run, measures),
+        surveys=surveyed,
     )
 
 

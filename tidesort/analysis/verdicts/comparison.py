@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import exp
 from typing import Literal
 
 from tidesort.analysis.verdicts.curves import Curve
 from tidesort.analysis.verdicts.environment import Change, changes
+from tidesort.analysis.verdicts.links import SlowLink, standing_links
 from tidesort.analysis.verdicts.noise import (
     FALSE_ALARMS,
     FEWEST_LAUNCHES,
@@ -69,12 +70,17 @@ class Comparison:
     unjudged: list[Unjudged]
     environment: list[Change]
     tolerance: float
+    links: list[SlowLink] = field(default_factory=list)  # Slow ones that the baseline found sound.
+
+    @property
+    def regressed(self) -> bool:
+        return bool(self.links) or any(point.verdict == "slower" for point in self.points)
 
     @property
     def exit_status(self) -> int:
         """1 for a regression, a wrong or missing point, or nothing to compare; 3 for too noisy."""
         verdicts = {point.verdict for point in self.points}
-        if not verdicts or "slower" in verdicts or any(point.fails for point in self.unjudged):
+        if not verdicts or self.regressed or any(point.fails for point in self.unjudged):
             return 1
         return 3 if "too noisy" in verdicts else 0
 
@@ -83,7 +89,8 @@ def compare(base: Run, new: Run, tolerance: float = TOLERANCE) -> Comparison:
     """Judge `new`. A change counts when it is shown to be past `tolerance`, a fraction."""
     pairs, unjudged = _match(base, new)
     points = judge_pairs(pairs, tolerance)
-    return Comparison(points, unjudged, changes(base.records, new.records), tolerance)
+    links = [each.link for each in standing_links([base, new]) if not each.from_the_start]
+    return Comparison(points, unjudged, changes(base.records, new.records), tolerance, links)
 
 
 def judge_pairs(pairs: Sequence[tuple[Series, Series]], tolerance: float) -> list[Compared]:

@@ -5,24 +5,22 @@ first, and only what they do not explain is put down to a path.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, zip_longest
 from statistics import median
 from typing import Literal
 
-from tidesort.analysis.links import End, Launch, Survey, Way
+from tidesort.analysis.links import End, Survey, Way, surveys
 from tidesort.schema.records import Origin
-
-# Below this share of the usual rate, a link is slow. One with half of its lanes is well under.
-SLOW_SHARE = 0.75
+from tidesort.schema.runs import Run
 
 Kind = Literal["node", "groups", "pair"]
 
 
 @dataclass(frozen=True)
 class SlowLink:
-    """The link from `hosts` to `others`; for a node's own, to the network. Rates are in MB/s."""
+    """The link from `hosts` to `others`, or without those, to all the rest. Rates are in MB/s."""
 
     kind: Kind
     hosts: tuple[str, ...]
@@ -33,9 +31,18 @@ class SlowLink:
     origin: Origin
 
 
+@dataclass(frozen=True)
+class StandingLink:
+    """A link that is still slow, and the first of the runs that have found it so ever since."""
+
+    link: SlowLink
+    since: str
+    from_the_start: bool  # Whether no earlier run measured its nodes.
+
+
 def slow_links(survey: Survey) -> list[SlowLink]:
     """Nodes first, then groups, then pairs; and of each kind the slowest first."""
-    low = {end for end, rate in survey.own.items() if rate < SLOW_SHARE * survey.usual}
+    low = {end for end, rate in survey.own.items() if rate < survey.slow_share * survey.usual}
     ends = _slow_ends(survey, low)
     slow = {
         way: survey.rates[way]
@@ -44,18 +51,34 @@ def slow_links(survey: Survey) -> list[SlowLink]:
         if ends.isdisjoint(_ends_of(way)) and _is_slow(survey, way, low)
     }
     found = [_of_node(survey, host, ends) for host in {host for host, _ in ends}]
-    cuts = {cut: None for launch in survey.launches for cut in _cut_off_groups(launch, slow)}
-    found += [_between(survey, "groups", *cut, slow) for cut in cuts]
-    for inside, outside in ((set(inside), set(outside)) for inside, outside in cuts):
-        crossing = {*_from_to(inside, outside, slow), *_from_to(outside, inside, slow)}
-        slow = {way: rate for way, rate in slow.items() if way not in crossing}
-    found += _paths(survey, slow)
+    cut_off, unexplained = _cut_off_groups(survey, slow)
+    found += [*cut_off, *_paths(survey, unexplained)]
 
     def order(link: SlowLink) -> tuple[int, float, tuple[str, ...], tuple[str, ...]]:
         slowest = min(rate for rate in (link.send, link.receive) if rate is not None)
         return ("node", "groups", "pair").index(link.kind), slowest, link.hosts, link.others
 
     return sorted(found, key=order)
+
+
+def standing_links(runs: Sequence[Run]) -> list[StandingLink]:
+    """Those of the last run that measured links. `runs` are oldest first."""
+    measured = [(run.name, found) for run in reversed(runs) if (found := surveys(run.records))]
+    now = [link for _, found in measured[:1] for survey in found for link in slow_links(survey)]
+    standing = {link: StandingLink(link, measured[0][0], True) for link in now}
+    for name, found in measured[1:]:
+        if not now:
+            break
+        hosts = {host for survey in found for host in survey.hosts}
+        earlier = [link for survey in found for link in slow_links(survey)]
+        slow = {(link.kind, host) for link in earlier for host in link.hosts + link.others}
+        for link in (link for link in now if not hosts.isdisjoint(link.hosts)):
+            was_slow = any((link.kind, host) in slow for host in link.hosts)
+            standing[link] = StandingLink(
+                link, name if was_slow else standing[link].since, was_slow
+            )
+        now = [link for link in now if standing[link].from_the_start]
+    return list(standing.values())
 
 
 def _ends_of(way: Way) -> tuple[End, End]:
@@ -73,14 +96,14 @@ def _slow_ends(survey: Survey, low: set[End]) -> set[End]:
         partners[receiver].add(sender)
     proven = {end for end in low if partners[end] - low}
     # A large launch gives a node many partners, although its record does not list them.
-    widely = {host for hosts, links in survey.launches if links.band > 1 for host in hosts}
+    widely = {host for hosts, links, _ in survey.launches if links.band > 1 for host in hosts}
     return {end for end in low if end[0] in widely or len(partners[end] - proven) > 1}
 
 
 def _is_slow(survey: Survey, way: Way, low: set[End]) -> bool:
     """Against its own ends too, so that a node just above the line does not make a bad pair."""
     ends = (survey.own[end] for end in _ends_of(way) if end not in low)
-    return survey.rates[way] < SLOW_SHARE * min([survey.usual, *ends])
+    return survey.rates[way] < survey.slow_share * min([survey.usual, *ends])
 
 
 def _of_node(survey: Survey, host: str, ends: set[End]) -> SlowLink:
@@ -107,22 +130,60 @@ def _between(
 
 
 def _cut_off_groups(
-    launch: Launch, slow: Collection[Way]
-) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
-    """Each group that no fast pair joins to the others, if a pair showed that alone."""
-    members = defaultdict(set)
-    for host, group in zip(launch.hosts, launch.links.groups, strict=False):
-        members[group].add(host)
-    groups = [frozenset(hosts) for hosts in members.values() if len(hosts) > 1]
-    groups.sort(key=lambda hosts: (len(hosts), min(hosts)))
-    every = frozenset[str]().union(*groups)
+    survey: Survey, slow: dict[Way, float]
+) -> tuple[list[SlowLink], dict[Way, float]]:
+    """The groups that no fast pair joins to the others, and the slow pairs that they leave.
+
+    A slow pair between two groups could be the fault of either. It goes to the one that explains
+    more pairs, or else to the smaller.
+    """
+    groups = sorted(_groups(survey), key=lambda hosts: (len(hosts), hosts))
+    number = {host: index for index, hosts in enumerate(groups) for host in hosts}
+    crossing = defaultdict(list)
+    for way in slow:
+        sides = {number.get(host) for host in way}
+        if len(sides) == 2 and None not in sides:
+            for host in way:
+                crossing[number[host]].append(way)
     # A group with half of the nodes or more is the rest of the machine.
-    if groups and 2 * len(groups[-1]) >= len(every):
-        groups.pop()
-    for inside in groups:
-        outside = every - inside
-        if _from_to(inside, outside, slow) or _from_to(outside, inside, slow):
-            yield inside, outside
+    if groups and 2 * len(groups[-1]) >= len(number):
+        crossing.pop(len(groups) - 1, None)
+    found, left = [], dict(slow)
+    for index in sorted(crossing, key=lambda index: (-len(crossing[index]), index)):
+        ways = {way: left.pop(way) for way in crossing[index] if way in left}
+        if ways:
+            out = [rate for way, rate in ways.items() if number[way[0]] == index]
+            back = [rate for way, rate in ways.items() if number[way[1]] == index]
+            send, receive = (median(rates) if rates else None for rates in (out, back))
+            found.append(
+                SlowLink("groups", groups[index], (), send, receive, survey.usual, survey.origin)
+            )
+    return found, left
+
+
+def _groups(survey: Survey) -> Iterator[tuple[str, ...]]:
+    """The sets of nodes that chains of fast pairs join, through all launches."""
+    joined: list[list[str]] = []
+    for launch in survey.launches:
+        least = survey.slow_share * survey.usual
+        lagging = {host for (host, _), rate in launch.own() if rate < least}
+        members = defaultdict(list)
+        for host, group in zip_longest(launch.hosts, launch.links.groups):
+            if host not in lagging:
+                members[group].append(host)
+        joined += (hosts for hosts in members.values() if len(hosts) > 1)
+    sets_of = defaultdict(list)
+    for index, hosts in enumerate(joined):
+        for host in hosts:
+            sets_of[host].append(index)
+    while sets_of:
+        reached, group = [next(iter(sets_of))], set()
+        for host in reached:
+            group.add(host)
+            for index in sets_of.pop(host, []):
+                reached += joined[index]
+                joined[index] = []
+        yield tuple(sorted(group))
 
 
 def _paths(survey: Survey, slow: dict[Way, float]) -> Iterator[SlowLink]:
@@ -142,7 +203,7 @@ def _paths(survey: Survey, slow: dict[Way, float]) -> Iterator[SlowLink]:
 
 def _either_is_low(survey: Survey, way: Way) -> bool:
     rates = (survey.rates.get(each, survey.usual) for each in (way, way[::-1]))
-    return min(rates) < SLOW_SHARE * survey.usual
+    return min(rates) < survey.slow_share * survey.usual
 
 
 def _clusters(
@@ -153,7 +214,7 @@ def _clusters(
     A large launch measures few of its pairs, so there the pairs touch if their bands do.
     """
     band = {host: host for host in survey.hosts}
-    for hosts, links in survey.launches:
+    for hosts, links, _ in survey.launches:
         if links.band > 1:
             band |= {host: hosts[at - at % links.band] for at, host in enumerate(hosts)}
     touching = defaultdict(list)

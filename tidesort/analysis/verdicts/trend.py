@@ -8,6 +8,7 @@ from statistics import median
 from tidesort.analysis.verdicts.comparison import TOLERANCE, moved_phase
 from tidesort.analysis.verdicts.curves import Curve
 from tidesort.analysis.verdicts.environment import Change, changes, start_times
+from tidesort.analysis.verdicts.links import StandingLink, standing_links
 from tidesort.analysis.verdicts.series import (
     Series,
     Unjudged,
@@ -66,11 +67,13 @@ class Trend:
     slow_in_last_run: list[Moved]  # Too recent to tell a step from a stray.
     unjudged: list[Unjudged]  # Of the last run.
     tolerance: float
+    slow_links: list[StandingLink]
 
     @property
     def exit_status(self) -> int:
         """1 while a slowdown stands, or if the last run is not whole and right; 3 for too few."""
-        if any(step.stands for step in self.steps) or any(each.fails for each in self.unjudged):
+        stands = self.slow_links or any(step.stands for step in self.steps)
+        if stands or any(each.fails for each in self.unjudged):
             return 1
         return 0 if self.judged else 3
 
@@ -107,6 +110,7 @@ def trend(runs: Sequence[Run], tolerance: float = TOLERANCE) -> Trend:
         slow_in_last_run=sorted(slow, key=lambda each: -each.ratio),
         unjudged=unjudged_of(runs[-1]),
         tolerance=tolerance,
+        slow_links=standing_links(runs),
     )
 
 

@@ -86,9 +86,9 @@ class JobOutput:
         if not 0 < self.marks.started <= len(self.job.trials):
             return False
         late = self.job.trials[self.marks.started - 1].timeout_s + _LATE_S
-        most = (
-            _TIMED_OUT_S if "timeout" in self.marks.single else _TEAR_DOWN_S if self._done else late
-        )
+        # The time limit must not come first, or a hang at the end would never be put on record.
+        tear_down = min(_TEAR_DOWN_S, self._outer.job.time_limit_s / 2 or _TEAR_DOWN_S)
+        most = _TIMED_OUT_S if "timeout" in self.marks.single else tear_down if self._done else late
         return time.monotonic() - self._changed > most
 
     def reset_clock(self) -> None:
@@ -183,7 +183,18 @@ class JobOutput:
             return every
         if self.ending and not self.interrupted:
             return min(every, started)
-        return min(every, len(self.marks.records), max(0, started - 1))
+        # A wrong result stands, whatever then ended the job. Running it again could hide a race.
+        last = self._printed(started - 1) if self.ending and started else None
+        waits = not last or last.get("status") != "wrong"
+        return min(every, len(self.marks.records), max(0, started - waits))
+
+    def _printed(self, index: int) -> dict[str, Any] | None:
+        """What the driver said of a point: nothing yet, or None if it is garbled."""
+        records = self.marks.records
+        try:
+            return dict(json.loads(records[index])) if index < len(records) else {}
+        except (ValueError, TypeError):
+            return None
 
     def why_unfinished(self) -> str:
         """Why the `unfinished` points have no result."""
@@ -231,9 +242,7 @@ class JobOutput:
         marks = self.marks
         if skip := self._outer.marks.single.get("skip"):
             return {"status": "skipped", "reason": skip}
-        try:
-            printed = dict(json.loads(marks.records[index])) if index < len(marks.records) else {}
-        except (ValueError, TypeError):
+        if (printed := self._printed(index)) is None:
             return _GARBLED
         passed = index + 1 < marks.started or self.succeeded
         if (passed and printed) or printed.get("status") == "wrong":

@@ -1,6 +1,6 @@
 """A job of ReFrame's, made one that any process can follow."""
 
-import getpass
+import os
 import shutil
 import time
 from collections.abc import Callable
@@ -25,7 +25,8 @@ def _handle(job: Any, time_limit_s: float) -> Handle:
     return Handle(
         scheduler=scheduler,
         name=job.name,
-        user=getpass.getuser(),
+        submitted_from=str(Path(job.workdir).resolve()),
+        user=str(os.getuid()),  # A name from the environment may be another user's.
         clusters=slurm.clusters_in([*job.sched_access, *job.options, *job.cli_options]),
         submitted=time.time(),
         time_limit_s=time_limit_s,
@@ -42,7 +43,9 @@ def submit(job: Any, planned: Job, folder: Path, start: Callable[[], None]) -> s
     except SpawnedProcessTimeout as error:
         handle.error = f"{command} timed out after {error.timeout} s"
     except SpawnedProcessError as error:
-        handle.error = f"{command} failed: {' '.join((error.stderr or error.stdout).split())[:400]}"
+        # A site's notices may come first, and the scheduler's own answer is last.
+        last_lines = (error.stderr or error.stdout).strip().splitlines()[-3:]
+        handle.error = f"{command} failed: {' '.join(' '.join(last_lines).split())[-600:]}"
     except JobSchedulerError:
         handle.error = f"{command} printed no job id"
     except Exception as error:

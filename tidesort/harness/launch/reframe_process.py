@@ -87,6 +87,7 @@ class ReframeProcess:
 
     def __init__(self, batch: Batch, folder: Path, dry_run: bool = False) -> None:
         self.folder = folder
+        self._job_folders = batch.folders
         site = batch.site
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _BATCH).write_text(batch.model_dump_json(exclude_none=True), encoding="utf-8")
@@ -128,6 +129,11 @@ class ReframeProcess:
         assert self._process.stdin
         self._process.stdin.close()
         self._process.wait()
+
+    def remove_if_unused(self) -> None:
+        """Removes its folder, once it has ended and none of its jobs' folders is left."""
+        if self.wait(0) and not any(folder.exists() for folder in self._job_folders):
+            shutil.rmtree(self.folder, ignore_errors=True)
 
     def failures(self) -> dict[str, str]:
         """ReFrame's reason for each check that failed, by the name of the job's folder."""

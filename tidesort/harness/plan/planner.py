@@ -83,13 +83,23 @@ class Planner:
     def _launches(self) -> dict[Point, int]:
         return launches_by_point(self.sweep, self.site, usable_nodes(self.site, self.allocation))
 
+    @cached_property
+    def _queues(self) -> list[Partition]:
+        return [each for each in _partitions(self.site, self.allocation) if each]
+
     def points(self) -> list[Point]:
         return list(self._launches)
 
-    def fitted_to_screen(self, points: list[Point], hosts: int) -> list[Point]:
-        """Points that are not the sweep's own were fitted by an earlier run, and stay."""
+    def fitted_to_screen(self, points: list[Point], hosts: int, resumed: bool) -> list[Point]:
+        """A resumed screen keeps each point that still fits, and so the launches that it has."""
         usable = usable_nodes(self.site, self.allocation)
-        fitted = (fitted_to_screen(p, hosts, usable) if p in self._launches else p for p in points)
+        # A sweep may ask for more than a job of steps has, but not for a size that no queue takes.
+        most = steps.job_size(usable, self._queues)
+        most = usable if most == steps.MOST_NODES else most
+        fitted = (
+            p if resumed and p.ranks <= min(hosts, usable) else fitted_to_screen(p, hosts, most)
+            for p in points
+        )
         return list(dict.fromkeys(fitted))
 
     def launches_of(self, point: Point) -> int:
@@ -139,7 +149,8 @@ class Planner:
         placement = job.placement
         if placement.nodes > (most := usable_nodes(self.site, self.allocation)):
             return refusals.too_few_nodes(placement, "the site allows", most)
-        if job.partition and not job.partition.takes(placement.nodes):
+        # A screen's launches are joined into jobs that a partition takes.
+        if job.partition and not job.partition.takes(placement.nodes) and not self.sweep.screen:
             return refusals.no_partition(placement)
         site = self.site.within(job.partition)
         return refusals.on_site(job.trials[0].point, placement, job.estimate_s, site)
@@ -166,6 +177,8 @@ class Planner:
             key=lambda job: (
                 -job.reserve,
                 job.launch_index,
+                # Nothing else covers all the links, and the sorts could use up any budget.
+                not (job.trials[0].point.per_node and job.launch_index == 0),
                 job.placement.nodes * job.trials[0].estimate_s,
             )
         )
@@ -224,7 +237,7 @@ class Planner:
         """A screen's launches as the steps of a few large jobs. Other sweeps' jobs stay apart."""
         if not self.sweep.screen:
             return jobs
-        joined = steps.join(jobs, usable_nodes(self.site, self.allocation))
+        joined = steps.join(jobs, usable_nodes(self.site, self.allocation), self._queues)
         for job in (job for job in joined if job.steps):
             self._in_a_partition(job)
             job.time_limit_s = min(job.time_limit_s, *(step.time_limit_s for step in job.steps))

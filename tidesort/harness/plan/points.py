@@ -77,9 +77,11 @@ def _one_rank_per_node(point: Point, nodes: int, sub: SubSweep) -> Iterator[Poin
 def fitted_to_screen(point: Point, hosts: int, usable: int) -> Point:
     """A probe with one rank per node takes fewer nodes than it asks for, if it must.
 
-    Above four hosts it spares a tenth of them, so that it still runs when some are down.
+    Above four hosts it spares at least a tenth of them, so that it still runs when some are down.
+    It then takes a power of two, so that screens of slightly different nodes have the same points.
     """
-    most = max(2, min(usable, hosts if hosts <= 4 else hosts - ceil(hosts / 10)))
+    spared = hosts if hosts <= 4 else 1 << (hosts * 9 // 10).bit_length() - 1
+    most = max(2, min(usable, spared))
     return point.model_copy(update={"ranks": min(point.ranks, most)}) if point.per_node else point
 
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tidesort.analysis.links import Survey
-from tidesort.analysis.verdicts.links import SLOW_SHARE, SlowLink
+from tidesort.analysis.verdicts.links import SlowLink
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import WIDTH, legend
@@ -90,8 +90,8 @@ def _own_rates(panel: Axes, survey: Survey, slow: set[str]) -> None:
     sent, received = [own[h, "send"] for h in hosts], [own[h, "receive"] for h in hosts]
     panel.plot(sent, "^", c="#0072B2", mfc="none", label="sending")
     panel.plot(received, "v", c="#009E73", mfc="none", label="receiving")
-    line = f"{SLOW_SHARE:.0%} of the usual rate"
-    panel.axhline(SLOW_SHARE * survey.usual, c=GREY, ls="--", lw=0.8, label=line)
+    line = f"{survey.slow_share:.0%} of the usual rate"
+    panel.axhline(survey.slow_share * survey.usual, c=GREY, ls="--", lw=0.8, label=line)
     low = {at: min(sent[at], received[at]) for at, host in enumerate(hosts) if host in slow}
     if low:
         panel.plot(list(low), list(low.values()), "s", c=_SLOW, mfc="none", ms=8, label="slow node")

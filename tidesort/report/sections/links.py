@@ -8,16 +8,19 @@ from tidesort.report import labels
 from tidesort.report.blocks import Block, Section, Text
 from tidesort.report.plots.links import links_chart
 from tidesort.report.verdicts.links import link_table, link_tally
+from tidesort.schema.limits import Limits
 from tidesort.schema.records import Record
 from tidesort.schema.wording import listing, plural, significant
 
 _MOST_MACHINES = 3
 
 
-def links(records: Sequence[Record], in_full: bool = False) -> Section:
+def links(
+    records: Sequence[Record], in_full: bool = False, limits: Limits | None = None
+) -> Section:
     """`in_full` adds the table of slow links, which a page has among its findings."""
     blocks: list[Block] = []
-    for survey in surveys(records)[:_MOST_MACHINES]:
+    for survey in surveys(records, (limits or Limits()).link_tolerance)[:_MOST_MACHINES]:
         slow = slow_links(survey)
         blocks.append(_summary(survey, slow))
         if slow and in_full:
@@ -36,7 +39,7 @@ def _summary(survey: Survey, slow: Sequence[SlowLink]) -> Text:
     )
     if len(survey.hosts) == 2:
         text += " Two nodes have no others to be judged against."
-    if left := sum(links.not_repeated for links in launches):
+    if left := survey.not_judged:
         text += (
             f" Not judged: {plural(left, 'pair')} that ran slowly beside others, as on a congested "
             "network, and that there was no time to measure alone."

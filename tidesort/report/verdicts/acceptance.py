@@ -1,5 +1,6 @@
 """An acceptance in words."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from tidesort.analysis.verdicts.acceptance import Acceptance, Shortfall
@@ -12,7 +13,7 @@ from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
 from tidesort.report.verdicts.links import link_cases, link_table, link_tally
 from tidesort.report.verdicts.score import rate_text
-from tidesort.schema.hostlists import fold
+from tidesort.schema.hostlists import fold, some_hosts
 from tidesort.schema.records import Record
 from tidesort.schema.wording import duration, plural, significant
 
@@ -56,6 +57,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     data = {
         "bad_hosts": acceptance.bad_hosts,
         "slow_links": acceptance.links,
+        "pairs_not_judged": acceptance.pairs_not_judged,
         "rate": acceptance.rate,
         "outliers": hosts.outliers,
         "untested_hosts": hosts.untested,
@@ -80,19 +82,19 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
 
 
 def _headline(acceptance: Acceptance) -> str:
-    hosts, checks = acceptance.hosts, acceptance.checks
+    hosts, checks, outlying = acceptance.hosts, acceptance.checks, acceptance.outlying_hosts
     met = sum(check.holds for check in checks)
     sets = {outlier.hosts for outlier in hosts.outliers if len(outlier.hosts) > 1}
     parts = [f"{met} of {len(checks)} limits met" if checks else "no limit checked"]
     counts = [
         (len(acceptance.unshown), "limit", " not shown"),
-        (len(acceptance.bad_hosts), "outlying host", f" ({_some_hosts(acceptance.bad_hosts)})"),
+        (len(outlying), "outlying host", f" ({some_hosts(outlying)})"),
         (len(sets), "outlying node set", ""),
         (len(hosts.untested), "host", " never tested"),
         (hosts.compared, "host", " compared with peers"),
     ]
     parts += [plural(count, noun) + rest for count, noun, rest in counts if count]
-    parts += link_tally(acceptance.links)
+    parts += [*link_tally(acceptance.links), *_link_gaps(acceptance)]
     if hosts.expected and not hosts.compared:
         parts.append(f"no host compared, which takes {FEWEST_PEERS} that ran one point")
     if not acceptance.measures and not acceptance.probes:
@@ -110,8 +112,17 @@ def _headline(acceptance: Acceptance) -> str:
     return f"{word}: {', '.join(parts)}. {_shortfall(acceptance.shortfall)}"
 
 
+def _link_gaps(acceptance: Acceptance) -> Iterator[str]:
+    if not acceptance.surveys and any(each.point.per_node for each in acceptance.unjudged):
+        yield "links not measured"
+    if any(len(survey.hosts) == 2 for survey in acceptance.surveys):
+        yield "no link compared, which takes 3 nodes"
+    if pairs := acceptance.pairs_not_judged:
+        yield f"{plural(pairs, 'pair')} of nodes slow beside others and not measured alone"
+
+
 def lost_text(acceptance: Acceptance) -> str:
-    nodes = _some_hosts(acceptance.failed_nodes) or "unknown nodes"
+    nodes = some_hosts(acceptance.failed_nodes) or "unknown nodes"
     return f"{plural(len(acceptance.lost), 'attempt')} lost to the failure of {nodes}"
 
 
@@ -126,10 +137,6 @@ def _shortfall(shortfall: Shortfall) -> str:
     ran = shortfall.ran.label()
     lack = "did not" if shortfall.wholly else "lacks launches"
     return f"The largest point that ran is {ran}; the largest that {lack} is {skipped}."
-
-
-def _some_hosts(hosts: list[str]) -> str:
-    return fold(hosts[:8]) + " and others" * (len(hosts) > 8)
 
 
 def _check_row(check: Check) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from tidesort.analysis.verdicts.noise import FEWEST_LAUNCHES
 from tidesort.analysis.verdicts.series import label
 from tidesort.report.blocks import Case, CaseStatus, Table
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
+from tidesort.report.verdicts.links import link_cases, link_table, link_tally
 from tidesort.schema.records import PHASES
 from tidesort.schema.wording import count, duration, rate, significant, some, times
 
@@ -60,14 +61,20 @@ def _document(
     changes = comparison.environment
     rows = ((change.name, some(change.base), some(change.new)) for change in changes)
     header = ("field", "only in base", "only in new")
-    cases = [_compared_case(point) for point in points]
+    cases = [*link_cases(comparison.links), *map(_compared_case, points)]
+    links = link_table(comparison.links, "Links that have become slow")
     return VerdictDocument.of(
         "compare",
         comparison.exit_status,
         headline,
-        tables=[*tables, text_table("Changes in the environment", header, rows)],
+        tables=[links, *tables, text_table("Changes in the environment", header, rows)],
         cases=cases or [Case("comparison", "failure", "no point has timings in both runs")],
-        data={"tolerance": comparison.tolerance, "points": data, "environment": changes},
+        data={
+            "tolerance": comparison.tolerance,
+            "points": data,
+            "slow_links": comparison.links,
+            "environment": changes,
+        },
         unjudged=comparison.unjudged,
     )
 
@@ -96,9 +103,10 @@ def _pair_data(pair: NodePair) -> dict[str, Any]:
 
 def _headline(comparison: Comparison) -> str:
     counts = Counter[str](point.verdict for point in comparison.points)
-    tally = [f"{counts[verdict]} {verdict}" for verdict in _WORST_FIRST if counts[verdict]]
+    tally = link_tally(comparison.links)
+    tally += [f"{counts[verdict]} {verdict}" for verdict in _WORST_FIRST if counts[verdict]]
     tally += unjudged_tally(comparison.unjudged)
-    if counts["slower"]:
+    if comparison.regressed:
         word = "Regression"
     elif any(point.fails for point in comparison.unjudged):
         word = "Failed"

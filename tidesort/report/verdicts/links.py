@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tidesort.analysis.verdicts.links import Kind, SlowLink
+from tidesort.analysis.verdicts.links import Kind, SlowLink, StandingLink
 from tidesort.report.blocks import Case, Table
 from tidesort.report.verdicts.document import text_table
-from tidesort.schema.hostlists import fold
+from tidesort.schema.hostlists import fold, some_hosts
 from tidesort.schema.wording import plural, significant
 
+_HEADER = ("cause", "hosts", "to", "slow at", "MB/s", "of the usual", "origin")
 _CAUSES: dict[Kind, str] = {
     "node": "a node's own link",
     "groups": "a link between groups",
@@ -23,20 +24,42 @@ _COUNTED: dict[Kind, tuple[str, str]] = {
 
 def link_tally(links: Sequence[SlowLink]) -> list[str]:
     counts = Counter(link.kind for link in links)
-    return [plural(count, *_COUNTED[kind]) for kind, count in counts.items()]
+    nodes = some_hosts(sorted(link.hosts[0] for link in links if link.kind == "node"))
+    return [
+        plural(count, *_COUNTED[kind]) + f" ({nodes})" * (kind == "node")
+        for kind, count in counts.items()
+    ]
 
 
-def link_table(links: Sequence[SlowLink]) -> Table:
-    header = ("cause", "hosts", "to", "slow at", "MB/s", "of the usual", "origin")
-    return text_table("Slow links", header, map(_row, links))
+def link_table(links: Sequence[SlowLink], caption: str = "Slow links") -> Table:
+    return text_table(caption, _HEADER, map(_row, links))
+
+
+def standing_table(links: Sequence[StandingLink]) -> Table:
+    rows = ((since_text(each), *_row(each.link)) for each in links)
+    return text_table("Links that are still slow", ("since", *_HEADER), rows)
+
+
+def since_text(standing: StandingLink) -> str:
+    return standing.since + " or before" * standing.from_the_start
+
+
+def link_name(link: SlowLink) -> str:
+    hosts = fold(link.hosts)
+    return (
+        f"the link between {hosts} and {fold(link.others)}"
+        if link.others
+        else f"the link of {hosts}"
+    )
 
 
 def link_cases(links: Sequence[SlowLink]) -> list[Case]:
     cases = []
     for link in links:
-        _, hosts, to, way, _, share, origin = _row(link)
-        name = f"the link between {hosts} and {to}" if link.others else f"the link of {hosts}"
-        cases.append(Case(name, "failure", f"{way} at {share} of the usual rate ({origin})"))
+        *_, way, _, share, origin = _row(link)
+        cases.append(
+            Case(link_name(link), "failure", f"{way} at {share} of the usual rate ({origin})")
+        )
     return cases
 
 
@@ -44,6 +67,6 @@ def _row(link: SlowLink) -> tuple[str, ...]:
     both = {"sending": link.send, "receiving": link.receive}
     rates = {way: rate for way, rate in both.items() if rate is not None}
     slowest = min(rates.values())
-    sides = (fold(link.hosts), fold(link.others) or "any node")
+    sides = (fold(link.hosts), fold(link.others) or "any other node")
     figures = (significant(slowest), f"{slowest / link.usual:.0%}")
     return _CAUSES[link.kind], *sides, " and ".join(rates), *figures, link.origin

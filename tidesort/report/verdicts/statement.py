@@ -73,6 +73,10 @@ def _rules(limits: Limits, acceptance: Acceptance) -> Table:
         f"No node may stand out from its peers by more than {100 * limits.host_tolerance:g}%. "
         "In a screen, every node must be tested.",
     ]
+    if acceptance.surveys:
+        rules.append(
+            f"No link may be more than {100 * limits.link_tolerance:g}% under the usual rate."
+        )
     if acceptance.rate and acceptance.rate.broken_rules is not None:
         rules += RUN_RULES
     else:

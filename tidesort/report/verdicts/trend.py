@@ -5,6 +5,7 @@ from tidesort.analysis.verdicts.steps import FEWEST_RUNS
 from tidesort.analysis.verdicts.trend import Moved, Step, Trend
 from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
+from tidesort.report.verdicts.links import link_cases, link_name, since_text, standing_table
 from tidesort.schema.wording import plural, some, times
 
 _STEPS = ("run", "state", "time", "points", "phase", "may lie in")
@@ -21,6 +22,7 @@ def trend_document(trend: Trend) -> VerdictDocument:
     moved = (_moved_row(step.run, each) for step in steps for each in step.points)
     recent = (_moved_row(trend.runs[-1], each) for each in trend.slow_in_last_run)
     tables = [
+        standing_table(trend.slow_links),
         text_table(
             f"Steps of more than {100 * trend.tolerance:g}%",
             _STEPS,
@@ -34,6 +36,7 @@ def trend_document(trend: Trend) -> VerdictDocument:
         Case(f"step at {step.run}", "failure" if step.stands else "passed", describe(step))
         for step in steps
     ]
+    cases += link_cases([each.link for each in trend.slow_links])
     cases.append(Case("trend", "passed" if trend.judged else "skipped", _coverage(trend)))
     data = dict(vars(trend))
     del data["unjudged"]
@@ -64,9 +67,19 @@ def describe(step: Step) -> str:
 def _headline(trend: Trend) -> str:
     standing = [step for step in trend.steps if step.stands]
     tally = ", ".join([_coverage(trend), *unjudged_tally(trend.unjudged)])
+    links = some(
+        [
+            f"{link_name(each.link)[:120]} is slow since {since_text(each)}"
+            for each in trend.slow_links[:4]
+        ],
+        3,
+    )
     if standing:
         worst = max(standing, key=lambda step: (len(step.points), step.ratio))
         text = f"Regression: {describe(worst)}. {plural(len(trend.steps), 'step')} in {tally}."
+        text += f" Also, {links}." if links else ""
+    elif links:
+        text = f"Regression: {links}. No standing step in {tally}."
     elif not trend.exit_status:
         word = "No regression yet" if trend.slow_in_last_run else "No regression"
         past = f"{plural(len(trend.steps), 'step')} but no standing slowdown"

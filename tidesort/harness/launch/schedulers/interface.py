@@ -35,6 +35,7 @@ class JobState:
     reason: str = ""
     cause: Cause = "gone"
     releasing: bool = False  # It is running only while the scheduler takes its nodes back.
+    new_name: str = ""  # If a user's option, or the site, has renamed the job.
 
 
 GONE = JobState("ended", "it has left the queue")
@@ -45,6 +46,7 @@ class Handle(BaseModel):
 
     scheduler: str  # As ReFrame names it.
     name: str  # Ids are reused, so the name must match too.
+    submitted_from: str = ""  # The folder. It is the job's own, so it tells a renamed job.
     id: str = ""
     user: str = ""
     clusters: str = ""  # Slurm's --clusters.

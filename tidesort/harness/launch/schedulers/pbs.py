@@ -85,7 +85,11 @@ def states(jobs: Sequence[Handle]) -> list[JobState]:
 def _state(job: Handle, attributes: dict[str, str]) -> JobState:
     letter = attributes.get("job_state", "")
     # The jobs of the first release got only the start of their names.
-    if not job.name.startswith(attributes.get("job_name", "")):
+    named = job.name.startswith(attributes.get("job_name", ""))
+    if (
+        not named
+        and f"PBS_O_WORKDIR={job.submitted_from}," not in f"{attributes.get('variable_list')},"
+    ):
         return GONE
     if letter in _WAITING:
         reasons = filter(None, [_WAITING[letter], attributes.get("comment")])

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from tidesort.harness.launch.schedulers.interface import GONE, Handle, JobState, SchedulerError, ask
 from tidesort.harness.plan.jobs import Job
@@ -64,12 +65,20 @@ def on_clusters(clusters: str) -> list[str]:
     return [f"--clusters={clusters}"] if clusters else []
 
 
-def _squeue(job: Handle, *selection: str) -> list[list[str]]:
+def _squeue(job: Handle, *options: str) -> list[str]:
     """Naming the user spares the controller from sending everyone's jobs."""
     scope = ["--all", *on_clusters(job.clusters), *[f"--user={job.user}"] * bool(job.user)]
-    command = ["squeue", "--noheader", *scope, *selection, "--format=%i|%T|%j|%r"]
-    lines = ask(*command, unless="Invalid job id").splitlines()
+    command = ["squeue", "--noheader", *scope, "--states=all", *options]
+    return ask(*command, unless="Invalid job id").splitlines()
+
+
+def _rows(job: Handle, selection: str) -> list[list[str]]:
+    lines = _squeue(job, selection, "--format=%i|%T|%j|%r")
     return [line.split("|", 3) for line in lines if line.count("|") >= 3]
+
+
+def _ids(jobs: Iterable[Handle]) -> str:
+    return f"--jobs={','.join(job.id for job in jobs)}"
 
 
 def _state(name: str, reason: str = "") -> JobState:
@@ -79,17 +88,37 @@ def _state(name: str, reason: str = "") -> JobState:
 
 
 def states(jobs: Sequence[Handle]) -> list[JobState]:
-    rows = _squeue(jobs[0], "--states=all", f"--jobs={','.join(job.id for job in jobs)}")
+    rows = _rows(jobs[0], _ids(jobs))
     listed = {(id_, name): _state(state, reason) for id_, state, name, reason in rows}
-    past = _accounted([job for job in jobs if (job.id, job.name) not in listed])
-    return [listed.get((job.id, job.name)) or past.get(job.id, GONE) for job in jobs]
+    found = {job.id: state for job in jobs if (state := listed.get((job.id, job.name)))}
+    names = {id_: name for id_, name in listed if id_ not in found}
+    for id_ in _renamed([job for job in jobs if job.id in names]):
+        found[id_] = replace(listed[id_, names[id_]], new_name=names[id_])
+    failed = [job for job in jobs if found.get(job.id) == _STATES["FAILED"]]
+    found |= dict.fromkeys(_preempted(failed), _STATES["PREEMPTED"])
+    found |= _accounted([job for job in jobs if job.id not in found])
+    return [found.get(job.id, GONE) for job in jobs]
+
+
+def _renamed(jobs: Sequence[Handle]) -> list[str]:
+    """Of jobs whose ids have other names, those that are ours all the same."""
+    lines = set(_squeue(jobs[0], _ids(jobs), "--format=%i|%Z")) if jobs else ()
+    return [job.id for job in jobs if f"{job.id}|{job.submitted_from}" in lines]
+
+
+def _preempted(jobs: Sequence[Handle]) -> list[str]:
+    """With a grace time, only a job's steps are signalled. Its script then ends as a failure."""
+    lines = _squeue(jobs[0], _ids(jobs), "--Format=JobID:20,PreemptTime:30") if jobs else ()
+    return [
+        found[1] for line in lines if (found := re.match(r"(\d+) +(?!N/A|None|Unknown)\S", line))
+    ]
 
 
 def _accounted(jobs: Sequence[Handle]) -> dict[str, JobState]:
     """How jobs ended that squeue has forgotten. Not every cluster keeps accounts."""
     found = {}
     if jobs:
-        which = [*on_clusters(jobs[0].clusters), f"--jobs={','.join(job.id for job in jobs)}"]
+        which = [*on_clusters(jobs[0].clusters), _ids(jobs)]
         with suppress(SchedulerError):
             text = ask("sacct", "--noheader", "--parsable2", "-X", *which, "--format=JobID,State")
             found = {id_: _state(name) for id_, name in re.findall(r"(?m)^(\d+)\|(\w+)", text)}
@@ -97,7 +126,7 @@ def _accounted(jobs: Sequence[Handle]) -> dict[str, JobState]:
 
 
 def find(job: Handle) -> str | None:
-    rows = _squeue(job, "--states=all", f"--name={job.name}")
+    rows = _rows(job, f"--name={job.name}")
     return next((id_ for id_, _, name, _ in rows if name == job.name), None)
 
 
