@@ -111,7 +111,7 @@ def permute_bytes(count: int) -> float:
     source = mpsort.globalindices(indices).astype(np.float32)
     mpsort.permute(source, indices)  # MPI touches its own buffers on first use.
     ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5", "ascii")  # This resets the peak.
+    Path("/proc/self/clear_refs").write_text("5", encoding="ascii")  # This resets the peak.
     before = _peak_bytes()
     result = mpsort.permute(source, indices)
     added = _peak_bytes() - before

@@ -134,10 +134,10 @@ def test_a_resumed_screen_keeps_the_size_of_its_links_while_that_fits():
 
 
 def test_acceptance_pays_for_the_links_of_a_large_machine():
-    site = Site(**SITE | {"cores_per_node": 64, "memory_per_node": "256GiB", "max_nodes": 4000})
+    site = Site(**SITE | {"cores_per_node": 64, "memory_per_node": "256GiB", "max_nodes": 2000})
     planner = planner_for(load_sweep("acceptance"), site)
     jobs = whole_plan(planner, manifest_for(planner)).jobs
-    assert {job.trials[0].point.probe for job in jobs if job.placement.nodes == 4000} == {
+    assert {job.trials[0].point.probe for job in jobs if job.placement.nodes == 2000} == {
         None,
         "links",
     }
@@ -280,7 +280,7 @@ def test_the_section_pools_a_screens_sets():
     summary, table, chart = links([launch(each, rate) for each in sets], in_full=True).blocks
     assert "1 node with a slow link (node9) and 1 slow pair among 12 nodes" in summary.text
     assert [row[:3] for row in table.rows] == [
-        ("a node's own link", "node9", "any node"),
+        ("a node's own link", "node9", "any other node"),
         ("one pair", "node2", "node3"),
     ]
     cells = chart.figure.axes[0].images[0].get_array()

@@ -72,9 +72,13 @@ def test_the_default_budget_reaches_2000_nodes():
     assert (nodes[0], max(nodes)) == (1, 2000)
 
 
+def sorts(plan):
+    return [job for job in plan.jobs if not job.trials[0].point.probe]
+
+
 def test_a_plan_names_the_budget_that_reaches_the_whole_machine():
     short = listed(acceptance(50))
-    assert max(job.placement.nodes for job in short.jobs) < short.out_of_reach.nodes == 2000
+    assert max(job.placement.nodes for job in sorts(short)) < short.out_of_reach.nodes == 2000
     enough = listed(acceptance(short.out_of_reach.budget))
     assert {job.placement.nodes for job in enough.jobs} >= {1, 2, 4, 8, 16, 32, 64, 128, 2000}
     assert enough.out_of_reach is None
@@ -87,7 +91,7 @@ def test_acceptance_on_2000_nodes_fits_one_screen(budget):
     lines = terminal(*plan_blocks(planner.listing(plan), "big")).splitlines()
     assert len(lines) <= 24
     assert lines[0].startswith(
-        f"Largest job on big: {max(j.placement.nodes for j in plan.jobs):,} nodes"
+        f"Largest job on big: {max(j.placement.nodes for j in sorts(plan)):,} nodes"
     )
     covered = len({trial.point for job in plan.jobs for trial in job.trials})
     assert any(line.startswith(f"Points covered: {covered} of 97") for line in lines[:3])

@@ -26,7 +26,9 @@ def plan_blocks(plan: PlanListing, site: str) -> list[Block]:
 
 def _opening(plan: PlanListing, site: str) -> Iterator[str]:
     if plan.jobs:
-        largest = max(plan.jobs, key=lambda j: (j.nodes, j.ranks, j.reserved_node_hours or 0))
+        # A job of one rank per node says nothing of how large a sort the budget reaches.
+        full = [job for job in plan.jobs if not job.points[0].per_node] or plan.jobs
+        largest = max(full, key=lambda j: (j.nodes, j.ranks, j.reserved_node_hours or 0))
         reserve = largest.reserved_node_hours
         held = f", with {significant(reserve)} node-hours reserved for it" if reserve else ""
         size = f"{plural(largest.nodes, 'node')}, {plural(largest.ranks, 'rank')}"
@@ -59,7 +61,7 @@ def _table(jobs: list[PlannedJob]) -> Table:
             f"{ranks:,}",
             f"{len(same):,}",
             f"{len(_points(same)):,}",
-            _span(point.items_per_rank for job in same for point in job.points),
+            _items([point for job in same for point in job.points]),
             _span(point.repeats for job in same for point in job.points),
             format_size(max(job.memory_bytes_per_node for job in same)),
             format_duration(max(job.time_limit_s for job in same)),
@@ -79,9 +81,9 @@ def _set_aside(plan: PlanListing) -> Iterator[str]:
     for (in_part, cause), points in sorted(by_cause.items()):
         what = "some launches of " * in_part + plural(len(points), "point")
         ranks = _span((point.ranks for point in points), "{:,}".format)
-        items = _span(point.items_per_rank for point in points)
+        sizes = _items(points) + " items per rank" * any(not point.probe for point in points)
         why = points[0].reason if len({point.reason for point in points}) == 1 else cause
-        yield f"Set aside {what} ({ranks} ranks, {items} items per rank): {why}."
+        yield f"Set aside {what} ({ranks} ranks, {sizes}): {why}."
 
 
 def budget_warnings(plan: PlanListing) -> Iterator[str]:
@@ -106,6 +108,11 @@ def _points(jobs: Sequence[PlannedJob]) -> set[tuple[object, ...]]:
 
 def _bare(point: Point) -> tuple[object, ...]:
     return tuple(getattr(point, name) for name in Point.model_fields)
+
+
+def _items(points: Sequence[Point]) -> str:
+    sizes = [point.items_per_rank for point in points if not point.probe]
+    return _span(sizes) if sizes else "probes"
 
 
 def _short(count: int) -> str:
