@@ -76,7 +76,14 @@ class Costs:
 
     def descent(self, ranks: float, size: float) -> float:
         """One message down each level of a binary tree."""
-        return sum(self.hop(2**level, size) for level in range(doublings(ranks)))
+        levels, group = doublings(ranks), self.ranks_per_node * self.group_nodes
+        in_node = min(levels, doublings(self.ranks_per_node))
+        in_group = doublings(group) if group < ranks else levels
+        return (
+            in_node * self.hop(0, size)
+            + (in_group - in_node) * self.hop(self.ranks_per_node, size)
+            + (levels - in_group) * self.hop(group, size)
+        )
 
     def all_to_all(self, ranks: float, messages: float, size: float, window: int) -> float:
         """Every rank sends so many messages, and `size` bytes in all, spread over the others.

@@ -11,15 +11,15 @@ def add_work(out: Forecast) -> None:
     out.agree()
     out.phases["local_sort"] += sort_units(items) * costs.comparison
     out.phases["finish"] += sort_units(items) * costs.comparison
+    # In each step of an all-to-all, all but one of the ranks that send out of a node wait.
+    waiting = sum(min(2**step, costs.ranks_per_node) - 1 for step in range(steps))
 
     def short_alltoall(phase: Phase, block: int) -> None:
         """Bruck's algorithm, though the driver counts any all-to-all as one message per peer."""
         out.send(ranks - 1, (ranks - 1) * block)
         half = block * ranks / 2
         queued = max(costs.message, half * costs.byte) if ranks > costs.ranks_per_node else 0
-        for step in range(steps):
-            leaving = min(2**step, costs.ranks_per_node)  # Of a node's ranks, at this distance.
-            out.phases[phase] += costs.hop(2**step, half) + (leaving - 1) * queued
+        out.phases[phase] += costs.descent(ranks, half) + waiting * queued
 
     # Bisection takes a round for each bit of the key's range: 56 in the leading word.
     out.rounds = 8 * point.key_bytes - 8 if items else 1
