@@ -14,7 +14,8 @@ RESULTS_DIR := $(RESULTS_DIR)
 .DEFAULT_GOAL := setup
 .NOTPARALLEL:
 .PHONY: setup packages venv run run-local run-simulated
-.PHONY: test test-all test-python test-large test-large-python lint lint-python
+.PHONY: test test-all test-python test-long test-long-python test-large test-large-python
+.PHONY: lint lint-python
 
 setup: packages venv
 
@@ -39,13 +40,18 @@ test: test-python
 # The tests that only read records take one core and start no ranks, so they run beside the rest.
 test-python: setup
 	mkdir -p build
-	$(BIN)/pytest $(READING_TESTS) >build/reading-tests.log 2>&1 & \
+	nice -n 19 $(BIN)/pytest $(READING_TESTS) >build/reading-tests.log 2>&1 & \
 	$(BIN)/pytest $(addprefix --ignore=,$(READING_TESTS)); running=$$?; \
 	wait $$!; reading=$$?; cat build/reading-tests.log; exit $$((running | reading))
 
 # What CI runs, and all that is too long for it. Some of these need root, conda or Apptainer.
-test-all: test smoke test-slurm test-cluster test-large test-cray-like test-mpich test-conda test-containers \
-	test-no-root
+test-all: test smoke test-slurm test-long test-cluster test-large test-cray-like test-mpich \
+	test-conda test-containers test-no-root
+
+test-long: test-long-python
+
+test-long-python: setup
+	$(BIN)/pytest -m "long and not cluster"
 
 test-large: test-large-python
 
@@ -68,6 +74,7 @@ $(VENV)/.installed: requirements.txt pyproject.toml
 	$(BIN)/pip install --quiet --no-compile uv==0.13.15
 	$(INSTALL) -r requirements.txt
 	$(INSTALL) --no-deps --no-build-isolation -e .
+	$(BIN)/python -m compileall -q tidesort
 	touch $@
 
 include $(wildcard make/*.mk)

@@ -1,7 +1,12 @@
+import os
+
 import pytest
 from hypothesis import settings
 from support.cluster import Cluster
 from support.loopback_slurm import LoopbackSlurm
+
+# Otherwise each process that imports NumPy starts a pool of threads, which spin beside the ranks.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

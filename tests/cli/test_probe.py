@@ -72,6 +72,7 @@ def test_a_wrong_probe_call_names_its_cause(flags, message):
 
 
 @simgrid
+@pytest.mark.long
 def test_calibration_finds_a_simulated_machine_again(tmp_path):
     machine = saved(tmp_path / "plain.yaml", **PLAIN)
     groups = [

@@ -15,6 +15,7 @@ NO_CANCEL = {"scancel": "touch $here/cancelled"}
 NO_SCANCEL = {"scancel": "echo 'Unable to contact slurm controller' >&2; exit 1"}
 
 
+@pytest.mark.long
 def test_a_refused_job_gives_slurms_reason_and_runs_once_the_site_is_fixed(tmp_path, cluster):
     done = cluster.sweep(tmp_path, site={"partition": "nowhere"})
     assert done.returncode == 1
@@ -84,6 +85,7 @@ def test_resume_adopts_a_job_that_an_earlier_cancel_did_not_reach(tmp_path, clus
     assert [record.environment["job_id"] for record in read_records(out)] == [job]
 
 
+@pytest.mark.long
 def test_a_job_on_another_cluster_is_followed_there(tmp_path, cluster):
     # A real --clusters needs an accounting database. Without the option, no job is seen.
     squeue = """[[ " $* " = *" --clusters=beta "* ]] || exit 0
@@ -96,6 +98,7 @@ def test_a_job_on_another_cluster_is_followed_there(tmp_path, cluster):
     assert "is queued: BeginTime" in done.stderr
 
 
+@pytest.mark.long
 def test_a_nodelist_passes_over_nodes_that_are_drained_before_or_after_submission(
     tmp_path, cluster
 ):
@@ -107,6 +110,7 @@ def test_a_nodelist_passes_over_nodes_that_are_drained_before_or_after_submissio
     assert [record.hosts for record in read_records(tmp_path / "out")] == [("node3",)]
 
 
+@pytest.mark.long
 def test_each_partition_has_its_own_job_limit(tmp_path, cluster):
     count = 'real "$@"; squeue -h -tPD,R -o%P | sort | uniq -c >>$here/counts; exit'
     partitions = [{"name": "urgent", "max_nodes": 1, "max_jobs": 1}, {"name": "batch"}]

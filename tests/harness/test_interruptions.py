@@ -75,12 +75,9 @@ def test_cancel_ends_a_run_from_another_login_node(tmp_path, cluster):
 
 @pytest.mark.parametrize(
     ("cause", "words"),
-    [
-        ("PREEMPTED", "pre-empted"),
-        pytest.param("CANCELLED", "cancelled", marks=pytest.mark.long),
-        pytest.param("TIMEOUT", "time limit", marks=pytest.mark.long),
-    ],
+    [("PREEMPTED", "pre-empted"), ("CANCELLED", "cancelled"), ("TIMEOUT", "time limit")],
 )
+@pytest.mark.long
 def test_a_job_that_slurm_ends_is_left_for_resume(tmp_path, cluster, cause, words):
     held = HeldRun(tmp_path, SITE, cluster)
     job = held.handle()["id"]

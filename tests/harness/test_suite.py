@@ -98,6 +98,7 @@ def test_a_sites_own_reframe_loads_the_checks_after_the_step_that_it_names(tmp_p
 
 
 @pytest.mark.cluster
+@pytest.mark.long
 def test_the_checks_run_on_the_cluster_and_leave_a_results_folder(tmp_path, cluster):
     # This cluster keeps no accounts, so ReFrame must poll it with squeue.
     config = configuration(tmp_path, scheduler="squeue")
@@ -115,6 +116,7 @@ def test_the_checks_run_on_the_cluster_and_leave_a_results_folder(tmp_path, clus
 
 
 @pytest.mark.cluster
+@pytest.mark.long
 def test_ranks_that_crash_under_a_sites_own_launcher_end_the_job_at_once(tmp_path, cluster):
     own = {"config": str(configuration(tmp_path)), "system": "mine:mc", "environment": "gnu"}
     done = cluster.sweep(

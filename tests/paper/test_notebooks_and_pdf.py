@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+import pytest
 from support.records import record, sweep, write
 
 from tidesort.library import resources
@@ -50,6 +51,7 @@ def test_the_notebooks_draw_a_partial_sweep_beside_blue_waters(tmp_path):
         assert again.render(kind) == (out / f"figure1.{kind}").read_bytes()
 
 
+@pytest.mark.long
 def test_the_pdf_repeats(tmp_path):
     make("paper", f"OUT={tmp_path}")
     build_paper(Study.load(), PAPER, tmp_path / "same.pdf")

@@ -10,6 +10,7 @@ from tidesort.schema.results import read_records
 
 
 @simgrid
+@pytest.mark.long
 def test_levels_on_a_thousand_ranks(tmp_path):
     sweep = saved(
         tmp_path / "levels.yaml",

@@ -142,6 +142,7 @@ def test_spacks_own_error_reaches_the_user(tmp_path, stand_in):
 
 @pytest.mark.install
 @pytest.mark.parametrize("variants", VARIANTS)
+@pytest.mark.long
 def test_each_variant_builds_its_backends_and_no_others(tmp_path, stand_in, variants):
     site = saved(tmp_path / "site.yaml", **stand_in, builder="spack", spack={"variants": variants})
     done = tidesort("build", "--site", site)
