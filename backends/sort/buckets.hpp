@@ -35,17 +35,20 @@ class Buckets {
   // first advances by `stride`, which is a power of two.
   [[nodiscard]] std::size_t count_before(std::size_t bucket, Items items, std::size_t stride) const;
 
-  // Whether a prefix is just a word of the item. If so, `with_plain` calls `body` with a function
-  // from an item to its bucket, which loops can inline.
+  // Whether a prefix is just an integer in the item. If so, `with_plain` calls `body` with a
+  // function from an item to its bucket, which loops can inline.
   [[nodiscard]] bool is_plain() const { return prefix_.is_top_word() && key_.is_plain(); }
   template <class Body>
   auto with_plain(Body body) const {
     const std::size_t offset = key_.top().offset;
-    return with_map([&](auto map) {
-      return body([map, offset, flip = key_.flipped_bits()](const std::byte* item) {
-        return map(load<Word>(item + offset) ^ flip);
+    const auto with_type = [&]<class T>(T) {
+      return with_map([&](auto map) {
+        return body([map, offset, flip = key_.flipped_bits()](const std::byte* item) {
+          return map(load<T>(item + offset) ^ flip);
+        });
       });
-    });
+    };
+    return key_.top().bytes == sizeof(Word) ? with_type(Word{}) : with_type(std::uint32_t{});
   }
 
  private:

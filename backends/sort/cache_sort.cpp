@@ -57,7 +57,7 @@ void CacheSorter::sort(Items items, std::byte* to) {
 // vqsort's vectors better than they would fill words.
 void CacheSorter::sort_bare(Items items, std::byte* to) {
   const std::span words = tables().first(items.count);
-  if (key_.is_plain()) {
+  if (items.size == sizeof(Word)) {
     words_.sort(words, key_.read(items, 0, words.data()), spare());
     if (const Word flip = key_.flipped_bits(); flip != 0) {
       for (Word& word : words) word ^= flip;

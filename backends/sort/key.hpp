@@ -72,9 +72,9 @@ class Key {
     return spec_.extract == nullptr && words_ == 1 && top().is_integer() &&
            top().bytes == item_bytes && std::has_single_bit(item_bytes);
   }
-  // Whether the top word is eight bytes of the item, with the bits of `flipped_bits` inverted.
+  // Whether the top word is four or eight bytes of the item, with `flipped_bits` inverted.
   [[nodiscard]] bool is_plain() const {
-    return spec_.extract == nullptr && top().is_integer() && top().bytes == sizeof(Word);
+    return spec_.extract == nullptr && top().is_integer() && (top().bytes == 4 || top().bytes == 8);
   }
   [[nodiscard]] Word flipped_bits() const { return top().flipped_bits(); }
   // A callback may not be thread-safe.
