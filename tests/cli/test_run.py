@@ -94,7 +94,7 @@ def test_a_failed_build_names_its_cause(tmp_path):
 
 def test_the_budget_counts_what_was_really_used(tmp_path):
     # The budget of 9 s covers four launches by their estimates, and one by their real time.
-    slow = script(tmp_path / "launcher", 'mpirun "$@" && sleep 7')
+    slow = script(tmp_path / "launcher", 'sleep 7 && mpirun "$@"')
     site = saved(tmp_path / "site.yaml", launcher="openmpi", launcher_program=slow)
     sweep = saved(tmp_path / "s.yaml", ranks=1, items=1, launches=4, budget=9 / 3600)
     run(sweep, tmp_path / "out", "--site", site)

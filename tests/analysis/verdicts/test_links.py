@@ -35,6 +35,7 @@ def hosts(*numbers):
 
 
 @simgrid
+@pytest.mark.long
 def test_three_links_at_half_speed_among_256_are_named_in_a_few_rounds(tmp_path):
     # On a torus, most pairs of a round slow each other.
     found = simulated(tmp_path, 256, [0, 200, 201], topology="torus")

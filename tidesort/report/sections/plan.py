@@ -32,9 +32,10 @@ def _opening(plan: PlanListing, site: str) -> Iterator[str]:
         reserve = largest.reserved_node_hours
         held = f", with {significant(reserve)} node-hours reserved for it" if reserve else ""
         size = f"{plural(largest.nodes, 'node')}, {plural(largest.ranks, 'rank')}"
-        yield f"Largest job on {site}: {size}{held}."
+        further = ""
         if (far := plan.out_of_reach) and far.nodes > largest.nodes:
-            yield f"For a job on {far.nodes:,} nodes, give --budget {far.budget:.0f} or more."
+            further = f" {far.nodes:,} nodes need --budget {far.budget:.0f}."
+        yield f"Largest job on {site}: {size}{held}.{further}"
     planned, aside = _points(plan.jobs), {_bare(point) for point in plan.set_aside}
     short = f"; {len(both):,} of them with fewer launches" if (both := planned & aside) else ""
     jobs = plural(len(plan.jobs), "job")
