@@ -6,6 +6,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 DATA := $(BIN)/python -m tools.data
 READING_TESTS := tests/analysis tests/paper tests/report tests/schema tests/harness/plan \
+	tests/model tests/cli/test_predict.py tests/released/test_files.py \
 	tests/released/test_notebooks.py
 
 RESULTS_DIR ?= results/local-$(shell date +%Y%m%d-%H%M%S)
@@ -37,7 +38,7 @@ run-simulated: setup
 
 test: test-python
 
-# The tests that only read records take one core and start no ranks, so they run beside the rest.
+# The tests that read records or simulate take one core, so they run beside those that start ranks.
 test-python: setup
 	mkdir -p build
 	nice -n 19 $(BIN)/pytest $(READING_TESTS) >build/reading-tests.log 2>&1 & \

@@ -11,7 +11,7 @@ dist: venv
 	$(BIN)/python -m build --no-isolation --sdist --outdir dist packages/tidesort-mpsort
 
 test-install: setup
-	$(BIN)/pytest -m "install and not long"
+	$(BIN)/pytest -m install
 
 spack-check: venv
 	$(BIN)/tidesort run smoke --site "$(SITE)" --builder spack --out results/spack-check-$$(date +%s) --no-report

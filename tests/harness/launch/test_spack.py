@@ -140,7 +140,6 @@ def test_spacks_own_error_reaches_the_user(tmp_path, stand_in):
     assert "No such variant" in done.stderr
 
 
-@pytest.mark.install
 @pytest.mark.parametrize("variants", VARIANTS)
 @pytest.mark.long
 def test_each_variant_builds_its_backends_and_no_others(tmp_path, stand_in, variants):
@@ -154,7 +153,7 @@ def test_each_variant_builds_its_backends_and_no_others(tmp_path, stand_in, vari
     assert json.loads(done.stdout)["status"] == expected
 
 
-@pytest.mark.install
+@pytest.mark.long
 def test_a_sweep_builds_through_reframes_spack_build_system(tmp_path, stand_in):
     site = saved(tmp_path / "site.yaml", **stand_in)
     sweep = saved(tmp_path / "s.yaml", backends=["paper", "shmem"], ranks=2, items=100)
