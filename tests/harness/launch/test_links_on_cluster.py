@@ -43,7 +43,7 @@ def test_one_bad_pair_is_told_from_a_link_between_groups(tmp_path, cluster):
     for sender in ("node1", "node3"):
         slow_route(cluster, sender, "node2", "node4")
     cluster.set_rate("node2", HEALTHY)
-    sides = (("node1", "node3"), ("node2", "node4"))
+    sides = (("node1", "node3"), ())  # An empty side is the rest of the machine.
     assert named(on_cluster(cluster, tmp_path)) == {("groups", *sides, True, False)}
 
 
