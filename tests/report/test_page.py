@@ -159,8 +159,9 @@ def test_limits_decide_the_verdict(tmp_path):
         limits_text(proposed_rules(accept(read_run(good)).measures), 0.2)
     )
     limits = read_limits(tmp_path / "limits.yaml")
-    tones = [verdict(read_runs([run]), limits).blocks[0].tone for run in (good, slow)]
-    assert tones == ["good", "bad"]
+    openings = [verdict(read_runs([run]), limits).blocks[:2] for run in (good, slow)]
+    tones = [[line.tone for line in lines] for lines in openings]
+    assert tones == [["good", "good"], ["bad", "plain"]]
 
 
 def test_a_folder_without_records_is_refused(tmp_path):

@@ -55,7 +55,7 @@ def command(
         for line in write_report(subject, sections, frame, out):
             print(line, flush=True)
         _write_traces(runs, out / "traces")
-    verdicts = [b for b in sections[0].blocks if isinstance(b, Text) and b.tone != "plain"]
+    verdicts = [b for b in sections[0].blocks if isinstance(b, Text)]
     findings = [b for s in sections if s.title == TITLE for b in s.blocks if isinstance(b, Text)]
     print(terminal(*verdicts, *findings))
 

@@ -286,3 +286,14 @@ def test_the_section_pools_a_screens_sets():
     ]
     cells = chart.figure.axes[0].images[0].get_array()
     assert (cells[9, 4], cells[2, 3], cells[10, 11], cells.mask[0, 11]) == (500, 500, USUAL, True)
+
+
+def test_a_matrix_of_bands_marks_the_row_of_a_slow_sender():
+    names = [f"node{number}" for number in range(100)]
+    pairs = [(a, (a + shift) % 100) for a in range(100) for shift in (1, 4, 50, 96, 99)]
+    found = launch(names, halving(lambda sender, _: sender == "node70"), pairs)
+    rows, columns = links([found]).blocks[-1].figure.axes[0].collections
+    assert [segment[0, 1] for segment in rows.get_segments()] == [70]
+    assert not columns.get_segments()
+    headline = acceptance_document(accept(Run([found]))).headline.text
+    assert headline.startswith("Not accepted: 1 node with a slow link (node70)")

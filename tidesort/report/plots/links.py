@@ -45,7 +45,10 @@ def links_chart(survey: Survey, slow: Sequence[SlowLink]) -> Chart:
     ]
     if pairs and len(place) > _MOST_WRITTEN:
         axes["B"].plot(*zip(*pairs, strict=True), "o", c=_SLOW, mfc="none", ms=9, label="slow pair")
-    _own_rates(axes["N"], survey, {link.hosts[0] for link in slow if link.kind == "node"})
+    nodes = [link for link in slow if link.kind == "node"]
+    if survey.band > 1:
+        _slow_rows_and_columns(axes["B"], nodes, place)
+    _own_rates(axes["N"], survey, {link.hosts[0] for link in nodes})
     figure.suptitle(f"Links between {len(place):,} nodes ({labels.source(survey)})")
     legend(figure)
     cell = "a pair" if survey.band == 1 else f"the median between two bands of {survey.band} nodes"
@@ -74,6 +77,15 @@ def _matrix(panel: Axes, survey: Survey, values: np.ndarray, colours: str, top: 
             text = significant(value)
             size = min(8, 190 / nodes / len(text))
             panel.text(column, row, text, c=ink, ha="center", va="center", size=size)
+
+
+def _slow_rows_and_columns(panel: Axes, nodes: Sequence[SlowLink], place: dict[str, int]) -> None:
+    """A band's median hides a slow node, so a line marks its row, its column or both."""
+    rows = [place[link.hosts[0]] for link in nodes if link.send is not None]
+    columns = [place[link.hosts[0]] for link in nodes if link.receive is not None]
+    if nodes:
+        panel.hlines(rows, -0.5, len(place), _SLOW, lw=0.8, label="slow node's pairs")
+        panel.vlines(columns, -0.5, len(place), _SLOW, lw=0.8)
 
 
 def _ticks(survey: Survey) -> tuple[range, list[str]]:

@@ -20,7 +20,8 @@ def environment(runs: Sequence[Run], names: Sequence[str] | None = None) -> Sect
             for name in record.environment.keys() & (names or record.environment):
                 value = record.environment[name]
                 text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                found[labels.source(record), name][text[:LONGEST_VALUE]] = None
+                text = text[:LONGEST_VALUE] + "…" * (len(text) > LONGEST_VALUE)
+                found[labels.source(record), name][text] = None
     cells = [[*key, _values(key[1], list(values))] for key, values in sorted(found.items())]
     table = Table(
         "environment", "Where the records come from.", ["origin", "setting", "value"], cells, 3

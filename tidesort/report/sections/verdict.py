@@ -17,7 +17,7 @@ from tidesort.schema.limits import Limits
 from tidesort.schema.runs import BAD, Run
 from tidesort.schema.wording import plural
 
-_WORST_FIRST = ("bad", "unsure", "good")
+_WORST_FIRST = ("bad", "unsure", "good", "plain")
 _MOST_EARLIER = 3  # Of the earlier runs with bad points, so many are named at the top.
 
 
@@ -30,7 +30,11 @@ def opening(
     comparison = None if history.judged or len(runs) == 1 else compare(runs[0], last)
     documents = dict(_documents(runs, bool(limits), acceptance, comparison, history))
     lines = [Text(f"{d.headline.text} ({on})", d.headline.tone) for on, d in documents.items()]
-    lines.append(correctness(last))
+    results = correctness(last)
+    # Beside a failed verdict on speed, a green line would read as a second opinion.
+    if results.tone == "good" and any(line.tone == "bad" for line in lines):
+        results = Text(f"No result is wrong: {last.tally()}, in {last.name}.")
+    lines.append(results)
     blocks: list[Block] = [*sorted(lines, key=lambda line: _WORST_FIRST.index(line.tone))]
     earlier = [run for run in reversed(runs[:-1]) if run.in_state(*BAD)]
     earlier.sort(key=lambda run: not run.in_state("wrong"))

@@ -85,7 +85,7 @@ def _headline(acceptance: Acceptance) -> str:
     hosts, checks, outlying = acceptance.hosts, acceptance.checks, acceptance.outlying_hosts
     met = sum(check.holds for check in checks)
     sets = {outlier.hosts for outlier in hosts.outliers if len(outlier.hosts) > 1}
-    parts = [f"{met} of {len(checks)} limits met" if checks else "no limit checked"]
+    parts = [f"{met} of {len(checks)} limits met"] if checks else []
     counts = [
         (len(acceptance.unshown), "limit", " not shown"),
         (len(outlying), "outlying host", f" ({some_hosts(outlying)})"),
@@ -102,6 +102,9 @@ def _headline(acceptance: Acceptance) -> str:
     if acceptance.lost:
         parts.append(lost_text(acceptance))
     parts += unjudged_tally(acceptance.unjudged)
+    if not checks:
+        # It is never why a run fails, so it must not be the first thing said of a failure.
+        parts.insert(len(parts) if acceptance.exit_status else 0, "no limit checked")
     word = "Not accepted" if acceptance.exit_status else "Accepted"
     if not acceptance.shortfall:
         return f"{word}: {', '.join(parts)}."
