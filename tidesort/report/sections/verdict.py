@@ -30,11 +30,7 @@ def opening(
     comparison = None if history.judged or len(runs) == 1 else compare(runs[0], last)
     documents = dict(_documents(runs, bool(limits), acceptance, comparison, history))
     lines = [Text(f"{d.headline.text} ({on})", d.headline.tone) for on, d in documents.items()]
-    results = correctness(last)
-    # Beside a failed verdict on speed, a green line would read as a second opinion.
-    if results.tone == "good" and any(line.tone == "bad" for line in lines):
-        results = Text(f"No result is wrong: {last.tally()}, in {last.name}.")
-    lines.append(results)
+    lines.append(correctness(last, too_slow=any(line.tone == "bad" for line in lines)))
     blocks: list[Block] = [*sorted(lines, key=lambda line: _WORST_FIRST.index(line.tone))]
     earlier = [run for run in reversed(runs[:-1]) if run.in_state(*BAD)]
     earlier.sort(key=lambda run: not run.in_state("wrong"))
@@ -69,7 +65,7 @@ def _documents(
         yield f"{last.name} against {first.name}", comparison_document(comparison)
 
 
-def correctness(run: Run) -> Text:
+def correctness(run: Run, too_slow: bool = False) -> Text:
     """What became of the run's points, whatever their speed."""
     about = f"{run.tally()}, in {run.name}"
     if shared := sum(r.oversubscribed and r.status == "verified" for r in run.records):
@@ -82,4 +78,6 @@ def correctness(run: Run) -> Text:
         return Text(f"Nothing ran: these times are modelled ({run.name}).", "unsure")
     if run.in_state("unchecked") or not run.in_state("verified"):
         return Text(f"Not verified here: {about}.", "unsure")
+    if too_slow:  # Beside a failed verdict, a green line would read as a second opinion.
+        return Text(f"No result is wrong: {about}.")
     return Text(f"All that ran is right: {about}.", "good")
