@@ -183,7 +183,7 @@ Stretch exchange_cuts(Context& context, Table<Piece>& headers, std::uint64_t tot
 }  // namespace
 
 CutRule::CutRule(const tidesort_cuts* cuts, std::size_t count, Agreement& agreement) {
-  constexpr std::array kRules{"the same counts", "given counts", "equal weights"};
+  constexpr std::array kRules{"no weights or counts", "given counts", "weights"};
   if (cuts != nullptr && !has_known_size(*cuts)) {
     agreement.refuse("the cuts have the size %zu; set it to sizeof(tidesort_cuts)", cuts->size);
     return;

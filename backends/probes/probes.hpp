@@ -17,7 +17,7 @@ struct Sample {
   std::string where;
   int senders;         // The ranks that start transfers at the same time.
   std::string buffer;  // "first" or "reused".
-  std::size_t bytes;
+  std::size_t bytes;   // At least 1, since figures draw it on a logarithmic axis.
   double value;
 };
 

@@ -74,6 +74,20 @@ def test_a_wrong_result_stands_however_its_job_ends(tmp_path, cause):
     assert record.status == "wrong"
 
 
+@pytest.mark.parametrize(
+    ("printed", "cause"),
+    [
+        ('{"status": "verified", "total_s": [-1]}', "total_s.0: Input should be greater"),
+        ('{"status": "verif', "it is no JSON object"),
+    ],
+)
+def test_a_record_that_is_not_valid_fails_its_point_and_names_the_cause(tmp_path, printed, cause):
+    lines = ["start 0", f"record {printed}", *WHOLE[2:]]
+    first, second = ended(tmp_path, lines, 0).new_records()
+    assert (first.status, second.status) == ("failed", "verified")
+    assert cause in first.reason
+
+
 def test_a_hang_after_the_last_point_is_seen_before_the_time_limit(tmp_path, monkeypatch):
     (job := planned()[2]).write(tmp_path)
     (tmp_path / "driver.out").write_text(marks(WHOLE[:5]))

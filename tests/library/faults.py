@@ -35,6 +35,7 @@ def case_one_rank_is_wrong(comm):
         (ValueError, "cannot hold", {"out": np.zeros((size, 2))}),
         (ValueError, "no field 'x'", {"orderby": "x"}),
         (ValueError, "keys for", {"orderby": good[1:]}),
+        (ValueError, "a tuple of arrays", {"orderby": (good, good)}),
         (TypeError, "not complex128", {"orderby": good + 1j}),
         (ValueError, "shape", {"orderby": np.zeros((size, 0))}),
         (ValueError, "float64.*but rank 0 has.*int64", {"source": good.astype(float)}),
@@ -79,7 +80,8 @@ def case_one_rank_asks_for_a_wrong_order(comm):
     for kind, words, right, wrong in (
         (TypeError, "as a tuple", {}, {"keys": [keys, keys]}),
         (ValueError, "empty tuple", {}, {"keys": ()}),
-        (ValueError, "39 keys for 40", {}, {"keys": (keys, keys[1:])}),
+        (ValueError, "lengths 40, 39", {}, {"keys": (keys, keys[1:])}),
+        (TypeError, r"keys\['f0'\]", {}, {"keys": np.zeros(40, "i4,f4"), "descending": [0, 1]}),
         (ValueError, "but rank 0 has", {}, {"keys": (keys, keys)}),
         (ValueError, "32", {"keys": (keys,) * 33}, {}),
         (ValueError, "257", {"keys": keys.astype("S257")}, {}),

@@ -72,17 +72,22 @@ def keys_of(items: Array, orderby: OrderBy, descending: Descending = False) -> K
     if names := names_in(orderby):
         return keys_from([field(items, name) for name in names], len(items), descending)
     keys = items if orderby is None else items_of(orderby, "orderby")
+    if isinstance(orderby, tuple | list) and keys.ndim > 1 and len(keys) != len(items):
+        raise ValueError(
+            f"orderby is read as one array, with {len(keys)} keys for {len(items)} items. "
+            "To sort by several keys, list the names of fields, or give order() a tuple of arrays"
+        )
     return keys_from([keys], len(items), descending)
 
 
 def keys_from(arrays: list[Array], count: int, descending: Descending) -> Keys:
+    columns = [_columns(keys, count) for keys in arrays]
     flags = np.asarray(descending)
     if flags.dtype.kind not in "biu" or flags.shape not in ((), (len(arrays),)):
         raise ValueError(
             f"descending must be True or False, or a list of {len(arrays)} with one for each key, "
             f"not {descending!r}"
         )
-    columns = [_columns(keys, count) for keys in arrays]
     return Keys(columns, np.full(len(arrays), flags, bool).tolist())
 
 

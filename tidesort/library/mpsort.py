@@ -87,6 +87,12 @@ def order(
         arrays = [items_of(key, "a key") for key in (keys if isinstance(keys, tuple) else [keys])]
         if not arrays:
             raise ValueError("keys is an empty tuple, and must hold an array")
+        if names := next(filter(None, (key.dtype.names for key in arrays)), None):
+            fields = "".join(f"keys[{name!r}], " for name in names[:2])
+            raise TypeError(f"a key has fields. Pass a tuple of them, such as ({fields}...)")
+        if len({*map(len, arrays)}) > 1:
+            lengths = ", ".join(str(len(key)) for key in arrays)
+            raise ValueError(f"the keys have the lengths {lengths}, and must all have the same")
         columns = keys_from(arrays, len(arrays[0]), descending)
         cuts = cuts_for(len(arrays[0]), count, weights, together)
     return Order(comm, agreed(comm, columns), cuts, settings)

@@ -13,6 +13,12 @@ RECORDS = "records.jsonl"
 SWEEP = "sweep.json"
 
 
+def first_problem(error: ValidationError) -> str:
+    """The field of a record that is wrong, and why."""
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'record'}: {first['msg']}"
+
+
 def read_records(path: Path) -> list[Record]:
     """The records of a results folder, or of one JSON Lines file, in the order written."""
     file = path / RECORDS if path.is_dir() else path
@@ -35,9 +41,8 @@ def read_records(path: Path) -> list[Record]:
             if number == len(lines) and first["type"] == "json_invalid":
                 warnings.warn(f"{file} ends in half a line, which is left out", stacklevel=1)
                 continue
-            field = ".".join(map(str, first["loc"])) or "record"
             raise InputError(
-                f"{file}, line {number}: {field}: {first['msg']}. Fix or remove the line."
+                f"{file}, line {number}: {first_problem(error)}. Fix or remove the line."
             ) from error
     return records
 

@@ -6,13 +6,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from tidesort.harness.collect.marks import Marks
 from tidesort.harness.launch.schedulers.interface import Cause
 from tidesort.harness.launch.scripts import FIELDS
 from tidesort.harness.plan.jobs import LOG, Job, Trial
 from tidesort.schema.records import Record
+from tidesort.schema.results import first_problem
 from tidesort.schema.wording import some
 
 # What a container runtime prints when it fails after its program has ended.
@@ -20,7 +21,10 @@ _CLEAN_UP_FAILED = re.compile(r"container cleanup failed.*")
 # A launch is stalled once it is silent for this long: past a point's time-out, after the driver
 # has reported one, and after the last point.
 _LATE_S, _TIMED_OUT_S, _TEAR_DOWN_S = 30, 10, 300
-_GARBLED = {"status": "failed", "reason": "the driver's record is garbled"}
+
+
+def _invalid(cause: str) -> dict[str, Any]:
+    return {"status": "failed", "reason": f"the driver's record is not valid: {cause}"}
 
 
 class Ending(BaseModel):
@@ -189,7 +193,7 @@ class JobOutput:
         return min(every, len(self.marks.records), max(0, started - waits))
 
     def _printed(self, index: int) -> dict[str, Any] | None:
-        """What the driver said of a point: nothing yet, or None if it is garbled."""
+        """What the driver said of a point: nothing yet, or None if it is no JSON object."""
         records = self.marks.records
         try:
             return dict(json.loads(records[index])) if index < len(records) else {}
@@ -226,8 +230,9 @@ class JobOutput:
         environment = {name: value for name, value in (named | outer.facts).items() if value}
         try:
             record = self.job.record(trial, result, **environment)
-        except (ValueError, TypeError):
-            record = self.job.record(trial, _GARBLED, **environment)
+        except (ValueError, TypeError) as error:
+            cause = first_problem(error) if isinstance(error, ValidationError) else str(error)
+            record = self.job.record(trial, _invalid(cause), **environment)
         if self.job.hosts:
             # Staff drain a node by the scheduler's name, which need not be the host's own.
             names = {"hosts": self.job.hosts, "hostnames": record.environment.get("hosts", [])}
@@ -243,7 +248,7 @@ class JobOutput:
         if skip := self._outer.marks.single.get("skip"):
             return {"status": "skipped", "reason": skip}
         if (printed := self._printed(index)) is None:
-            return _GARBLED
+            return _invalid("it is no JSON object")
         passed = index + 1 < marks.started or self.succeeded
         if (passed and printed) or printed.get("status") == "wrong":
             return printed

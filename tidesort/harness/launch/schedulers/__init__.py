@@ -21,7 +21,7 @@ SCHEDULERS: dict[str, Scheduler] = {
 
 def options(job: Job, site: Site, workdir: str) -> list[str]:
     """What a queued job asks for beyond ReFrame's own lines."""
-    own = slurm.options if site.scheduler == "slurm" else pbs.options
+    own = SCHEDULERS[site.scheduler].options
     # Slurm reads the whole path of its own output files as a pattern. The script has others.
     patterned = site.scheduler == "slurm" and {"%", "\\"} & {*workdir}
     quiet = ["--output=/dev/null", "--error=/dev/null"] if patterned else []

@@ -10,9 +10,10 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
-from tidesort.harness.plan.jobs import HANDLE
+from tidesort.harness.plan.jobs import HANDLE, Job
 from tidesort.library.errors import TidesortError
 from tidesort.schema.host import Process
+from tidesort.schema.sites import Site
 from tidesort.schema.status import JobStateName
 
 ANSWER_S = 30
@@ -70,6 +71,9 @@ class Scheduler(Protocol):
     # Patterns for a failed submission: one that was refused for now, and one that got no answer.
     REFUSED_FOR_NOW: str
     UNANSWERED: str
+
+    def options(self, job: Job, site: Site) -> list[str]:
+        """The lines of a job script's header that ReFrame does not write."""
 
     def states(self, jobs: Sequence[Handle]) -> list[JobState]:
         """In order. The jobs have ids, and the same scheduler, user and clusters."""

@@ -7,8 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tidesort.harness.launch.schedulers.interface import Handle, JobState, SchedulerError
+from tidesort.harness.plan.jobs import Job
+from tidesort.schema.sites import Site
 
 REFUSED_FOR_NOW = UNANSWERED = "(?!)"
+
+
+def options(job: Job, site: Site) -> list[str]:
+    return []
 
 
 def states(jobs: Sequence[Handle]) -> list[JobState]:
