@@ -1,6 +1,7 @@
 """The distribution `tidesort-mpsort`, installed from its sdist into a clean environment."""
 
 import os
+import shutil
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -32,12 +33,18 @@ SORTED = " ".join(map(str, range(12)))
 
 
 @pytest.fixture(scope="module")
-def sdist(tmp_path_factory):
+def built_sdist(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     project = ROOT / "packages/tidesort-mpsort"
     call(sys.executable, "-m", "build", "--no-isolation", "--sdist", "--outdir", folder, project)
     (file,) = folder.iterdir()
     return file
+
+
+@pytest.fixture
+def sdist(built_sdist, tmp_path):
+    """uv would reuse the wheel that another test built from the same path."""
+    return shutil.copy(built_sdist, tmp_path)
 
 
 def install(folder, *requirements, status=0, **variables):
