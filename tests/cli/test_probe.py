@@ -48,6 +48,7 @@ def test_without_a_window_probes_measure_the_rest_and_name_the_fix(tmp_path, mon
     assert "Set OMPI_MCA_osc=" in probes([records["shift"]]).blocks[0].text
 
 
+@pytest.mark.long
 def test_probes_add_up_in_a_folder_that_calibrates(tmp_path):
     for name in ("rate", "latency"):
         done = tidesort("probe", name, "--backend", "mpi", "--repeats", 1, "--out", tmp_path)

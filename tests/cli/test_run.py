@@ -33,7 +33,7 @@ def test_odd_names_and_paths_stay_text(tmp_path):
     assert (again.returncode, read_records(out)) == (2, records)
 
 
-@pytest.mark.parametrize("fault", ["crash", "hang"])
+@pytest.mark.parametrize("fault", ["crash", pytest.param("hang", marks=pytest.mark.long)])
 def test_the_sweep_goes_on_after_a_point_stops_its_job(tmp_path, fault):
     out = tmp_path / "out"
     done = run(saved(tmp_path / "s.yaml", ranks=2, items=[10, 20]), out, "--inject", fault)
@@ -48,6 +48,7 @@ def test_the_sweep_goes_on_after_a_point_stops_its_job(tmp_path, fault):
     assert ElementTree.parse(out / "junit.xml").find("testsuite").get("errors") == "2"
 
 
+@pytest.mark.long
 def test_a_fault_goes_to_the_points_that_it_can_change(tmp_path):
     lists = {"shapes": ["8/8", "24/8"], "inputs": ["uniform", "equal"]}
     sweep = saved(tmp_path / "s.yaml", ranks=2, items=100, **lists)
@@ -176,6 +177,7 @@ def test_a_folder_with_no_run_is_refused(tmp_path, command):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.long
 def test_a_launch_that_died_before_its_first_point_is_run_by_resume(tmp_path):
     launcher = script(tmp_path / "launcher", "echo 'error: no licence' >&2; exit 9")
     site = saved(tmp_path / "site.yaml", launcher="openmpi", launcher_program=launcher)

@@ -30,6 +30,7 @@ def test_a_trace_of_real_ranks_tells_waiting_from_working(tmp_path):
 
 
 @simgrid
+@pytest.mark.long
 def test_the_report_names_a_slow_rank_and_a_degraded_link(tmp_path):
     links = [{"node": 5, "bandwidth": "0.1 GB/s"}]
     machine = saved(tmp_path / "bad.yaml", **PLAIN, slow_links=links)

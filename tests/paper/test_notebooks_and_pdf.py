@@ -23,6 +23,7 @@ def make(*arguments):
     return done.stdout
 
 
+@pytest.mark.long
 def test_the_notebooks_draw_a_partial_sweep_beside_blue_waters(tmp_path):
     records = [
         record(ranks=1, items=1_000_000),

@@ -47,7 +47,8 @@ def test_one_bad_pair_is_told_from_a_link_between_groups(tmp_path, cluster):
     assert named(on_cluster(cluster, tmp_path)) == {("groups", *sides, True, False)}
 
 
-@pytest.mark.parametrize("max_nodes", [4, pytest.param(2, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("max_nodes", [4, 2])
 def test_a_screen_names_the_host_with_a_slow_link(tmp_path, cluster, max_nodes):
     cluster.set_rate("node2", "100mbit")
     site, out = saved(tmp_path / "s.yaml", **SITE | {"max_nodes": max_nodes}), tmp_path / "out"
