@@ -69,8 +69,8 @@ else:
         from tidesort.harness.suite.results import SuiteResults
         from tidesort.library.errors import TidesortError
     except ImportError as error:
-        step = f"make setup VENV=.venv-reframe PYTHON={shlex.quote(sys.executable)}"
-        PROBLEM = f"this ReFrame cannot import it ({error}). In tidesort's folder, run once: {step}"
+        fix = f"make setup VENV=.venv-reframe PYTHON={shlex.quote(sys.executable)}"
+        PROBLEM = f"this ReFrame cannot import it ({error}). In tidesort's folder, run once: {fix}"
     else:
         reframe_patches.keep_paths_whole()
         try:
@@ -156,7 +156,7 @@ class Build(rfm.CompileOnlyRegressionTest):
             settings = software.model_dump_json(exclude_none=True)
             link.with_suffix(".json").write_text(settings, encoding="utf-8")
             flags = ["--software", f"{link.name}.json", "--link", link.name]
-            flags += ["--optional"] * (link.name == "shmem")
+            flags += ["--optional"] if link.name == "shmem" else []
             commands[link] = shlex.join([PYTHON, "-m", "tidesort", "build", *flags])
         self.build_system.commands = list(commands.values())
 

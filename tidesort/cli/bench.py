@@ -28,7 +28,7 @@ def command(
     items: Annotated[str, Option(metavar="N", help="Items per rank, as 100K or 1e7.")] = "1M",
     input_: Annotated[str, Option("--input", help=f"One of {', '.join(INPUTS)}.")] = "uniform",
     item_bytes: Annotated[int | None, Option(show_default="the key's")] = None,
-    key_bytes: Annotated[int, Option(help="8 to 256, in steps of 8.")] = 8,
+    key_bytes: Annotated[int, Option(help="A multiple of 8, from 8 to 256.")] = 8,
     repeats: Annotated[
         str | None,
         Option(help="Sorts in all; the first is the cold one.", show_default="5; simulated, 1"),

@@ -83,9 +83,9 @@ def _show(records: list[Record], out: Path | None, as_json: bool) -> None:
     from tidesort.report.sections.links import links
     from tidesort.report.sections.network import probes
 
-    survey = links(records, in_full=True).blocks
-    for block in survey or probes(records, in_full=True).blocks:
-        if isinstance(block, Text) and survey and not as_json:
+    of_links = links(records, in_full=True).blocks
+    for block in of_links or probes(records, in_full=True).blocks:
+        if isinstance(block, Text) and of_links and not as_json:
             print(terminal(block), end="\n\n")
         if isinstance(block, Table) and not as_json:
             print(terminal(block), end="\n\n")

@@ -76,7 +76,8 @@ def command(
     if detach and (dry_run or as_json):
         raise InputError("--detach prints into a log, so it takes neither --dry-run nor --json")
 
-    blocked = nodes.survey(where).blocked if dry_run and where.nodelist and not what.screen else []
+    names_nodes = dry_run and where.nodelist and not what.screen
+    blocked = nodes.unavailable(where).blocked if names_nodes else []
     plan = whole_plan(planner, manifest, blocked)
     unasked = max(UNASKED_NODE_HOURS, UNASKED_SCREEN_HOURS * len(manifest.hosts or ()))
     if not dry_run and what.budget is None and plan.node_hours > unasked:

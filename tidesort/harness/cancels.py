@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from tidesort.harness.launch.nodes import Survey
+from tidesort.harness.launch.nodes import Unavailable
 from tidesort.harness.launch.schedulers.interface import Cause, JobState
 from tidesort.harness.losses import Losses
 from tidesort.harness.plan.jobs import Job
@@ -19,7 +19,7 @@ def because(reason: str, cause: Cause = "stopped") -> JobState:
 
 
 def why_cancel(
-    job: TrackedJob, manifest: Manifest, losses: Losses, survey: Callable[[], Survey]
+    job: TrackedJob, manifest: Manifest, losses: Losses, unavailable: Callable[[], Unavailable]
 ) -> JobState | None:
     output, state = job.output, job.state
     if job.handle and job.handle.cancelled:
@@ -30,11 +30,11 @@ def why_cancel(
         return None
     if (most := manifest.sweep.max_wait) and job.waited("queue") > most:
         reason = f"it was still in the queue after max_wait, {format_duration(most)}"
-        if taken := _taken_nodes(output.job, survey()) if output.job.steps else []:
+        if taken := _taken_nodes(output.job, unavailable()) if output.job.steps else []:
             losses.nodes |= dict.fromkeys(taken, f"its job did not start: {because(reason).reason}")
         return because(reason, "withdrawn" if taken else "stopped")
     if output.job.hosts and _WAITS_FOR_A_NODE.search(state.reason):
-        down = survey().down
+        down = unavailable().down
         lost = [host for host in output.job.hosts if host in down]
         up = {*(manifest.hosts or manifest.site.hosts())} - {*down, *losses.nodes}
         if lost and len(up) >= output.launches[0].job.placement.nodes:
@@ -42,7 +42,7 @@ def why_cancel(
     return None
 
 
-def _taken_nodes(job: Job, found: Survey) -> list[str]:
+def _taken_nodes(job: Job, found: Unavailable) -> list[str]:
     """Of a job of steps, the nodes that hold up the others, which can then go on without them."""
     blocked = {*found.busy, *found.blocked}
     taken = [host for host in job.hosts if host in blocked]

@@ -13,7 +13,7 @@ from tidesort.harness import status
 from tidesort.harness.cancels import because, why_cancel
 from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import JobOutput
-from tidesort.harness.launch.nodes import queues, survey
+from tidesort.harness.launch.nodes import queues, unavailable
 from tidesort.harness.launch.reframe_process import Batch, ReframeProcess
 from tidesort.harness.losses import Losses
 from tidesort.harness.plan import injection
@@ -91,7 +91,7 @@ class Controller:
     def execute(self) -> None:
         """Ctrl-C cancels the jobs. So does an error, unless the run is detached or taken over."""
         try:
-            while self._step():
+            while self._poll():
                 launches = sum(len(job.output.launches) for job in self.tracker.open)
                 time.sleep(max(_POLL_S, launches / _POLLED_LAUNCHES_PER_S))
         except BaseException as error:
@@ -103,12 +103,12 @@ class Controller:
         if self._fault:
             raise TidesortError(self._fault)
 
-    def _step(self) -> bool:
+    def _poll(self) -> bool:
         """Says whether there is more to wait for."""
         self.folder.lease.check()
         submitting = {out for out, process in self._submitters.items() if not process.wait(0)}
         if self._look(submitting):
-            found = cache(partial(survey, self._site))  # One query serves all the jobs.
+            found = cache(partial(unavailable, self._site))  # One query serves all the jobs.
             for job in self.tracker.open:
                 job.drop_earlier_cancel()
                 if why := why_cancel(job, self.manifest, self._losses, found):
@@ -140,9 +140,8 @@ class Controller:
 
     def _tell(self, job: TrackedJob, state: str, reason: str) -> None:
         number = f" {job.id}" if job.id else ""
-        self.on_progress(
-            f"Job{number} ({job.output.job.name}) {state}{f': {reason}' * bool(reason)}"
-        )
+        why = f": {reason}" if reason else ""
+        self.on_progress(f"Job{number} ({job.output.job.name}) {state}{why}")
 
     def _close_ended(self, hurry: bool = False) -> None:
         closed = self.tracker.close_ended(hurry)

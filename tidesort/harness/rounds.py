@@ -53,7 +53,7 @@ class Rounds:
         for launch in (launch for output in active for launch in output.launches):
             for trial in launch.unfinished:
                 backlog.settle(trial.point, launch.job.hosts)
-        found = nodes.survey(site) if screened or site.nodelist else None
+        found = nodes.unavailable(site) if screened or site.nodelist else None
         if found and screened:
             self._unavailable = found.down | found.reserved | nodes.outside(screened, site)
         pending = backlog.pending(self._unavailable | self.losses.nodes)

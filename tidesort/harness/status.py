@@ -30,8 +30,9 @@ class Counts(NamedTuple):
     def after(self, record: Record) -> "Counts":
         if record.failed_nodes is not None:
             return self
-        good = record.status == "verified"
-        return Counts(self.verified + good, self.not_verified + (not good), max(0, self.owed - 1))
+        if record.status == "verified":
+            return Counts(self.verified + 1, self.not_verified, max(0, self.owed - 1))
+        return Counts(self.verified, self.not_verified + 1, max(0, self.owed - 1))
 
 
 def count(run: Run, site: Site, skips_stand: bool = False) -> Counts:

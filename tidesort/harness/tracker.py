@@ -93,7 +93,7 @@ class Tracker:
         self.open = [TrackedJob(output) for output in outputs if not output.ending]
         self._queries = Backoff(1, 30) if site.scheduler != "local" else Backoff(0, 0)
         self._seen: object = None
-        self._surveys = Backoff(1, 10)  # After a failure to ask which nodes are down.
+        self._node_queries = Backoff(1, 10)  # After a failure to ask which nodes are down.
         self._found_strays: set[JobOutput] = set()
 
     def look(self, submitting: Collection[JobOutput] = (), now: bool = False) -> bool:
@@ -218,7 +218,7 @@ class Tracker:
         output = job.output
         if self._site.scheduler == "local":
             return []
-        if not self._surveys.is_over():
+        if not self._node_queries.is_over():
             return None
         named = [node for each in output.launches for node in each.marks.lost_nodes()]
         held = output.job.hosts or output.marks.nodes()
@@ -226,5 +226,5 @@ class Tracker:
         try:
             return sorted({*named, *nodes.failed_among(held, self._site, clusters)})
         except SchedulerError:
-            self._surveys.start()
+            self._node_queries.start()
             return None

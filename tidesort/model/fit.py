@@ -92,7 +92,7 @@ def fit(start: Costs, seen: Sequence[Observation]) -> tuple[Costs, set[str]]:
         return np.concatenate([errors, _PRIOR * (logs - origin)])
 
     # Messages or bytes limit an exchange, never both, so a start on either side is tried.
-    slower = np.log(30) * np.array([name == "byte" for name in FITTED])
+    slower = np.array([np.log(30) if name == "byte" else 0 for name in FITTED])
     solve = partial(least_squares, residuals, loss="soft_l1", f_scale=_TYPICAL_ERROR, ftol=1e-4)
     tries = (solve(first, bounds=(-np.inf, highest)) for first in (origin, origin + slower))
     best = min(tries, key=lambda result: result.cost)

@@ -31,7 +31,8 @@ def schedule(point: Point, costs: Costs) -> list[Level]:
     """At most one level cuts between groups of nodes, then some between nodes, then the rest."""
     groups, nodes = costs.groups(point.ranks), costs.nodes(point.ranks)
     whole = group = _Sizes(point, costs, point.ranks, nodes, min(point.ranks, costs.ranks_per_node))
-    if first := int(1 < groups < point.ranks):
+    first = 1 if 1 < groups < point.ranks else 0
+    if first:
         nodes = ceil(nodes / groups)
         group = replace(whole, ranks=min(point.ranks, nodes * whole.node_ranks), nodes=nodes)
     levels = first + group.best_levels() if point.levels == "auto" else point.levels
@@ -72,9 +73,9 @@ class _Sizes:
 
     def levels(self, levels: int) -> list[Level]:
         found, ranks = [], float(self.ranks)
-        for units, _, steps, spans_nodes in self.stages(levels):
-            widest = self.level(ranks, fan_out(units, steps), spans_nodes)
-            for left in range(steps, 0, -1):
+        for units, _, depth, spans_nodes in self.stages(levels):
+            widest = self.level(ranks, fan_out(units, depth), spans_nodes)
+            for left in range(depth, 0, -1):
                 parts = fan_out(units, left)
                 found.append(widest._replace(ranks=ranks, parts=parts))
                 ranks, units = max(1.0, ranks / parts), ceil(units / parts)
@@ -101,11 +102,10 @@ class _Sizes:
         edges = level.team if level.parts < self.ranks else 0
         bundles = min(max(level.team * self.point.items_per_rank, 1), level.parts + edges)
         long = level.team * self.bytes > bundles * TUNING["PackedBytes"]
-        messages = ceil(self.node_ranks / level.team) * bundles * (1 + long)
+        messages = ceil(self.node_ranks / level.team) * bundles * (2 if long else 1)
         nic = max(messages * self.costs.message, self.node_ranks * self.bytes * self.costs.byte)
-        return (
-            nic + (level.team * self.bytes // level.forwarders if level.team > 1 else 0) * _COPY_S
-        )
+        forwarded = level.team * self.bytes // level.forwarders if level.team > 1 else 0
+        return nic + forwarded * _COPY_S
 
     def _sort_s(self, levels: int) -> float:
         """The rough time by which `auto` chooses."""
@@ -113,18 +113,17 @@ class _Sizes:
             max(self.point.items_per_rank, TUNING["FewestAutoParts"]), TUNING["MostAutoParts"]
         )
         seconds = 0.0
-        for units, unit_ranks, steps, spans_nodes in self.stages(levels):
-            parts = fan_out(units, steps)
+        for units, unit_ranks, depth, spans_nodes in self.stages(levels):
+            parts = fan_out(units, depth)
             if spans_nodes and most < parts < self.ranks:
                 return inf
             tree_bytes = TUNING["TreeBytes"] + parts * TUNING["TreeBytesPerPart"]
             tree_messages = TUNING["TreeMessages"] + parts // TUNING["PartsPerTreeMessage"]
-            for _ in range(steps):
+            for _ in range(depth):
                 ranks, units = units * unit_ranks, ceil(units / parts)
                 seconds += (self.bytes + doublings(ranks) * tree_bytes) * _COPY_S
                 if spans_nodes:
-                    seconds += (
-                        doublings(ranks / self.node_ranks) * tree_messages * self.costs.message
-                    )
+                    height = doublings(ranks / self.node_ranks)
+                    seconds += height * tree_messages * self.costs.message
                     seconds += self._exchange_s(self.level(ranks, parts, True))
         return seconds

@@ -1,4 +1,4 @@
-"""The steps behind `make figures` and `make paper`."""
+"""The commands behind `make figures` and `make paper`."""
 
 import sys
 from pathlib import Path

@@ -69,4 +69,4 @@ def _as_slurm(brackets: re.Match[str]) -> str:
 
 def some_hosts(hosts: Sequence[str]) -> str:
     """The first few, for a headline."""
-    return fold(hosts[:8]) + " and others" * (len(hosts) > 8)
+    return fold(hosts[:8]) + (" and others" if len(hosts) > 8 else "")

@@ -26,7 +26,7 @@ class Timeline(BaseModel):
     format: Literal[1] = 1
     rank: int
     host: str
-    pace: Seconds  # Per unit of work in its first local step; the least over all sorts.
+    pace: Seconds  # Per unit of work at the start of its local work; the least over all sorts.
     phases: list[tuple[Phase, Seconds]]  # Each with its end.
     work: list[tuple[Seconds, Seconds]]
     link: Link | None = None

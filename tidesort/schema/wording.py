@@ -39,7 +39,7 @@ def time_unit(seconds: float) -> tuple[float, str]:
 
 def times(ratio: float) -> str:
     """A ratio, which must not be taken for a time or a count beside it."""
-    return significant(ratio) + "\N{MULTIPLICATION SIGN}" * math.isfinite(ratio)
+    return significant(ratio) + ("\N{MULTIPLICATION SIGN}" if math.isfinite(ratio) else "")
 
 
 def rate(per_second: float, unit: str) -> str:

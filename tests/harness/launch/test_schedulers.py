@@ -129,9 +129,9 @@ def test_each_node_state_of_sinfos_manual(answers):
     free = "idle idle~ idle# idle% idle! idle- powered_down powering_up power_down"
     every = " ".join([*kinds.values(), free]).split()
     answers(sinfo="\n".join(f"echo '{state}|cpu*|{state}|'" for state in every))
-    found = nodes.survey(site := load_site("slurm"))
+    found = nodes.unavailable(site := load_site("slurm"))
     assert {kind: " ".join(names) for kind, names in found._asdict().items()} == kinds
-    assert nodes.survey(site.model_copy(update={"reservation": "week"})).reserved == {}
+    assert nodes.unavailable(site.model_copy(update={"reservation": "week"})).reserved == {}
     assert nodes.failed_among(every, site) == ["down", "idle*", "allocated*"]
 
 

@@ -99,7 +99,7 @@ def command(job: Job, site: Site, pinned: bool = False) -> list[str]:
     return [
         software.launcher_program or words[0],
         *words[1:],
-        *_pins(job, launcher) * pinned,
+        *(_pins(job, launcher) if pinned else []),
         *software.launcher_options,
     ]
 

@@ -62,7 +62,7 @@ def to_screen(site: Site) -> list[str]:
     return names
 
 
-class Survey(NamedTuple):
+class Unavailable(NamedTuple):
     """The nodes that cannot take a job now, each with the reason."""
 
     down: dict[str, str]
@@ -76,9 +76,9 @@ class Survey(NamedTuple):
         return list(self.back_soon | self.reserved | self.down)
 
 
-def survey(site: Site) -> Survey:
+def unavailable(site: Site) -> Unavailable:
     """Without an answer from Slurm it finds nothing, and jobs wait for their nodes in the queue."""
-    found = Survey({}, {}, {}, {})
+    found = Unavailable({}, {}, {}, {})
     reserving = site.reservation or any("--reservation" in each for each in site.scheduler_options)
     with suppress(SchedulerError):
         for name, _, state, _ in _sinfo(site) if site.scheduler == "slurm" and queues(site) else ():

@@ -24,7 +24,7 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
     return [
         "trap - ERR",  # A site's ReFrame may end a script at its first error.
         *_begin(folder),
-        *[_PBS_NODES] * (site.scheduler in ("pbs", "torque")),
+        *([_PBS_NODES] if site.scheduler in ("pbs", "torque") else []),
         *launchers.setup(site, job.transport),
         f"echo tidesort-fact builder={site.made_by}",
         *(images.facts(site) if site.image.file else []),

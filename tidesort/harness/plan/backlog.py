@@ -59,7 +59,7 @@ class Backlog:
     def _node_sets(self, point: Point, index: int, usable: list[str]) -> Iterator[tuple[str, ...]]:
         counts = self._counts[point]
         if not self._hosts:
-            yield from [()] * (counts[_ANYWHERE] <= index)
+            yield from [()] if counts[_ANYWHERE] <= index else []
             return
         size = place(point, self._site).nodes
         if size > len(self._hosts):
@@ -101,4 +101,4 @@ def _by_reason(lost: dict[str, str]) -> str:
     for host, reason in lost.items():
         grouped[reason].append(host)
     parts = [f"{some(hosts)} ({reason})" for reason, hosts in grouped.items()]
-    return "not run on " + "; ".join(parts[:_NAMED]) + "; and others" * (len(parts) > _NAMED)
+    return "not run on " + "; ".join(parts[:_NAMED]) + ("; and others" if parts[_NAMED:] else "")

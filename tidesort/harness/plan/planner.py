@@ -171,8 +171,8 @@ class Planner:
         if budget is not None and self.sweep.reserve_largest:
             # A job of one rank per node is cheap at any size, and is not what the reserve is for.
             firsts = [j for j in wanted if not j.launch_index and not j.trials[0].point.per_node]
-            reserve_for_largest(firsts, budget, self._step_s)
-            plan.out_of_reach = out_of_reach(firsts, self._step_s)
+            reserve_for_largest(firsts, budget, self._time_unit_s)
+            plan.out_of_reach = out_of_reach(firsts, self._time_unit_s)
         wanted.sort(
             key=lambda job: (
                 -job.reserve,
@@ -224,11 +224,11 @@ class Planner:
             return self.plan(pending)
         if may_wait:
             return Plan(covered(self._still_to_run(listed, pending), left))
-        if jobs := affordable(self._still_to_run(listed, pending), left, self._step_s):
+        if jobs := affordable(self._still_to_run(listed, pending), left, self._time_unit_s):
             return Plan(jobs)
         rest = replace(self, sweep=self.sweep.model_copy(update={"reserve_largest": False}))
         plan = rest.plan(pending, left)
-        if jobs := affordable(plan.jobs, left, self._step_s):
+        if jobs := affordable(plan.jobs, left, self._time_unit_s):
             return Plan(jobs)
         points = (trial.point for job in plan.jobs for trial in job.trials)
         return Plan([], plan.set_aside | dict.fromkeys(points, refusals.NO_TIME_LEFT))
@@ -318,7 +318,7 @@ class Planner:
         return self.site.within(partition).max_time or inf
 
     @property
-    def _step_s(self) -> int:
+    def _time_unit_s(self) -> int:
         """A scheduler takes time limits in whole minutes."""
         return 60 if self.site.queues(self.allocation) else 1
 

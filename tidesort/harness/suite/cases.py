@@ -84,11 +84,10 @@ def _planned(sweep: Sweep, site: Site) -> Target:
         print(f"Set aside {point.label()} on {site.name}: {reason}", file=sys.stderr)
     jobs, seen = {}, Counter[str]()
     for job in (part for whole in plan.jobs for part in _by_size(whole)):
-        name = "_".join(tags(job, site)) + f"_launch_{job.launch_index + 1}" * bool(
-            job.launch_index
-        )
+        launch = f"_launch_{job.launch_index + 1}" if job.launch_index else ""
+        name = "_".join(tags(job, site)) + launch
         seen[name] += 1
-        jobs[name + f"_part_{seen[name]}" * (seen[name] > 1)] = job
+        jobs[f"{name}_part_{seen[name]}" if seen[name] > 1 else name] = job
     return Target(site, jobs, manifest=manifest)
 
 
@@ -105,8 +104,8 @@ def tags(job: Job, site: Site) -> tuple[str, str, str]:
     at = place(point, site)
     is_full = at.ranks * at.threads == at.nodes * site.cores_per_node and not site.oversubscribes
     scale = [plural(at.nodes, "node") if is_full else plural(at.ranks, "rank")]
-    scale += [f"{point.ranks_per_node} per node"] * bool(point.ranks_per_node and not is_full)
-    scale += [f"{point.threads} threads"] * (point.threads > 1)
-    scale += [f"binding {point.binding}"] * bool(point.binding)
+    scale += [f"{point.ranks_per_node} per node"] if point.ranks_per_node and not is_full else []
+    scale += [f"{point.threads} threads"] if point.threads > 1 else []
+    scale += [f"binding {point.binding}"] if point.binding else []
     size = "probes" if point.probe else count(point.items_per_rank)
     return point.backend, "_".join(scale).replace(" ", "_").replace(",", ""), size.replace(",", "")

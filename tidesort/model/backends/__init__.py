@@ -46,9 +46,9 @@ class Forecast:
         """Up and down the sort's own tree, in which a rank serves two children in turn."""
         neighbours = min(3, ceil(ranks) // 2)
         self.send(neighbours, neighbours * size)
-        # Between groups both children wait for the link, each way, in every step but the lowest.
-        steps = doublings(self.costs.groups(ranks))
-        between = self.costs.group_latency * (steps - 2 if steps else 0)
+        # Between groups both children wait for the link, each way, at every level but the lowest.
+        depth = doublings(self.costs.groups(ranks))
+        between = self.costs.group_latency * (depth - 2 if depth else 0)
         self.phases[phase] += 3 * self.costs.descent(ranks, size) + between
 
     def agree(self) -> None:

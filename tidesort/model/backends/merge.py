@@ -15,8 +15,8 @@ def add_work(out: Forecast) -> None:
     out.agree()
     out.phases["local_sort"] += sort_units(items) * costs.comparison
     out.phases["exchange"] += size * costs.copy
-    for step in range(1, doublings(ranks) + 1):
-        members = min(2**step, ranks)
+    for level in range(1, doublings(ranks) + 1):
+        members = min(2**level, ranks)
         out.send((members - 1) * chunks, (members - 1) * size)
         # Rank 0 takes each chunk in and sends one back, one after the other.
         near = min(members, costs.ranks_per_node)

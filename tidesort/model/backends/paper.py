@@ -7,12 +7,12 @@ from tidesort.schema.records import Phase, Point
 
 def add_work(out: Forecast) -> None:
     point, costs, ranks = out.point, out.costs, out.point.ranks
-    items, steps = point.items_per_rank, doublings(ranks)
+    items, depth = point.items_per_rank, doublings(ranks)
     out.agree()
     out.phases["local_sort"] += sort_units(items) * costs.comparison
     out.phases["finish"] += sort_units(items) * costs.comparison
-    # In each step of an all-to-all, all but one of the ranks that send out of a node wait.
-    waiting = sum(min(2**step, costs.ranks_per_node) - 1 for step in range(steps))
+    # In each round of an all-to-all, all but one of the ranks that send out of a node wait.
+    waiting = sum(min(2**turn, costs.ranks_per_node) - 1 for turn in range(depth))
 
     def short_alltoall(phase: Phase, block: int) -> None:
         """Bruck's algorithm, though the driver counts any all-to-all as one message per peer."""
@@ -23,7 +23,7 @@ def add_work(out: Forecast) -> None:
 
     # Bisection takes a round for each bit of the key's range: 56 in the leading word.
     out.rounds = 8 * point.key_bytes - 8 if items else 1
-    out.send((1 + 3 * out.rounds) * steps, (8 * ranks + out.rounds * (16 * ranks + 4)) * steps)
+    out.send((1 + 3 * out.rounds) * depth, (8 * ranks + out.rounds * (16 * ranks + 4)) * depth)
     out.tree("splitters", ranks, 520)
     one_round = 4 * costs.descent(ranks, 8 * ranks) + 2 * costs.descent(ranks, 4)
     searches = 2 * ranks * items.bit_length()

@@ -92,8 +92,9 @@ def _splitters(out: Forecast, level: Level, buckets: int) -> None:
         return
     if buckets > 1:  # One or two scans of the buckets' counts find the bucket of each splitter.
         stride = ceil(buckets / TUNING["EdgeBudget"])
-        for edges in (buckets / stride, *[min(buckets, splitters * stride)] * (stride > 1)):
-            out.tree("splitters", ranks, 8 * edges * _SCAN)
+        out.tree("splitters", ranks, 8 * buckets / stride * _SCAN)
+        if stride > 1:
+            out.tree("splitters", ranks, 8 * min(buckets, splitters * stride) * _SCAN)
     each = TUNING["CandidateBudget"] // splitters
     each = min(max(each, TUNING["FewestCandidates"]), TUNING["MostCandidates"])
     # A window starts as one bucket, and the splitters that share it also share their candidates.
@@ -118,7 +119,7 @@ def _exchange(out: Forecast, level: Level) -> None:
     targets = parts - 1 + (0 if to_ranks else team)
     bundles = targets * -expm1(-team * items / targets) if targets else 0
     moved = size * (1 - 1 / parts) if to_ranks else size
-    pieces = (parts - 1 + (not to_ranks)) * -expm1(-items / parts)
+    pieces = (parts - 1 if to_ranks else parts) * -expm1(-items / parts)
     sent = moved + pieces * TUNING["PieceHeaderBytes"]
     messages = _messages(point, bundles, team * moved)
     out.phases["exchange"] += costs.all_to_all(ranks, messages / team, moved, TUNING["Window"])
@@ -141,6 +142,5 @@ def simulation(point: Point, items: float) -> SimulationEffort:
     # The forwarders' buffers hold half as much again as their teams send.
     buffers = min(1.5 * point.items_per_rank * point.item_bytes, TUNING["MostForwardedBytes"])
     peers = 2 * point.ranks if point.levels == 1 else 15 * log2(point.ranks + 1)
-    return SimulationEffort(
-        point.ranks * peers, items * 0.15e-6, 600 * (point.levels == 1), buffers
-    )
+    pair_bytes = 600 if point.levels == 1 else 0
+    return SimulationEffort(point.ranks * peers, items * 0.15e-6, pair_bytes, buffers)

@@ -42,7 +42,7 @@ _SIGNALLED = 256  # Plus the signal, if the server killed the script.
 def options(job: Job, site: Site) -> list[str]:
     named: dict[str, str | None] = {"-A ": site.account}
     if site.scheduler == "pbs":
-        flags = ["-r n", "-l place=scatter" + ":excl" * site.exclusive]
+        flags = ["-r n", "-l place=scatter:excl" if site.exclusive else "-l place=scatter"]
         named["-q "] = site.reservation or site.partition
     else:
         flags = ["-r n"]
@@ -95,7 +95,7 @@ def _state(job: Handle, attributes: dict[str, str]) -> JobState:
         reasons = filter(None, [_WAITING[letter], attributes.get("comment")])
         return JobState("queued", ": ".join(reasons))
     if letter in ("R", "E"):
-        return JobState("running", "exiting" * (letter == "E"), releasing=letter == "E")
+        return JobState("running", "exiting" if letter == "E" else "", releasing=letter == "E")
     if letter not in ("F", "C"):
         return JobState("unknown", f"qstat has it as {letter!r}")
     if "exit_status" not in attributes:

@@ -39,8 +39,8 @@ _STATES = {
 def options(job: Job, site: Site) -> list[str]:
     # ReFrame would round the nodes down. A requeued job would write its output twice.
     flags = [f"--nodes={job.placement.nodes}", "--no-requeue"]
-    flags += ["--exclusive"] * site.exclusive
-    flags += ["--no-kill"] * bool(job.steps)  # A node that fails ends only its own step.
+    flags += ["--exclusive"] if site.exclusive else []
+    flags += ["--no-kill"] if job.steps else []  # A node that fails ends only its own step.
     named = {
         "--account=": site.account,
         "--partition=": site.partition,
@@ -67,8 +67,8 @@ def on_clusters(clusters: str) -> list[str]:
 
 def _squeue(job: Handle, *options: str) -> list[str]:
     """Naming the user spares the controller from sending everyone's jobs."""
-    scope = ["--all", *on_clusters(job.clusters), *[f"--user={job.user}"] * bool(job.user)]
-    command = ["squeue", "--noheader", *scope, "--states=all", *options]
+    scope = on_clusters(job.clusters) + ([f"--user={job.user}"] if job.user else [])
+    command = ["squeue", "--noheader", "--all", *scope, "--states=all", *options]
     return ask(*command, unless="Invalid job id").splitlines()
 
 
