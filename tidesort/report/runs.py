@@ -36,7 +36,8 @@ def replay(record: Record, site: str | None = None) -> str:
     flags = record.point.model_dump(exclude_none=True) | {"site": site}
     flags |= {"repeats": record.repeats, "inject": record.inject}
     names = {"items_per_rank": "items"}
-    command = ["bench", *["--balance"] * bool(flags.pop("balance", None))]
+    flags.pop("soak", None)
+    command = ["bench", *(f"--{name}" for name in ("balance", "checked") if flags.pop(name, None))]
     if probe := flags.pop("probe", None):
         command = ["probe", probe]
         flags = {name: flags.get(name) for name in _PROBE_FLAGS}

@@ -1,4 +1,7 @@
-"""What the `links` probe adds to its record. Rates are in MB/s, and nodes are counted from 0."""
+"""What the `links` probe adds to its record. Rates are in MB/s.
+
+The lists and matrices count ranks from 0. With one rank on each node, those are the nodes.
+"""
 
 from functools import cached_property
 from typing import Annotated
@@ -15,6 +18,7 @@ class Links(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")
 
     hosts: str  # A Slurm host list, in the order of the nodes.
+    ranks_per_node: PositiveInt = 1
     rounds: PositiveInt
     usual: Annotated[Value, Field(gt=0)]  # The median of the nodes' own rates.
     # Each node's own rate, which is its best with any partner, as a share of `usual`.
@@ -32,9 +36,14 @@ class Links(BaseModel):
     def names(self) -> list[str]:
         return hostlists.expand(self.hosts)
 
+    @cached_property
+    def ranks(self) -> list[tuple[str, int]]:
+        """Each rank's host, and its number on that host."""
+        return [(name, local) for name in self.names for local in range(self.ranks_per_node)]
+
     @model_validator(mode="after")
     def _fits_its_hosts(self) -> "Links":
-        nodes = len(self.names)
+        nodes = len(self.names) * self.ranks_per_node
         by_node = (self.send_percent, self.receive_percent, self.groups or self.send_percent)
         matrices = (self.bandwidth, self.latency_us)
         sides = {len(each) for each in matrices} | {len(row) for each in matrices for row in each}
@@ -43,5 +52,5 @@ class Links(BaseModel):
             or sides != {-(-nodes // self.band)}
             or any(max(sender, receiver) >= nodes for sender, receiver, _ in self.alone)
         ):
-            raise ValueError(f"its lists do not fit its {nodes:,} hosts")
+            raise ValueError(f"its lists do not fit its {len(self.names):,} hosts")
         return self

@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field
 
 from tidesort.schema.catalogue import BACKENDS, PROBES, Backend, Probe, Transport
+from tidesort.schema.corruption import Corruption
 from tidesort.schema.faults import Fault
 from tidesort.schema.links import Links
+from tidesort.schema.soaks import Interval
 
 Phase = Literal["local_sort", "splitters", "layout", "exchange", "finish"]
 Origin = Literal["measured", "simulated", "modelled", "published"]
@@ -43,6 +45,8 @@ class Point(BaseModel):
     combine: Combine | None = None  # Whether a node's ranks combine messages; none is `auto`.
     balance: bool | None = None  # Each rank's share follows its speed in the sort before.
     probe: Probe | None = None  # It runs in place of a sort, and has no items.
+    checked: bool | None = None  # The driver checks the data at every hand-over, which takes time.
+    soak: bool | None = None  # It sorts new data for a given time. Such a point is checked too.
 
     @property
     def transport(self) -> Transport:
@@ -50,7 +54,7 @@ class Point(BaseModel):
 
     @property
     def per_node(self) -> bool:
-        """Whether it is a probe with one rank per node."""
+        """Whether it is a probe with one rank per node, or a sweep's `link_ranks`."""
         return self.probe is not None and PROBES[self.probe].per_node
 
     def label(self) -> str:
@@ -69,6 +73,8 @@ class Point(BaseModel):
             "binding",
             "combine",
             "balance",
+            "checked",
+            "soak",
         ):
             if getattr(self, name) != Point.model_fields[name].default:
                 text += f" {name}={getattr(self, name)}"
@@ -94,7 +100,7 @@ class Record(Point):
     model_config = ConfigDict(frozen=True, extra="allow")
 
     format: Literal[1] = 1
-    kind: Literal["sort", "probe"] = "sort"
+    kind: Literal["sort", "probe", "soak"] = "sort"
     origin: Origin
     status: Status
     reason: str | None = None
@@ -114,6 +120,11 @@ class Record(Point):
     unit: str | None = None
     samples: list[Sample] | None = None
     links: Links | None = None
+    # Of a failed `links`: the pairs of hosts that waited for each other in vain.
+    dead_links: list[tuple[str, str]] | None = None
+    soaked: Interval | None = None
+    corruption: Corruption | None = None
+    rerun_of: str | None = None  # The launch whose wrong result this checked sort looks into.
     environment: dict[str, Any] = {}
     # The tuned sort's version; none is 1. Versions divide their work among the phases differently.
     algorithm: int | None = Field(default=None, ge=1)
@@ -134,6 +145,17 @@ class Record(Point):
         return Point(**{name: getattr(self, name) for name in Point.model_fields})
 
     @property
+    def repeated_point(self) -> Point:
+        """Of a checked rerun: the ordinary point that was wrong."""
+        return self.point.model_copy(update={"checked": None})
+
+    @property
+    def identity(self) -> tuple[Point, str, str, str, int | None]:
+        """Records that agree in this are copies of one."""
+        interval = self.soaked.index if self.soaked else None
+        return self.point, self.launch, self.origin, self.machine, interval
+
+    @property
     def is_timing(self) -> bool:
         """Whether its times may be drawn and judged."""
         trusted = self.status in ("verified", "unchecked")
@@ -146,6 +168,8 @@ class Record(Point):
 
     @property
     def hosts(self) -> tuple[str, ...]:
+        if self.soaked:
+            return self.soaked.names
         hosts = self.environment.get("hosts")
         return tuple(sorted(map(str, hosts))) if isinstance(hosts, list) else ()
 

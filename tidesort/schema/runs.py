@@ -48,9 +48,11 @@ class Run:
 
     def __post_init__(self) -> None:
         """A record that appears twice counts once. Of copies that differ, a bad one stands."""
-        distinct: dict[tuple[Point, str, str, str], Record] = {}
-        for record in self.records:
-            key = (record.point, record.launch, record.origin, record.machine)
+        distinct: dict[tuple[Point, str, str, str, int | None], Record] = {}
+        # A checked rerun only says where a wrong point's data changed. It is no launch of a point.
+        self.reruns = list({r.identity: r for r in self.records if r.rerun_of}.values())
+        for record in (record for record in self.records if not record.rerun_of):
+            key = record.identity
             if STATES.index(record.status) <= STATES.index(distinct.get(key, record).status):
                 distinct[key] = record
         # These say nothing of the sort, so their points are run again.

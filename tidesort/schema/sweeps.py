@@ -21,6 +21,7 @@ BUILTIN = resources.CHECKS / "sweeps"
 MAX_REPEATS = 10_000
 MAX_RANKS = 2**31 - 1
 MAX_ITEM_BYTES = 2**20
+MAX_LINK_RANKS = 16
 
 
 def parse_shape(text: str) -> tuple[int, int]:
@@ -87,7 +88,9 @@ class SubSweep(FileModel):
     threads: Annotated[list[Threads], Some, Words] = [1]
     seeds: Annotated[list[Count], Some, Words] = [1]
     probes: Annotated[list[Probe], Some, _or_all(PROBES), Words] = []
+    link_ranks: Annotated[Count, Field(ge=1, le=MAX_LINK_RANKS)] = 1  # On each node, for `links`.
     balance: bool = False
+    checked: bool = False
     once: bool = False  # One launch, whatever `launches` says.
 
     @model_validator(mode="after")
@@ -128,6 +131,8 @@ class Sweep(SubSweep):
             tuned = all(BACKENDS[backend].tuned for backend in sub.backends)
             if sub.probes and (not tuned or 1 in sub.ranks):
                 raise ValueError("probes take the backends mpi and shmem, and 2 ranks or more")
+            if sub.checked and not tuned:
+                raise ValueError("checked takes the backends mpi and shmem")
             if sub.balance and "ragged" in sub.inputs:
                 raise ValueError("balance sets each rank's share, so it cannot take ragged")
         return self

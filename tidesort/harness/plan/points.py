@@ -115,6 +115,7 @@ def _sort_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
                 binding=binding,
                 combine=None if combine == "auto" else combine,
                 balance=sub.balance or None,
+                checked=sub.checked or None,
             )
             if isinstance(size, str):
                 rank_memory = site.memory_per_node // place(point, site).ranks_per_node
