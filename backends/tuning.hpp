@@ -66,8 +66,8 @@ constexpr std::size_t kFewestRunItems = 16;
 // The most that it prefetches of a piece's next bucket. The processor takes over from there.
 constexpr std::size_t kPrefetchRunBytes = 8192;
 
-// What a simulation charges for the local steps, in percent of a kind of Work. Both were timed on
-// one core, on 1M uniform 8-byte keys, in turns with the steps that define those kinds: a merge of
+// What a simulation charges for local work, in percent of a kind of Work. Both were timed on
+// one core, on 1M uniform 8-byte keys, in turns with the loops that define those kinds: a merge of
 // two runs (2.0 ms), a copy (0.6 ms), and a whole sort of the keys (11.1 ms, for 19.9M units).
 // A scatter took 4.0 ms, and is charged as one copy and this much of a merge.
 constexpr std::size_t kPartitionPercentOfMerge = 170;

@@ -14,7 +14,7 @@ namespace tidesort::baseline {
 
 // Each baseline defines `sort`, a function of this type, in a namespace of its own. It is
 // collective, exact and stable, and may call MPI directly. It calls context.start() first, checks
-// its arguments with take_survey(), runs local steps through context.work(), and ends each phase
+// its arguments with take_survey(), runs local work through context.work(), and ends each phase
 // with context.end().
 //
 // `in` is a writable pointer to the input, which the baseline may reorder. If `sent` is not null,

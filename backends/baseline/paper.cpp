@@ -1,4 +1,4 @@
-// MP-sort as published: the five steps of Feng, Straka, Di Matteo and Croft (2015), with the
+// MP-sort as published: the five phases of Feng, Straka, Di Matteo and Croft (2015), with the
 // collectives of their section 3.1. Splitter q is where the output of rank q ends.
 #include <algorithm>
 #include <array>
@@ -196,8 +196,8 @@ class PaperSort {
   }
 
   void count_reduction(std::size_t bytes) {
-    const std::size_t steps = std::bit_width(ranks_ - 1);
-    count(steps, steps * bytes);
+    const std::size_t rounds = std::bit_width(ranks_ - 1);
+    count(rounds, rounds * bytes);
   }
 
   void count(std::size_t messages, std::size_t bytes) {
@@ -219,14 +219,14 @@ SortResult reserve_and_run(Context& context, MPI_Comm comm, const SortArgs& args
                            std::vector<std::uint64_t>* sent) {
   const Scratch scratch(context, std::max(args.in.bytes(), args.output().bytes()));
   if (SortResult result = agree_on_memory(context, scratch); result.failed()) return result;
-  PaperSort steps(context, comm, args);
+  PaperSort phases(context, comm, args);
   comparison_sort(context, in, args.in, args.key, scratch.data());
   context.end(Phase::local_sort);
-  steps.find_edges();
+  phases.find_edges();
   context.end(Phase::splitters);
-  steps.solve_layout();
+  phases.solve_layout();
   context.end(Phase::layout);
-  steps.exchange(scratch.data(), sent);
+  phases.exchange(scratch.data(), sent);
   context.work(Work::copy, args.output().bytes(),
                [&] { std::copy_n(scratch.data(), args.output().bytes(), args.out); });
   context.end(Phase::exchange);

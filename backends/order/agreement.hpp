@@ -1,4 +1,4 @@
-// The first collective step of a call: all ranks learn whether any has a wrong argument, and
+// What a collective call does first: all ranks learn whether any has a wrong argument, and
 // whether they all make the same call. Nothing here allocates.
 #pragma once
 

@@ -10,13 +10,13 @@
 
 namespace tidesort {
 
-// Runs `step`, which sorts `items` in so many buckets, as local work.
-template <class Step>
+// Runs `body`, which sorts `items` in so many buckets, as local work.
+template <class Body>
 void work_on_buckets(Context& context, const Key& key, Items items, std::size_t buckets,
-                     Step step) {
+                     Body body) {
   const double share = static_cast<double>(buckets * tuning::kBucketSortPercentOfVectorSort) / 100;
-  context.work(Work::vector_sort, share * sort_units(items.count / buckets), step);
-  // The step also moved the items, which only a simulation still has to pay for.
+  context.work(Work::vector_sort, share * sort_units(items.count / buckets), body);
+  // It also moved the items, which only a simulation still has to pay for.
   if (!key.is_bare(items.size)) context.work(Work::copy, items.bytes(), [] {});
 }
 

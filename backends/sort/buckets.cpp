@@ -93,6 +93,7 @@ std::size_t Buckets::count_before(std::size_t bucket, Items items, std::size_t s
     while (at + stride <= items.count && bucket_of(items[at + stride - 1]) < bucket) at += stride;
     for (std::size_t half = stride / 2; half > 0; half /= 2) {
       if (at + half > items.count) continue;
+      // A mask, since a branch would be mispredicted half of the time.
       at += half & -static_cast<std::size_t>(bucket_of(items[at + half - 1]) < bucket);
     }
     return at;

@@ -68,6 +68,7 @@ class Buckets {
       std::size_t quantile = 0;
 #pragma GCC unroll 8
       for (std::size_t half = tuning::kQuantiles / 2; half > 0; half /= 2) {
+        // A mask, since a branch would be mispredicted half of the time.
         quantile += half & -static_cast<std::size_t>(prefix >= quantiles_[quantile + half]);
       }
       return quantile * share + scales_[quantile](prefix);

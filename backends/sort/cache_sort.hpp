@@ -24,7 +24,7 @@ class CacheSorter {
 
   [[nodiscard]] const Key& key() const { return key_; }
   [[nodiscard]] const WordSorter& words() const { return words_; }
-  // Two words for each item of the capacity, which other steps may use between sorts.
+  // Two words for each item of the capacity, which other work may use between sorts.
   [[nodiscard]] std::span<Word> tables() { return tables_; }
 
  private:

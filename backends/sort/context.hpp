@@ -56,7 +56,7 @@ struct Level;
 
 class Context {
  public:
-  // Called after each local step, with its kind, its units of work, and the time when it began.
+  // Called after local work, with its kind, its units of work, and the time when it began.
   using WorkHook = std::function<void(Work, double, double)>;
 
   Context(Transport& transport, const tidesort_options& options)
@@ -86,11 +86,11 @@ class Context {
     return {phase_ends_.data(), ended_};
   }
 
-  // Runs and times a step that does no communication.
-  template <class Units, class Step>
-  void work(Work kind, Units units, Step step) {
+  // Runs and times local work, which does no communication.
+  template <class Units, class Body>
+  void work(Work kind, Units units, Body body) {
     const double began = transport.now();
-    step();
+    body();
     if (on_work) on_work(kind, static_cast<double>(units), began);
     transport.stats.work_seconds += transport.now() - began;
   }

@@ -1,4 +1,4 @@
-// Step 5: after the last exchange, each bucket is sorted once, into the output array.
+// Phase 5: after the last exchange, each bucket is sorted once, into the output array.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// The sort of last resort: stable, with no second array, in n log^2 n steps whatever the keys.
+// The sort of last resort: stable, with no second array, in n log^2 n time whatever the keys.
 #pragma once
 
 #include <cstddef>

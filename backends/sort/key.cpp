@@ -214,7 +214,7 @@ int Key::compare(const std::byte* item, const std::byte* other) const {
   for (std::size_t index = words_; index-- > 0;) {
     const Word mine = decode(key, index);
     const Word theirs = decode(other_key, index);
-    if (mine != theirs) return static_cast<int>(mine > theirs) - static_cast<int>(mine < theirs);
+    if (mine != theirs) return mine < theirs ? -1 : 1;
   }
   return 0;
 }

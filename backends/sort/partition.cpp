@@ -100,8 +100,8 @@ std::span<Word> Partition::sample_space(std::size_t buckets) {
   return sorters_[0].tables().first(buckets > 1 ? keys * words : 0);
 }
 
-// `prepare` is timed with the count, since a rank's first step must be long enough to give its
-// pace.
+// `prepare` is timed with the count, since a rank's first local work must be long enough to give
+// its pace.
 template <class Prepare>
 void Partition::scatter_with(Items items, Prepare prepare) {
   const bool whole = sorting_is_faster(items);

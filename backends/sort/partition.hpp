@@ -1,4 +1,4 @@
-// Step 1: the ranks of a level agree on buckets, and each scatters its items into them.
+// Phase 1: the ranks of a level agree on buckets, and each scatters its items into them.
 //
 // A Partition is one rank's items in scratch, in the order of their buckets, with the tables that
 // its threads need to scatter and sort them. Nothing allocates after `reserve`.
@@ -45,7 +45,7 @@ class Partition {
   // The position of a bucket's first item.
   [[nodiscard]] std::size_t start(std::size_t bucket) const { return starts_[bucket]; }
 
-  // For the last step, which may put other items in scratch.
+  // For the last phase, which may put other items in scratch.
   [[nodiscard]] std::byte* scratch() const { return scratch_; }
   [[nodiscard]] std::span<std::size_t> starts() { return starts_; }
   [[nodiscard]] std::span<CacheSorter> sorters() { return sorters_; }

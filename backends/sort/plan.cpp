@@ -57,9 +57,9 @@ double stage_seconds(const Sizes& sizes, std::uint64_t units, std::uint64_t unit
     const std::uint64_t tree_bytes = tuning::kTreeBytes + parts * tuning::kTreeBytesPerPart;
     seconds += static_cast<double>(sizes.bytes() + doublings(ranks) * tree_bytes) * kCopySeconds;
     if (!spans_nodes) continue;
-    const std::uint64_t steps = doublings(divide_up(ranks, sizes.node_ranks)) *
-                                (tuning::kTreeMessages + parts / tuning::kPartsPerTreeMessage);
-    seconds += static_cast<double>(steps) * message_seconds(network) +
+    const std::uint64_t messages = doublings(divide_up(ranks, sizes.node_ranks)) *
+                                   (tuning::kTreeMessages + parts / tuning::kPartsPerTreeMessage);
+    seconds += static_cast<double>(messages) * message_seconds(network) +
                exchange_seconds(sizes, parts, team, network);
   }
   return seconds;

@@ -14,7 +14,7 @@ constexpr int kPrefixBits = 63;  // One short of a word, so that no shift is by 
 std::size_t repeats_in(std::span<const Word> sorted) {
   std::size_t repeats = 0;
   for (std::size_t at = 1; at < sorted.size(); ++at)
-    repeats += sorted[at - 1] == sorted[at] ? 1 : 0;
+    if (sorted[at - 1] == sorted[at]) ++repeats;
   return repeats;
 }
 

@@ -37,7 +37,7 @@ struct Tables {
 
 // Each level scatters a rank's items into scratch, and the exchange brings others to its output
 // array. Only the last level sorts them.
-void run_steps(Context& context, const SortArgs& args, Tables& tables) {
+void run_phases(Context& context, const SortArgs& args, Tables& tables) {
   auto& [levels, partition, splitters, piece_starts] = tables;
   std::span<const std::size_t> pieces;
   for (int depth = 0; depth < levels.count(); ++depth) {
@@ -71,7 +71,7 @@ SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey&
   context.transport.stats.levels = tables.levels.count();
   SortResult result =
       agree_on_memory(context, scratch, tables.reserve(args.out_count, survey.total));
-  if (!result.failed()) run_steps(context, args, tables);
+  if (!result.failed()) run_phases(context, args, tables);
   return result;
 }
 

@@ -225,7 +225,7 @@ std::size_t Splitters::tighten(std::span<const std::uint64_t> targets) {
     }
     if (low.total == targets[window]) high = low;
     if (high.total == targets[window]) low = high;
-    open += low.total != high.total ? 1 : 0;
+    if (low.total != high.total) ++open;
   }
   low_ = next_low_;
   high_ = next_high_;

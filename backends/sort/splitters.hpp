@@ -1,4 +1,4 @@
-// Step 2: find the splitters, the exact positions at which the items are divided among the parts.
+// Phase 2: find the splitters, the exact positions at which the items are divided among the parts.
 //
 // Each splitter lies in a window between two known cuts. Sums of the buckets' counts narrow each
 // window to one bucket, and only those buckets are sorted. A round then samples candidates from the

@@ -1,5 +1,5 @@
-// The survey is the collective step before a sort touches its input. It checks the arguments of all
-// ranks, and finds their totals and their placement on nodes.
+// The survey is collective, and comes before a sort touches its input. It checks the arguments of
+// all ranks, and finds their totals and their placement on nodes.
 #pragma once
 
 #include <cstdint>

@@ -12,7 +12,7 @@
 
 namespace tidesort {
 
-// The caller's thread and its worker threads. Workers sleep between steps: a sleeping thread wakes
+// The caller's thread and its worker threads. Workers sleep between loops: a sleeping thread wakes
 // in microseconds, but a new one may wait for the kernel's next tick.
 class ThreadPool {
  public:
@@ -21,7 +21,7 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  // Starts as many of the allowed threads as steps over `bytes` bytes can keep busy. A thread that
+  // Starts as many of the allowed threads as loops over `bytes` bytes can keep busy. A thread that
   // cannot start is no error. No other call allocates.
   void start(std::size_t bytes);
 

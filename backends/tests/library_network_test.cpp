@@ -83,7 +83,7 @@ std::ptrdiff_t threads_running() {
 }
 
 TEST(LibraryNetwork, ASortStartsOnlyThreadsThatMpiAllows) {
-  if (world().size() > 2) GTEST_SKIP() << "the local steps do not depend on the ranks";
+  if (world().size() > 2) GTEST_SKIP() << "local work does not depend on the ranks";
   for (const bool plain : {true, false}) {
     // A sort's threads still exist when it releases its scratch.
     std::ptrdiff_t during = 0;

@@ -238,7 +238,7 @@ TEST(Library, ScratchComesFromTheCallersAllocator) {
 }
 
 TEST(Library, CallbacksStayOnTheCallingThread) {
-  if (world().size() > 2) GTEST_SKIP() << "the local steps do not depend on the ranks";
+  if (world().size() > 2) GTEST_SKIP() << "local work does not depend on the ranks";
   struct Watch {
     std::thread::id caller = std::this_thread::get_id();
     bool strayed = false;

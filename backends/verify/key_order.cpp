@@ -34,12 +34,12 @@ Number read_column(const std::byte* column, bool big_endian) {
 template <class Number>
 int compare_numbers(Number a, Number b) {
   if constexpr (std::is_integral_v<Number>) {
-    return static_cast<int>(a > b) - static_cast<int>(a < b);
+    return a < b ? -1 : a > b ? 1 : 0;
   } else {
     const auto x = static_cast<double>(a);
     const auto y = static_cast<double>(b);
     if (std::isnan(x) || std::isnan(y)) return compare_numbers(std::isnan(x), std::isnan(y));
-    return static_cast<int>(x > y) - static_cast<int>(x < y);
+    return x < y ? -1 : x > y ? 1 : 0;
   }
 }
 

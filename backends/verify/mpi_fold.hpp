@@ -19,21 +19,21 @@ inline Fold mpi_fold(MPI_Comm comm) {
     const int size = size_of(comm);
     const int bytes = to_int(value.size());
     std::vector<std::byte> higher(value.size());
-    std::int64_t step = 1;
-    for (; step < size && (rank & step) == 0; step *= 2) {
-      if (rank + step >= size) continue;
-      check_mpi(MPI_Recv(higher.data(), bytes, MPI_BYTE, to_int(rank + step), kTag, comm,
+    std::int64_t distance = 1;
+    for (; distance < size && (rank & distance) == 0; distance *= 2) {
+      if (rank + distance >= size) continue;
+      check_mpi(MPI_Recv(higher.data(), bytes, MPI_BYTE, to_int(rank + distance), kTag, comm,
                          MPI_STATUS_IGNORE));
       append(value, higher);
     }
     if (rank != 0) {
-      const int parent = to_int(rank - step);
+      const int parent = to_int(rank - distance);
       check_mpi(MPI_Send(value.data(), bytes, MPI_BYTE, parent, kTag, comm));
       check_mpi(MPI_Recv(value.data(), bytes, MPI_BYTE, parent, kTag, comm, MPI_STATUS_IGNORE));
     }
-    while ((step /= 2) > 0) {
-      if (rank + step >= size) continue;
-      check_mpi(MPI_Send(value.data(), bytes, MPI_BYTE, to_int(rank + step), kTag, comm));
+    while ((distance /= 2) > 0) {
+      if (rank + distance >= size) continue;
+      check_mpi(MPI_Send(value.data(), bytes, MPI_BYTE, to_int(rank + distance), kTag, comm));
     }
   };
 }

@@ -1,4 +1,4 @@
-// A fold over OpenSHMEM, as a binomial tree with a barrier at each step.
+// A fold over OpenSHMEM, as a binomial tree with a barrier in each round.
 #pragma once
 
 #include <shmem.h>
@@ -20,18 +20,18 @@ inline void shmem_fold(std::span<std::byte> value, const Append& append) {
   const auto publish = [&] { std::copy(value.begin(), value.end(), shared); };
   std::vector<std::byte> higher(value.size());
   publish();
-  std::int64_t step = 1;
-  for (; step < size; step *= 2) {
+  std::int64_t distance = 1;
+  for (; distance < size; distance *= 2) {
     shmem_barrier_all();
-    if (rank % (2 * step) != 0 || rank + step >= size) continue;
-    shmem_getmem(higher.data(), shared, value.size(), static_cast<int>(rank + step));
+    if (rank % (2 * distance) != 0 || rank + distance >= size) continue;
+    shmem_getmem(higher.data(), shared, value.size(), static_cast<int>(rank + distance));
     append(value, higher);
     publish();
   }
-  while ((step /= 2) > 0) {
+  while ((distance /= 2) > 0) {
     shmem_barrier_all();
-    if (rank % (2 * step) != step) continue;
-    shmem_getmem(value.data(), shared, value.size(), static_cast<int>(rank - step));
+    if (rank % (2 * distance) != distance) continue;
+    shmem_getmem(value.data(), shared, value.size(), static_cast<int>(rank - distance));
     publish();
   }
   shmem_barrier_all();
