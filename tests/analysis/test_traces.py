@@ -33,11 +33,25 @@ def timeline(rank, pace=1.0, link=None):
     return Timeline(rank=rank, host=f"h{rank}", pace=pace, phases=phases, work=work, link=link)
 
 
-def test_a_wide_spread_names_nobody_and_one_slow_pair_is_named_as_a_pair():
+def test_a_wide_spread_names_no_rank():
     assert suspects([timeline(rank, 1 + rank / 8) for rank in range(20)]) == []
-    seconds = [1, 1, 3, 1, 1]
-    ring = [timeline(r, 1, Link(to=(r + 1) % 5, bytes=1, seconds=s)) for r, s in enumerate(seconds)]
-    assert [each.name for each in suspects(ring)] == ["the link between h2 and h3"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "names"),
+    [
+        ([1, 3], ["the link between h1 and h0"]),
+        ([1, 1, 3, 1, 1], ["the link between h2 and h3"]),
+        ([1, 3, 3, 1, 1], ["the link of h2"]),
+        ([1, 3, 3, 3, 1, 1, 1], ["the link of h2", "the link of h3"]),
+        ([1, 1, 1.4, 1, 1], []),
+        ([1 + rank / 8 for rank in range(20)], []),
+    ],
+)
+def test_the_ring_names_a_host_with_two_slow_partners_and_else_the_pair(seconds, names):
+    links = [Link(to=(r + 1) % len(seconds), bytes=1, seconds=s) for r, s in enumerate(seconds)]
+    found = suspects([timeline(rank, 1, link) for rank, link in enumerate(links)])
+    assert [(each.name, each.factor) for each in found] == [(n, pytest.approx(3)) for n in names]
 
 
 def test_perfetto_slices_fill_their_phases():

@@ -24,11 +24,17 @@ class Launch(NamedTuple):
     links: Links
     seed: int
 
+    @classmethod
+    def of_transfer(cls, sender: str, receiver: str, rate: float) -> "Launch":
+        links = Links(
+            hosts="sender,receiver", rounds=1, usual=rate, send_percent=[100, 0],
+            receive_percent=[0, 100], bandwidth=[[0, rate], [0, 0]], latency_us=[[0, 0], [0, 0]],
+        )  # fmt: skip
+        return cls([sender, receiver], links, 0)
+
     def own(self) -> Iterator[tuple[End, float]]:
-        links = self.links
-        for host, out, back in zip(
-            self.hosts, links.send_percent, links.receive_percent, strict=True
-        ):
+        hosts, links, _ = self
+        for host, out, back in zip(hosts, links.send_percent, links.receive_percent, strict=True):
             yield (host, "send"), links.usual * out / 100
             yield (host, "receive"), links.usual * back / 100
 
@@ -52,7 +58,7 @@ class Launch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Survey:
+class LinkMap:
     """Repeats of a launch count by their upper median, so that no single one decides.
 
     Launches with other nodes or pairs give a node other partners, so of those the best counts.
@@ -133,11 +139,11 @@ class Survey:
         return matrix
 
 
-def surveys(records: Iterable[Record], tolerance: float = LINK_TOLERANCE) -> list[Survey]:
+def link_maps(records: Iterable[Record], tolerance: float = LINK_TOLERANCE) -> list[LinkMap]:
     launches: dict[tuple[Origin, str], list[Launch]] = defaultdict(list)
     for record in records:
         if record.is_probed and record.links:
             listed = {short_name(host): host for host in record.hosts}
             hosts = [listed.get(short_name(name), name) for name in record.links.names]
             launches[record.origin, record.machine].append(Launch(hosts, record.links, record.seed))
-    return [Survey(*source, found, 1 - tolerance) for source, found in launches.items()]
+    return [LinkMap(*source, found, 1 - tolerance) for source, found in launches.items()]

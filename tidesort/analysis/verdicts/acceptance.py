@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tidesort.analysis.links import Survey, surveys
+from tidesort.analysis.links import LinkMap, link_maps
 from tidesort.analysis.verdicts.hosts import Screen, screen
 from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.analysis.verdicts.measures import Measures, ProbeMeasures, measure, measure_probe
@@ -37,7 +37,7 @@ class Acceptance:
     strict: bool = False
     links: list[SlowLink] = field(default_factory=list)
     rate: Rate | None = None
-    surveys: list[Survey] = field(default_factory=list)
+    link_maps: list[LinkMap] = field(default_factory=list)
 
     @property
     def outlying_hosts(self) -> list[str]:
@@ -52,7 +52,7 @@ class Acceptance:
 
     @property
     def pairs_not_judged(self) -> int:
-        return sum(survey.not_judged for survey in self.surveys)
+        return sum(net.not_judged for net in self.link_maps)
 
     @property
     def shown(self) -> bool:
@@ -83,7 +83,7 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
     limits = limits or Limits()
     measures, probes = measure(series_of(run)), _probe_measures(run)
     findings = list(apply_rules(limits.limits, [*measures, *probes]))
-    surveyed = surveys(run.records, limits.link_tolerance)
+    maps = link_maps(run.records, limits.link_tolerance)
     return Acceptance(
         measures=measures,
         checks=[finding for finding in findings if isinstance(finding, Check)],
@@ -94,9 +94,9 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         lost=run.lost_attempts,
         shortfall=_shortfall(run),
         strict=strict,
-        links=[link for survey in surveyed for link in slow_links(survey)],
+        links=[link for net in maps for link in slow_links(net)],
         rate=headline_rate(run, measures),
-        surveys=surveyed,
+        link_maps=maps,
     )
 
 

@@ -4,14 +4,15 @@ A pair is as slow as the slower of its two ends, and the path between them. So t
 first, and only what they do not explain is put down to a path.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product, zip_longest
 from statistics import median
-from typing import Literal
+from typing import Literal, get_args
 
-from tidesort.analysis.links import End, Survey, Way, surveys
+from tidesort.analysis.links import End, LinkMap, Way, link_maps
+from tidesort.schema.hostlists import fold
 from tidesort.schema.records import Origin
 from tidesort.schema.runs import Run
 
@@ -30,6 +31,15 @@ class SlowLink:
     usual: float
     origin: Origin
 
+    @property
+    def rate(self) -> float:
+        return min(rate for rate in (self.send, self.receive) if rate is not None)
+
+    @property
+    def name(self) -> str:
+        near, far = fold(self.hosts), fold(self.others)
+        return f"the link between {near} and {far}" if far else f"the link of {near}"
+
 
 @dataclass(frozen=True)
 class StandingLink:
@@ -40,37 +50,32 @@ class StandingLink:
     from_the_start: bool  # Whether no earlier run measured its nodes.
 
 
-def slow_links(survey: Survey) -> list[SlowLink]:
+def slow_links(net: LinkMap) -> list[SlowLink]:
     """Nodes first, then groups, then pairs; and of each kind the slowest first."""
-    low = {end for end, rate in survey.own.items() if rate < survey.slow_share * survey.usual}
-    ends = _slow_ends(survey, low)
+    low = {end for end, rate in net.own.items() if rate < net.slow_share * net.usual}
+    ends = _slow_ends(net, low)
     slow = {
-        way: survey.rates[way]
-        for launch in survey.launches
+        way: net.rates[way]
+        for launch in net.launches
         for way, _ in launch.ways_alone()
-        if ends.isdisjoint(_ends_of(way)) and _is_slow(survey, way, low)
+        if ends.isdisjoint(_ends_of(way)) and _is_slow(net, way, low)
     }
-    found = [_of_node(survey, host, ends) for host in {host for host, _ in ends}]
-    cut_off, unexplained = _cut_off_groups(survey, slow)
-    found += [*cut_off, *_paths(survey, unexplained)]
-
-    def order(link: SlowLink) -> tuple[int, float, tuple[str, ...], tuple[str, ...]]:
-        slowest = min(rate for rate in (link.send, link.receive) if rate is not None)
-        return ("node", "groups", "pair").index(link.kind), slowest, link.hosts, link.others
-
-    return sorted(found, key=order)
+    found = [_of_node(net, host, ends) for host in {host for host, _ in ends}]
+    cut_off, unexplained = _cut_off_groups(net, slow)
+    found += [*cut_off, *_paths(net, unexplained)]
+    return sorted(found, key=lambda e: (get_args(Kind).index(e.kind), e.rate, e.hosts, e.others))
 
 
 def standing_links(runs: Sequence[Run]) -> list[StandingLink]:
     """Those of the last run that measured links. `runs` are oldest first."""
-    measured = [(run.name, found) for run in reversed(runs) if (found := surveys(run.records))]
-    now = [link for _, found in measured[:1] for survey in found for link in slow_links(survey)]
+    measured = [(run.name, found) for run in reversed(runs) if (found := link_maps(run.records))]
+    now = [link for _, found in measured[:1] for net in found for link in slow_links(net)]
     standing = {link: StandingLink(link, measured[0][0], True) for link in now}
     for name, found in measured[1:]:
         if not now:
             break
-        hosts = {host for survey in found for host in survey.hosts}
-        earlier = [link for survey in found for link in slow_links(survey)]
+        hosts = {host for net in found for host in net.hosts}
+        earlier = [link for net in found for link in slow_links(net)]
         slow = {(link.kind, host) for link in earlier for host in link.hosts + link.others}
         for link in (link for link in now if not hosts.isdisjoint(link.hosts)):
             was_slow = any((link.kind, host) in slow for host in link.hosts)
@@ -81,34 +86,41 @@ def standing_links(runs: Sequence[Run]) -> list[StandingLink]:
     return list(standing.values())
 
 
+def at_fault(blamed: Iterable[tuple[str, str]]) -> set[str]:
+    """Takes suspects, each with a partner. A transfer has two ends, so it takes two partners."""
+    return {host for host, count in Counter(host for host, _ in set(blamed)).items() if count > 1}
+
+
 def _ends_of(way: Way) -> tuple[End, End]:
     return (way[0], "send"), (way[1], "receive")
 
 
-def _slow_ends(survey: Survey, low: set[End]) -> set[End]:
-    """Of the ends that never reached a good rate, those that were slow with two partners or more.
+def _slow_ends(net: LinkMap, low: set[End]) -> set[End]:
+    """Of the ends that never reached a good rate, those whose node was slow with two partners.
 
     A partner that was itself slow with a sound end shows nothing, and does not count.
     """
     partners: dict[End, set[End]] = defaultdict(set)
-    for sender, receiver in map(_ends_of, survey.rates):
+    for sender, receiver in map(_ends_of, net.rates):
         partners[sender].add(receiver)
         partners[receiver].add(sender)
     proven = {end for end in low if partners[end] - low}
     # A large launch gives a node many partners, although its record does not list them.
-    widely = {host for hosts, links, _ in survey.launches if links.band > 1 for host in hosts}
-    return {end for end in low if end[0] in widely or len(partners[end] - proven) > 1}
+    widely = {host for hosts, links, _ in net.launches if links.band > 1 for host in hosts}
+    ways = {(end, host) for end in low for host, _ in partners[end] - proven}
+    named = at_fault((end[0], host) for end, host in ways)
+    return {end for end in low if end[0] in widely} | {end for end, _ in ways if end[0] in named}
 
 
-def _is_slow(survey: Survey, way: Way, low: set[End]) -> bool:
+def _is_slow(net: LinkMap, way: Way, low: set[End]) -> bool:
     """Against its own ends too, so that a node just above the line does not make a bad pair."""
-    ends = (survey.own[end] for end in _ends_of(way) if end not in low)
-    return survey.rates[way] < survey.slow_share * min([survey.usual, *ends])
+    ends = (net.own[end] for end in _ends_of(way) if end not in low)
+    return net.rates[way] < net.slow_share * min([net.usual, *ends])
 
 
-def _of_node(survey: Survey, host: str, ends: set[End]) -> SlowLink:
-    send, receive = (survey.own[end] if end in ends else None for end in _ends_of((host, host)))
-    return SlowLink("node", (host,), (), send, receive, survey.usual, survey.origin)
+def _of_node(net: LinkMap, host: str, ends: set[End]) -> SlowLink:
+    send, receive = (net.own[end] if end in ends else None for end in _ends_of((host, host)))
+    return SlowLink("node", (host,), (), send, receive, net.usual, net.origin)
 
 
 def _from_to(
@@ -118,7 +130,7 @@ def _from_to(
 
 
 def _between(
-    survey: Survey, kind: Kind, hosts: Iterable[str], others: Iterable[str], slow: dict[Way, float]
+    net: LinkMap, kind: Kind, hosts: Iterable[str], others: Iterable[str], slow: dict[Way, float]
 ) -> SlowLink:
     near, far = set(hosts), set(others)
     both = (_from_to(near, far, slow), _from_to(far, near, slow))
@@ -126,18 +138,18 @@ def _between(
     if send is None:
         near, far, send, receive = far, near, receive, None
     sides = (tuple(sorted(near)), tuple(sorted(far)))
-    return SlowLink(kind, *sides, send, receive, survey.usual, survey.origin)
+    return SlowLink(kind, *sides, send, receive, net.usual, net.origin)
 
 
 def _cut_off_groups(
-    survey: Survey, slow: dict[Way, float]
+    net: LinkMap, slow: dict[Way, float]
 ) -> tuple[list[SlowLink], dict[Way, float]]:
     """The groups that no fast pair joins to the others, and the slow pairs that they leave.
 
     A slow pair between two groups could be the fault of either. It goes to the one that explains
     more pairs, or else to the smaller.
     """
-    groups = sorted(_groups(survey), key=lambda hosts: (len(hosts), hosts))
+    groups = sorted(_groups(net), key=lambda hosts: (len(hosts), hosts))
     number = {host: index for index, hosts in enumerate(groups) for host in hosts}
     crossing = defaultdict(list)
     for way in slow:
@@ -156,16 +168,16 @@ def _cut_off_groups(
             back = [rate for way, rate in ways.items() if number[way[1]] == index]
             send, receive = (median(rates) if rates else None for rates in (out, back))
             found.append(
-                SlowLink("groups", groups[index], (), send, receive, survey.usual, survey.origin)
+                SlowLink("groups", groups[index], (), send, receive, net.usual, net.origin)
             )
     return found, left
 
 
-def _groups(survey: Survey) -> Iterator[tuple[str, ...]]:
+def _groups(net: LinkMap) -> Iterator[tuple[str, ...]]:
     """The sets of nodes that chains of fast pairs join, through all launches."""
     joined: list[list[str]] = []
-    for launch in survey.launches:
-        least = survey.slow_share * survey.usual
+    for launch in net.launches:
+        least = net.slow_share * net.usual
         lagging = {host for (host, _), rate in launch.own() if rate < least}
         members = defaultdict(list)
         for host, group in zip_longest(launch.hosts, launch.links.groups):
@@ -186,35 +198,35 @@ def _groups(survey: Survey) -> Iterator[tuple[str, ...]]:
         yield tuple(sorted(group))
 
 
-def _paths(survey: Survey, slow: dict[Way, float]) -> Iterator[SlowLink]:
+def _paths(net: LinkMap, slow: dict[Way, float]) -> Iterator[SlowLink]:
     """Slow pairs that all join the same two sets of nodes share a link. Any other stands alone."""
-    for ways, near, far in _clusters(survey, slow):
-        measured = (way for way in product(near, far) if way in survey.rates)
+    for ways, near, far in _clusters(net, slow):
+        measured = (way for way in product(near, far) if way in net.rates)
         if (
             min(len(near), len(far)) > 1
             and near.isdisjoint(far)
-            and all(_either_is_low(survey, way) for way in measured)
+            and all(_either_is_low(net, way) for way in measured)
         ):
-            yield _between(survey, "groups", near, far, ways)
+            yield _between(net, "groups", near, far, ways)
         else:
             for first, second in {tuple(sorted(way)) for way in ways}:
-                yield _between(survey, "pair", [first], [second], ways)
+                yield _between(net, "pair", [first], [second], ways)
 
 
-def _either_is_low(survey: Survey, way: Way) -> bool:
-    rates = (survey.rates.get(each, survey.usual) for each in (way, way[::-1]))
-    return min(rates) < survey.slow_share * survey.usual
+def _either_is_low(net: LinkMap, way: Way) -> bool:
+    rates = (net.rates.get(each, net.usual) for each in (way, way[::-1]))
+    return min(rates) < net.slow_share * net.usual
 
 
 def _clusters(
-    survey: Survey, slow: dict[Way, float]
+    net: LinkMap, slow: dict[Way, float]
 ) -> Iterator[tuple[dict[Way, float], set[str], set[str]]]:
     """Slow pairs that touch, and their two sides, which overlap if no two sides will do.
 
     A large launch measures few of its pairs, so there the pairs touch if their bands do.
     """
-    band = {host: host for host in survey.hosts}
-    for hosts, links, _ in survey.launches:
+    band = {host: host for host, _ in net.own}
+    for hosts, links, _ in net.launches:
         if links.band > 1:
             band |= {host: hosts[at - at % links.band] for at, host in enumerate(hosts)}
     touching = defaultdict(list)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tidesort.analysis.links import Survey
+from tidesort.analysis.links import LinkMap
 from tidesort.analysis.verdicts.links import SlowLink
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
@@ -22,17 +22,17 @@ _SLOW = "#D55E00"
 
 
 @house_style()
-def links_chart(survey: Survey, slow: Sequence[SlowLink]) -> Chart:
+def links_chart(net: LinkMap, slow: Sequence[SlowLink]) -> Chart:
     figure = Figure(figsize=(WIDTH, 5.6), layout="constrained")
     axes = figure.subplot_mosaic("BL;NN", height_ratios=(3, 1.5))
-    rates, latencies = np.array(survey.matrix("bandwidth")), np.array(survey.matrix("latency_us"))
+    rates, latencies = (np.array(net.matrix("bandwidth")), np.array(net.matrix("latency_us")))
     # In both, dark is slow. The scales are wide, so that noise does not look like a fault.
     longest = max(np.nanmax(latencies), 4 * np.nanmedian(latencies))
-    _matrix(axes["B"], survey, rates, "cividis", np.nanmax(rates))
-    _matrix(axes["L"], survey, latencies, "cividis_r", longest)
+    _matrix(axes["B"], net, rates, "cividis", np.nanmax(rates))
+    _matrix(axes["L"], net, latencies, "cividis_r", longest)
     axes["B"].set_title("Bandwidth, MB/s")
     axes["L"].set_title("Latency, us")
-    place = {host: number for number, host in enumerate(survey.hosts)}
+    place = {host: number for number, host in enumerate(net.hosts)}
     pairs = [
         (place[receiver], place[sender])
         for link in slow
@@ -46,22 +46,22 @@ def links_chart(survey: Survey, slow: Sequence[SlowLink]) -> Chart:
     if pairs and len(place) > _MOST_WRITTEN:
         axes["B"].plot(*zip(*pairs, strict=True), "o", c=_SLOW, mfc="none", ms=9, label="slow pair")
     nodes = [link for link in slow if link.kind == "node"]
-    if survey.band > 1:
+    if net.band > 1:
         _slow_rows_and_columns(axes["B"], nodes, place)
-    _own_rates(axes["N"], survey, {link.hosts[0] for link in nodes})
-    figure.suptitle(f"Links between {len(place):,} nodes ({labels.source(survey)})")
+    _own_rates(axes["N"], net, {link.hosts[0] for link in nodes})
+    figure.suptitle(f"Links between {len(place):,} nodes ({labels.source(net)})")
     legend(figure)
-    cell = "a pair" if survey.band == 1 else f"the median between two bands of {survey.band} nodes"
+    cell = "a pair" if net.band == 1 else f"the median between two bands of {net.band} nodes"
     caption = (
-        f"The links probe ({labels.source(survey)}). A cell is {cell}; dark is slow, and white was "
+        f"The links probe ({labels.source(net)}). A cell is {cell}; dark is slow, and white was "
         "not measured. Below is each node's best rate with any partner."
     )
-    return Chart(f"probe-links-{labels.source_slug(survey)}", caption, figure)
+    return Chart(f"probe-links-{labels.source_slug(net)}", caption, figure)
 
 
-def _matrix(panel: Axes, survey: Survey, values: np.ndarray, colours: str, top: float) -> None:
+def _matrix(panel: Axes, net: LinkMap, values: np.ndarray, colours: str, top: float) -> None:
     """Its axes count nodes, whatever the size of a band."""
-    nodes, edge = len(survey.hosts), len(values) * survey.band - 0.5
+    nodes, edge = len(net.hosts), len(values) * net.band - 0.5
     image = panel.imshow(
         values, colours, vmin=0, vmax=top, extent=(-0.5, edge, edge, -0.5), interpolation="nearest"
     )
@@ -69,8 +69,8 @@ def _matrix(panel: Axes, survey: Survey, values: np.ndarray, colours: str, top: 
     panel.set(xlabel="Receiver", ylabel="Sender")
     panel.set(xlim=(-0.5, nodes - 0.5), ylim=(nodes - 0.5, -0.5))
     panel.grid(False)
-    panel.set_xticks(*_ticks(survey), rotation=45, ha="right", rotation_mode="anchor")
-    panel.set_yticks(*_ticks(survey))
+    panel.set_xticks(*_ticks(net), rotation=45, ha="right", rotation_mode="anchor")
+    panel.set_yticks(*_ticks(net))
     for (row, column), value in np.ndenumerate(values):
         if nodes <= _MOST_WRITTEN and value > 0:
             ink = INK if sum(image.to_rgba(value)[:3]) > 1.5 else "white"
@@ -88,22 +88,22 @@ def _slow_rows_and_columns(panel: Axes, nodes: Sequence[SlowLink], place: dict[s
         panel.vlines(columns, -0.5, len(place), _SLOW, lw=0.8)
 
 
-def _ticks(survey: Survey) -> tuple[range, list[str]]:
-    step = -(-len(survey.hosts) // _MOST_TICKS)
-    return range(0, len(survey.hosts), step), [_brief(host) for host in survey.hosts[::step]]
+def _ticks(net: LinkMap) -> tuple[range, list[str]]:
+    places = range(0, len(net.hosts), -(-len(net.hosts) // _MOST_TICKS))
+    return places, [_brief(net.hosts[at]) for at in places]
 
 
 def _brief(host: str) -> str:
     return host if host[0].isdigit() else host.partition(".")[0][-16:]
 
 
-def _own_rates(panel: Axes, survey: Survey, slow: set[str]) -> None:
-    hosts, own = survey.hosts, survey.own
+def _own_rates(panel: Axes, net: LinkMap, slow: set[str]) -> None:
+    hosts, own = net.hosts, net.own
     sent, received = [own[h, "send"] for h in hosts], [own[h, "receive"] for h in hosts]
     panel.plot(sent, "^", c="#0072B2", mfc="none", label="sending")
     panel.plot(received, "v", c="#009E73", mfc="none", label="receiving")
-    line = f"{survey.slow_share:.0%} of the usual rate"
-    panel.axhline(survey.slow_share * survey.usual, c=GREY, ls="--", lw=0.8, label=line)
+    line = f"{net.slow_share:.0%} of the usual rate"
+    panel.axhline(net.slow_share * net.usual, c=GREY, ls="--", lw=0.8, label=line)
     low = {at: min(sent[at], received[at]) for at, host in enumerate(hosts) if host in slow}
     if low:
         panel.plot(list(low), list(low.values()), "s", c=_SLOW, mfc="none", ms=8, label="slow node")
@@ -117,7 +117,7 @@ def _own_rates(panel: Axes, survey: Survey, slow: set[str]) -> None:
         names = fold(_brief(hosts[at]) for at in crowd)
         text = names if len(names) <= 18 else plural(len(crowd), "node")
         rate = min(low[at] for at in crowd)
-        shift = (0, 7 if rate < survey.usual / 4 else -13)
+        shift = (0, 7 if rate < net.usual / 4 else -13)
         panel.annotate(text, (crowd[0], rate), shift, textcoords="offset points", ha="center")
     panel.set(ylabel="Own rate, MB/s", ylim=(0, 1.15 * max(own.values())))
-    panel.set_xticks(*_ticks(survey))
+    panel.set_xticks(*_ticks(net))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tidesort.analysis.links import Survey, surveys
+from tidesort.analysis.links import LinkMap, link_maps
 from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.report import labels
 from tidesort.report.blocks import Block, Section, Text
@@ -20,26 +20,26 @@ def links(
 ) -> Section:
     """`in_full` adds the table of slow links, which a page has among its findings."""
     blocks: list[Block] = []
-    for survey in surveys(records, (limits or Limits()).link_tolerance)[:_MOST_MACHINES]:
-        slow = slow_links(survey)
-        blocks.append(_summary(survey, slow))
+    for net in link_maps(records, (limits or Limits()).link_tolerance)[:_MOST_MACHINES]:
+        slow = slow_links(net)
+        blocks.append(_summary(net, slow))
         if slow and in_full:
             blocks.append(link_table(slow))
-        blocks.append(links_chart(survey, slow))
+        blocks.append(links_chart(net, slow))
     return Section("Links", blocks)
 
 
-def _summary(survey: Survey, slow: Sequence[SlowLink]) -> Text:
-    launches = [launch.links for launch in survey.launches]
+def _summary(net: LinkMap, slow: Sequence[SlowLink]) -> Text:
+    launches = [launch.links for launch in net.launches]
     rounds = plural(max(links.rounds for links in launches), "round")
     text = (
-        f"Found {listing(link_tally(slow) or ['no slow link'])} among {len(survey.hosts):,} nodes, "
-        f"in {plural(len(launches), 'launch', 'launches')} of {rounds} ({labels.source(survey)}). "
-        f"A node's usual rate is {significant(survey.usual)} MB/s each way."
+        f"Found {listing(link_tally(slow) or ['no slow link'])} among {len(net.hosts):,} nodes, "
+        f"in {plural(len(launches), 'launch', 'launches')} of {rounds} ({labels.source(net)}). "
+        f"A node's usual rate is {significant(net.usual)} MB/s each way."
     )
-    if len(survey.hosts) == 2:
+    if len(net.hosts) == 2:
         text += " Two nodes have no others to be judged against."
-    if left := survey.not_judged:
+    if left := net.not_judged:
         text += (
             f" Not judged: {plural(left, 'pair')} that ran slowly beside others, as on a congested "
             "network, and that there was no time to measure alone."

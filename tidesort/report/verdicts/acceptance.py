@@ -116,9 +116,9 @@ def _headline(acceptance: Acceptance) -> str:
 
 
 def _link_gaps(acceptance: Acceptance) -> Iterator[str]:
-    if not acceptance.surveys and any(each.point.per_node for each in acceptance.unjudged):
+    if not acceptance.link_maps and any(each.point.per_node for each in acceptance.unjudged):
         yield "links not measured"
-    if any(len(survey.hosts) == 2 for survey in acceptance.surveys):
+    if any(len(net.hosts) == 2 for net in acceptance.link_maps):
         yield "no link compared, which takes 3 nodes"
     if pairs := acceptance.pairs_not_judged:
         yield f"{plural(pairs, 'pair')} of nodes slow beside others and not measured alone"

@@ -26,7 +26,7 @@ def link_tally(links: Sequence[SlowLink]) -> list[str]:
     counts = Counter(link.kind for link in links)
     nodes = some_hosts(sorted(link.hosts[0] for link in links if link.kind == "node"))
     return [
-        plural(count, *_COUNTED[kind]) + f" ({nodes})" * (kind == "node")
+        plural(count, *_COUNTED[kind]) + (f" ({nodes})" if kind == "node" else "")
         for kind, count in counts.items()
     ]
 
@@ -41,32 +41,20 @@ def standing_table(links: Sequence[StandingLink]) -> Table:
 
 
 def since_text(standing: StandingLink) -> str:
-    return standing.since + " or before" * standing.from_the_start
-
-
-def link_name(link: SlowLink) -> str:
-    hosts = fold(link.hosts)
-    return (
-        f"the link between {hosts} and {fold(link.others)}"
-        if link.others
-        else f"the link of {hosts}"
-    )
+    return f"{standing.since} or before" if standing.from_the_start else standing.since
 
 
 def link_cases(links: Sequence[SlowLink]) -> list[Case]:
     cases = []
     for link in links:
         *_, way, _, share, origin = _row(link)
-        cases.append(
-            Case(link_name(link), "failure", f"{way} at {share} of the usual rate ({origin})")
-        )
+        cases.append(Case(link.name, "failure", f"{way} at {share} of the usual rate ({origin})"))
     return cases
 
 
 def _row(link: SlowLink) -> tuple[str, ...]:
     both = {"sending": link.send, "receiving": link.receive}
-    rates = {way: rate for way, rate in both.items() if rate is not None}
-    slowest = min(rates.values())
+    ways = " and ".join(way for way, rate in both.items() if rate is not None)
     sides = (fold(link.hosts), fold(link.others) or "any other node")
-    figures = (significant(slowest), f"{slowest / link.usual:.0%}")
-    return _CAUSES[link.kind], *sides, " and ".join(rates), *figures, link.origin
+    figures = (significant(link.rate), f"{link.rate / link.usual:.0%}")
+    return _CAUSES[link.kind], *sides, ways, *figures, link.origin

@@ -73,7 +73,7 @@ def _rules(limits: Limits, acceptance: Acceptance) -> Table:
         f"No node may stand out from its peers by more than {100 * limits.host_tolerance:g}%. "
         "In a screen, every node must be tested.",
     ]
-    if acceptance.surveys:
+    if acceptance.link_maps:
         rules.append(
             f"No link may be more than {100 * limits.link_tolerance:g}% under the usual rate."
         )

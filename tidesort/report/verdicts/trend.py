@@ -5,7 +5,7 @@ from tidesort.analysis.verdicts.steps import FEWEST_RUNS
 from tidesort.analysis.verdicts.trend import Moved, Step, Trend
 from tidesort.report.blocks import Case
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
-from tidesort.report.verdicts.links import link_cases, link_name, since_text, standing_table
+from tidesort.report.verdicts.links import link_cases, since_text, standing_table
 from tidesort.schema.wording import plural, some, times
 
 _STEPS = ("run", "state", "time", "points", "phase", "may lie in")
@@ -69,7 +69,7 @@ def _headline(trend: Trend) -> str:
     tally = ", ".join([_coverage(trend), *unjudged_tally(trend.unjudged)])
     links = some(
         [
-            f"{link_name(each.link)[:120]} is slow since {since_text(each)}"
+            f"{each.link.name[:120]} is slow since {since_text(each)}"
             for each in trend.slow_links[:4]
         ],
         3,
