@@ -10,7 +10,7 @@
 
 # %%
 from tidesort.paper.notebook import load_study, show
-from tidesort.report.plots.steps import comparable_series, figure1
+from tidesort.report.plots.bluewaters import comparable_series, figure1
 
 study = load_study()
 show(figure1(study.blue_waters))

@@ -11,7 +11,7 @@
 
 # %%
 from tidesort.paper.notebook import load_study, show
-from tidesort.report.plots.steps import comparable_series, figure2
+from tidesort.report.plots.bluewaters import comparable_series, figure2
 
 study = load_study()
 show(figure2(study.blue_waters))

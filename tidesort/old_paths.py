@@ -12,9 +12,10 @@ MOVED = {
     "builds": "library.builds",
     "document.blocks": "report.blocks",
     "plots.bluetides": "report.plots.bluetides",
-    "plots.steps": "report.plots.steps",
+    "plots.steps": "report.plots.bluewaters",
     "publish.notebook": "paper.notebook",
     "records": "schema.records schema.catalogue",
+    "report.plots.steps": "report.plots.bluewaters",
     "results": "schema.results",
     "sections.model": "paper.sections.model report.plots.predicted",
     "sections.network": "report.sections.network",
@@ -27,8 +28,9 @@ MOVED = {
     "verdicts.runs": "schema.runs analysis.verdicts.series",
 }
 _PREFIX = "tidesort."
-# The packages of those modules are empty, but for `analysis`, which still exists.
-_HOMES = {old.partition(".")[0]: "" for old in MOVED if not old.startswith("analysis.")} | MOVED
+# The packages of those modules are empty, but for the two that still exist.
+_GONE = {old.partition(".")[0] for old in MOVED} - {"analysis", "report"}
+_HOMES = dict.fromkeys(_GONE, "") | MOVED
 
 
 class _Finder(MetaPathFinder, Loader):

@@ -10,7 +10,7 @@ from support.records import record, sweep, write
 from tidesort.library import resources
 from tidesort.paper.pdf import build_paper, paper_sections
 from tidesort.paper.study import Study
-from tidesort.report.plots.steps import figure1
+from tidesort.report.plots.bluewaters import figure1
 from tidesort.report.tables.timings import table1
 
 PAPER = resources.ROOT / "paper"

@@ -14,8 +14,8 @@ from tidesort.paper.study import Study
 from tidesort.report.formats.files import spreadsheet
 from tidesort.report.formats.latex import latex
 from tidesort.report.formats.markdown import markdown
+from tidesort.report.plots.bluewaters import comparable_series, figure1, figure2
 from tidesort.report.plots.simulated import simulated_scaling
-from tidesort.report.plots.steps import comparable_series, figure1, figure2
 from tidesort.report.plots.weak import weak_scaling
 from tidesort.report.tables.timings import calibration_table, table1, table1_beside
 from tidesort.schema.runs import Run

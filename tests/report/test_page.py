@@ -95,8 +95,8 @@ def test_many_runs_take_their_verdict_from_the_trend():
     runs = nights(np.random.default_rng(1), [1.3] + [1] * 9 + [1.3] * 6, points=2)
     headline = verdict(runs, None).blocks[0]
     assert (headline.tone, "from night10 on" in headline.text) == ("bad", True)
-    steps, *_ = over_time(summary(timings(runs)), runs, trend(runs)).blocks
-    assert steps.figure.axes[0].lines[-1].get_xdata() == [9.5, 9.5]
+    changes, *_ = over_time(summary(timings(runs)), runs, trend(runs)).blocks
+    assert changes.figure.axes[0].lines[-1].get_xdata() == [9.5, 9.5]
 
 
 def test_report_of_two_runs_with_a_regression_and_a_failure(tmp_path):

@@ -6,9 +6,9 @@ from itertools import count
 
 import numpy as np
 
+from tidesort.analysis.verdicts.changepoints import History, levels_of, shared_changes
 from tidesort.analysis.verdicts.comparison import TOLERANCE, compare
 from tidesort.analysis.verdicts.hosts import screen
-from tidesort.analysis.verdicts.steps import History, levels_of, shared_steps
 from tidesort.schema.records import PHASES, Record
 from tidesort.schema.runs import Run
 
@@ -107,28 +107,28 @@ def nights(rng, factors, environments=None, **shape):
     return runs
 
 
-def stepped_nights(rng, factors, shared):
+def changed_nights(rng, factors, shared):
     """What `trend` finds in such nights, without the cost of making their records."""
     medians = np.median(nightly_times(rng, factors, shared=shared), axis=2)
     histories = [History(range(len(factors)), times) for times in medians.T]
-    return [step.run for step in shared_steps(levels_of(histories, TOLERANCE), TOLERANCE)]
+    return [change.run for change in shared_changes(levels_of(histories, TOLERANCE), TOLERANCE)]
 
 
-def step_found_rate(trials, seed, shared):
-    """The share of 60 nights with a 10% step where it is the one finding, within one night."""
+def change_found_rate(trials, seed, shared):
+    """The share of 60 nights with a 10% change where it is the one finding, within one night."""
     rng = np.random.default_rng(seed)
     found = 0
     for night in rng.integers(5, 56, trials):
-        steps = stepped_nights(rng, np.where(np.arange(60) < night, 1, 1.1), shared)
-        found += len(steps) == 1 and abs(steps[0] - night) <= 1
+        changes = changed_nights(rng, np.where(np.arange(60) < night, 1, 1.1), shared)
+        found += len(changes) == 1 and abs(changes[0] - night) <= 1
     return found / trials
 
 
-def false_step_rate(trials, seed, shared, strays):
-    """The share of 60 nights with no step, and `strays` twice as slow, where one is reported."""
+def false_change_rate(trials, seed, shared, strays):
+    """The share of 60 nights with no change, and `strays` twice as slow, where one is reported."""
     rng = np.random.default_rng(seed)
     factors = [2] * strays + [1] * (60 - strays)
-    found = (stepped_nights(rng, rng.permutation(factors), shared) for _ in range(trials))
+    found = (changed_nights(rng, rng.permutation(factors), shared) for _ in range(trials))
     return sum(map(bool, found)) / trials
 
 

@@ -11,7 +11,7 @@ from tidesort.library import resources
 from tidesort.schema.runs import read_run
 
 # The paper's names for a summary's columns.
-STEPS = {
+PAPER_LABELS = {
     "total_s": "Total",
     "local_sort_s": "LocalSort1",
     "splitters_s": "FindEdges",

@@ -41,4 +41,4 @@ def command(
     else:
         document = comparison_document(compare(*runs, slack))
     publish(document, junit, markdown, as_json)
-    raise Exit(document.data["exit_status"])
+    raise Exit(document.exit_status)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -48,11 +48,3 @@ def publish(
         write(junit_file, junit(f"tidesort.{verdict.command}", verdict.cases))
     if markdown_file:
         write(markdown_file, markdown(verdict.section()))
-
-
-def report_on(out: Path, as_json: bool) -> None:
-    """Reports on a folder that a command filled. With --json, standard output is the records'."""
-    from tidesort.cli import report  # Here, so that the command starts without pandas.
-
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        report.command([out])

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from tidesort.cli import options
-from tidesort.cli.output import report_on, say, writing_to
+from tidesort.cli.output import say, writing_to
 from tidesort.harness.plan.planner import Planner
 from tidesort.library.errors import InputError
 from tidesort.model.predictions import TABLE_1, caveat_of, predict
@@ -54,6 +54,8 @@ def command(
             "The model assumes more of the same."
         )
     if out:
+        from tidesort.cli.report import report_on  # Here, since only a report needs pandas.
+
         if (out / RECORDS).exists() and any(r.origin != "modelled" for r in read_records(out)):
             raise InputError(f"{out} holds records of real runs. Change --out")
         with writing_to(out):

@@ -1,13 +1,14 @@
 """`tidesort report`: a table in the terminal, `timings.csv`, figures and `report.html`."""
 
-from contextlib import suppress
+import sys
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tidesort.analysis.frame import SOURCE, in_order, split_by, summary, timings
-from tidesort.analysis.verdicts.steps import FEWEST_RUNS
+from tidesort.analysis.verdicts.changepoints import FEWEST_RUNS
 from tidesort.analysis.verdicts.trend import oldest_first
 from tidesort.cli.output import writing_to
 from tidesort.library.errors import InputError
@@ -58,6 +59,12 @@ def command(
     verdicts = [b for b in sections[0].blocks if isinstance(b, Text)]
     findings = [b for s in sections if s.title == TITLE for b in s.blocks if isinstance(b, Text)]
     print(terminal(*verdicts, *findings))
+
+
+def report_on(out: Path, as_json: bool) -> None:
+    """Reports on a folder that a command filled. With --json, standard output is the records'."""
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        command([out])
 
 
 def _write_traces(runs: list[Run], folder: Path) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from tidesort.cli import options, sweeping
-from tidesort.cli.output import report_on, say
+from tidesort.cli.output import say
 from tidesort.harness.launch import images, nodes
 from tidesort.harness.launch.dryruns import write_scripts
 from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
@@ -105,6 +105,8 @@ def command(
             say(advice)
         measured = any(record.is_timing or record.samples for record in run.records)
         if report and measured and not run.in_state("missing"):
+            from tidesort.cli.report import report_on  # Here, so that a run starts without pandas.
+
             report_on(out, as_json)
     sweeping.summarise(manifest, run, out, site)
 

@@ -22,7 +22,7 @@ def command(
     markdown: options.Markdown = None,
     as_json: options.JsonVerdict = False,
 ) -> None:
-    """Find the runs at which times stepped, and what changed then.
+    """Find the runs at which times changed, and what changed then.
 
     Exits 1 while a slowdown stands or the last run has a bad point, and 3 with too few runs.
     """

@@ -42,9 +42,7 @@ class Table:
     rows: Sequence[Sequence[str]]
     labels: int = 1
     prose: bool = False  # Its cells are sentences, which a terminal may fold.
-    links: bool = (
-        False  # Each row is a sentence and a section's title. A page lists and links them.
-    )
+    links: bool = False  # Each row is a sentence and a section's title, which a page links to.
 
     def filled(self) -> "Table":
         """Without the columns that are empty in every row."""
@@ -93,6 +91,7 @@ class Section:
 
     title: str
     blocks: Sequence[Block] = ()
+    suspects: Sequence[str] = ()  # Sentences that name what is slow, for the top of the page.
 
     def __bool__(self) -> bool:
         return bool(self.blocks)

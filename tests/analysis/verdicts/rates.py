@@ -3,10 +3,10 @@
 import sys
 
 from support.synthetic import (
-    false_step_rate,
+    change_found_rate,
+    false_change_rate,
     found_rate,
     screened_rate,
-    step_found_rate,
     unchanged_statuses,
 )
 
@@ -31,11 +31,11 @@ def main(sweeps):
 def histories(trials):
     cells = []
     for noise, shared in (("each point's own", False), ("shared by all points", True)):
-        false = (false_step_rate(trials, 106 + strays, shared, strays) for strays in (0, 2))
-        rates = (step_found_rate(trials, 105, shared), *false)
+        false = (false_change_rate(trials, 106 + strays, shared, strays) for strays in (0, 2))
+        rates = (change_found_rate(trials, 105, shared), *false)
         cells.append([noise, *(f"{rate:.2%}" for rate in rates)])
-    header = ["noise between nights", "10% step found", "false step", "with two slow nights"]
-    print(terminal(Table("steps", f"{trials} synthetic histories per cell", header, cells)))
+    header = ["noise between nights", "10% change found", "false change", "with two slow nights"]
+    print(terminal(Table("changes", f"{trials} synthetic histories per cell", header, cells)))
 
 
 if __name__ == "__main__":

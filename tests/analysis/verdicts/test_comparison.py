@@ -6,7 +6,7 @@ from scipy import stats
 from support.synthetic import launches, record, sweep
 
 from tidesort.analysis.verdicts.comparison import compare
-from tidesort.analysis.verdicts.environment import Change
+from tidesort.analysis.verdicts.environment import Difference
 from tidesort.analysis.verdicts.noise import confirmed
 from tidesort.report.verdicts.comparison import comparison_document
 from tidesort.schema.runs import Run
@@ -144,8 +144,8 @@ def test_changes_in_the_environment():
         return Run([record(environment=job | {"mpi": mpi, "cpu": "x", "settings": settings})])
 
     assert compare(run("a", "4.1", "rc"), run("b", "5.0", "tcp")).environment == [
-        Change("mpi", ("4.1",), ("5.0",)),
-        Change("settings.UCX_TLS", ("rc",), ("tcp",)),
+        Difference("mpi", ("4.1",), ("5.0",)),
+        Difference("settings.UCX_TLS", ("rc",), ("tcp",)),
     ]
 
 
@@ -186,4 +186,4 @@ def test_across_versions_of_the_sort_only_totals_are_judged():
     assert compare(base, Run(launches(*STEADY, shares=moved, algorithm=2))).exit_status == 0
     slower = compare(base, Run(launches(*STEADY * 1.3, shares=moved, algorithm=2)))
     assert [(each.verdict, each.phase) for each in slower.points] == [("slower", None)]
-    assert slower.environment == [Change("algorithm", ("1",), ("2",))]
+    assert slower.environment == [Difference("algorithm", ("1",), ("2",))]

@@ -2,10 +2,10 @@
 
 import pytest
 from support.synthetic import (
-    false_step_rate,
+    change_found_rate,
+    false_change_rate,
     found_rate,
     screened_rate,
-    step_found_rate,
     unchanged_statuses,
 )
 
@@ -40,6 +40,6 @@ def test_a_very_noisy_machine_is_called_noisy():
 
 
 @pytest.mark.parametrize("shared", [False, True])
-def test_a_step_is_found_on_its_night_and_strays_are_no_step(shared):
-    assert step_found_rate(100, seed=7, shared=shared) >= 0.95
-    assert false_step_rate(100, seed=8, shared=shared, strays=2) <= 0.02
+def test_a_change_is_found_on_its_night_and_strays_are_no_change(shared):
+    assert change_found_rate(100, seed=7, shared=shared) >= 0.95
+    assert false_change_rate(100, seed=8, shared=shared, strays=2) <= 0.02

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.synthetic import nights, probed, record
 
-from tidesort.analysis.verdicts.environment import Change
+from tidesort.analysis.verdicts.environment import Difference
 from tidesort.analysis.verdicts.trend import oldest_first, trend
 from tidesort.report.verdicts.trend import trend_document
 from tidesort.schema.runs import Run
@@ -14,18 +14,18 @@ def judged(factors, points=4, **fields):
     return trend(nights(np.random.default_rng(1), factors, points=points, **fields))
 
 
-def test_a_step_has_its_night_size_phase_and_cause():
+def test_a_change_has_its_night_size_phase_and_cause():
     environments = [{"mpi": "old" if n < 37 else "new", "job_id": n} for n in range(60)]
     found = judged([1] * 37 + [1.15] * 23, 20, environments=environments)
-    (step,) = found.steps
-    assert (step.run, step.phase, len(step.points)) == ("night37", "exchange", 20)
-    assert step.ratio == pytest.approx(1.15, abs=0.01)
-    assert step.environment == [Change("mpi", ("old",), ("new",))]
+    (change,) = found.changes
+    assert (change.run, change.phase, len(change.points)) == ("night37", "exchange", 20)
+    assert change.ratio == pytest.approx(1.15, abs=0.01)
+    assert change.environment == [Difference("mpi", ("old",), ("new",))]
     assert found.exit_status == 1
 
 
 @pytest.mark.parametrize(
-    ("levels", "steps", "status"),
+    ("levels", "changes", "status"),
     [
         ([1, 1, 1], [], 0),
         ([1, 1.02, 1.02], [], 0),
@@ -35,36 +35,39 @@ def test_a_step_has_its_night_size_phase_and_cause():
         ([1, 0.6, 0.8], [("night10", False), ("night20", True)], 1),
     ],
 )
-def test_a_slowdown_stands_until_it_is_undone(levels, steps, status):
+def test_a_slowdown_stands_until_it_is_undone(levels, changes, status):
     found = judged(np.repeat(levels, 10))
-    assert ([(step.run, step.stands) for step in found.steps], found.exit_status) == (steps, status)
+    assert ([(change.run, change.stands) for change in found.changes], found.exit_status) == (
+        changes,
+        status,
+    )
 
 
 @pytest.mark.parametrize(
     ("slow", "word"), [(0, "No regression"), (2, "No regression yet"), (3, "Regression")]
 )
-def test_a_step_needs_three_runs_and_is_announced_before(slow, word):
+def test_a_change_needs_three_runs_and_is_announced_before(slow, word):
     document = trend_document(judged([1] * 20 + [2] * slow))
     assert document.headline.text.startswith(f"{word}:")
     assert document.data["exit_status"] == (word == "Regression")
 
 
-def test_points_that_step_on_different_nights_are_two_findings():
+def test_points_that_change_on_different_nights_are_two_findings():
     def night(n):
         return Run([record(1 + (n >= at), ranks=at) for at in (8, 14)], name=str(n))
 
-    steps = trend([*map(night, range(20))]).steps
-    assert [(step.run, [each.point.ranks for each in step.points]) for step in steps] == [
+    changes = trend([*map(night, range(20))]).changes
+    assert [(change.run, [each.point.ranks for each in change.points]) for change in changes] == [
         ("8", [8]),
         ("14", [14]),
     ]
 
 
-def test_a_step_behind_lost_nights_may_lie_in_any_of_them():
+def test_a_change_behind_lost_nights_may_lie_in_any_of_them():
     runs = nights(np.random.default_rng(1), [1] * 10 + [1.5] * 10, points=2)
     runs[9:11] = [Run([], name="lost9"), Run([], name="lost10")]
-    (step,) = trend(runs).steps
-    assert (step.run, step.earliest, step.latest) == ("night11", "lost9", "night11")
+    (change,) = trend(runs).changes
+    assert (change.run, change.earliest, change.latest) == ("night11", "lost9", "night11")
 
 
 def test_a_point_that_left_the_sweep_does_not_stand():
@@ -73,10 +76,10 @@ def test_a_point_that_left_the_sweep_does_not_stand():
     assert [trend(runs[:count]).exit_status for count in (10, 13)] == [1, 0]
 
 
-def test_a_probe_steps_too():
+def test_a_probe_changes_too():
     values = {"probe": "bandwidth", "unit": "MB/s"}
-    (step,) = trend([Run([probed(each, **values)]) for each in [1] * 4 + [0.5] * 4]).steps
-    assert (step.ratio, step.stands) == (pytest.approx(2), True)
+    (change,) = trend([Run([probed(each, **values)]) for each in [1] * 4 + [0.5] * 4]).changes
+    assert (change.ratio, change.stands) == (pytest.approx(2), True)
 
 
 def test_too_few_runs_or_a_bad_last_run_do_not_pass():
@@ -96,7 +99,7 @@ TIME = st.none() | st.sampled_from([0, 1, 1.01, 2, 1e5])
 
 @given(st.lists(st.tuples(TIME, TIME, st.integers(1, 5)), min_size=1, max_size=8))
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
-def test_any_history_gives_sound_steps(stretches):
+def test_any_history_gives_sound_changes(stretches):
     rows = [times for *times, length in stretches for _ in range(length)]
     runs = [
         Run([record(t, ranks=r) for r, t in enumerate(row, 1) if t is not None], name=f"{n:02}")
@@ -104,7 +107,7 @@ def test_any_history_gives_sound_steps(stretches):
     ]
     found = trend(runs)
     assert trend_document(found).headline.text
-    for step in found.steps:
-        assert "00" < step.earliest <= step.run <= step.latest
-        assert 0 < step.ratio < np.inf
-        assert step.ratio > 1 or not step.stands
+    for change in found.changes:
+        assert "00" < change.earliest <= change.run <= change.latest
+        assert 0 < change.ratio < np.inf
+        assert change.ratio > 1 or not change.stands

@@ -8,7 +8,7 @@ from math import exp
 from typing import Literal
 
 from tidesort.analysis.verdicts.curves import Curve
-from tidesort.analysis.verdicts.environment import Change, changes
+from tidesort.analysis.verdicts.environment import Difference, differences
 from tidesort.analysis.verdicts.links import SlowLink, standing_links
 from tidesort.analysis.verdicts.noise import (
     FALSE_ALARMS,
@@ -68,7 +68,7 @@ class Compared:
 class Comparison:
     points: list[Compared]
     unjudged: list[Unjudged]
-    environment: list[Change]
+    environment: list[Difference]
     tolerance: float
     links: list[SlowLink] = field(default_factory=list)  # Slow ones that the baseline found sound.
 
@@ -90,7 +90,7 @@ def compare(base: Run, new: Run, tolerance: float = TOLERANCE) -> Comparison:
     pairs, unjudged = _match(base, new)
     points = judge_pairs(pairs, tolerance)
     links = [each.link for each in standing_links([base, new]) if not each.from_the_start]
-    return Comparison(points, unjudged, changes(base.records, new.records), tolerance, links)
+    return Comparison(points, unjudged, differences(base.records, new.records), tolerance, links)
 
 
 def judge_pairs(pairs: Sequence[tuple[Series, Series]], tolerance: float) -> list[Compared]:

@@ -14,7 +14,7 @@ _NODES_OPTION = re.compile(r" (?:--nodelist=|-host |--hosts |-L )\S+")
 
 
 @dataclass(frozen=True)
-class Change:
+class Difference:
     """The values of one field that only the baseline has, and those that only the new run has."""
 
     name: str
@@ -22,11 +22,12 @@ class Change:
     new: tuple[str, ...]
 
 
-def changes(base: Iterable[Record], new: Iterable[Record]) -> list[Change]:
+def differences(base: Iterable[Record], new: Iterable[Record]) -> list[Difference]:
     before, after = _values(base), _values(new)
-    both = ((name, before[name], after[name]) for name in sorted(before.keys() | after.keys()))
     return [
-        Change(name, tuple(sorted(a - b)), tuple(sorted(b - a))) for name, a, b in both if a != b
+        Difference(name, tuple(sorted(a - b)), tuple(sorted(b - a)))
+        for name in sorted(before.keys() | after.keys())
+        if (a := before[name]) != (b := after[name])
     ]
 
 

@@ -7,7 +7,7 @@ from itertools import product
 from math import log
 
 from tidesort.analysis.verdicts.comparison import TOLERANCE, Compared, Comparison, judge_pairs
-from tidesort.analysis.verdicts.environment import changes
+from tidesort.analysis.verdicts.environment import differences
 from tidesort.analysis.verdicts.noise import trimmed_mean
 from tidesort.analysis.verdicts.series import Series, Unjudged, series_of, unjudged_of
 from tidesort.schema.records import PHASES, Phase, Point
@@ -48,7 +48,7 @@ def compare_by_nodes(base: Run, new: Run, tolerance: float = TOLERANCE) -> Machi
         reason = f"in the {name}; the other has no like sort that fills as many nodes"
         unjudged += [Unjudged(p, "unpaired", reason) for p in run.by_point if p not in paired]
     return MachineComparison(
-        Comparison(points, unjudged, changes(base.records, new.records), tolerance),
+        Comparison(points, unjudged, differences(base.records, new.records), tolerance),
         [
             NodePair(other.nodes, one.point, compared, _phase_speedups(one, other))
             for (one, other), compared in zip(scaled, points, strict=True)

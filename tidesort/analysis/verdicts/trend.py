@@ -1,13 +1,21 @@
-"""A series of runs: when times stepped, by how much, in which phase, and what else changed."""
+"""A series of runs: when times changed, by how much, in which phase, and what else changed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+from tidesort.analysis.verdicts.changepoints import (
+    FEWEST_RUNS,
+    History,
+    PointChange,
+    SharedChange,
+    levels_of,
+    shared_changes,
+)
 from tidesort.analysis.verdicts.comparison import TOLERANCE, moved_phase
 from tidesort.analysis.verdicts.curves import Curve
-from tidesort.analysis.verdicts.environment import Change, changes, start_times
+from tidesort.analysis.verdicts.environment import Difference, differences, start_times
 from tidesort.analysis.verdicts.links import StandingLink, standing_links
 from tidesort.analysis.verdicts.series import (
     Series,
@@ -15,14 +23,6 @@ from tidesort.analysis.verdicts.series import (
     probe_series_of,
     series_of,
     unjudged_of,
-)
-from tidesort.analysis.verdicts.steps import (
-    FEWEST_RUNS,
-    History,
-    PointStep,
-    SharedStep,
-    levels_of,
-    shared_steps,
 )
 from tidesort.schema.records import Origin, Phase, Point, Record
 from tidesort.schema.runs import Run
@@ -45,7 +45,7 @@ class Moved:
 
 
 @dataclass(frozen=True)
-class Step:
+class Change:
     """One finding. `run` is the first at the new level, or else one from `earliest` to `latest`."""
 
     run: str
@@ -54,17 +54,17 @@ class Step:
     stands: bool
     earliest: str
     latest: str
-    environment: list[Change]
+    environment: list[Difference]
     points: list[Moved]  # The largest change first.
 
 
 @dataclass(frozen=True)
 class Trend:
     runs: list[str]
-    steps: list[Step]
+    changes: list[Change]
     judged: int  # How many points, or curves of a probe, enough runs have timed.
     too_short: int  # How many others there are.
-    slow_in_last_run: list[Moved]  # Too recent to tell a step from a stray.
+    slow_in_last_run: list[Moved]  # Too recent to tell a change from a stray.
     unjudged: list[Unjudged]  # Of the last run.
     tolerance: float
     slow_links: list[StandingLink]
@@ -72,7 +72,7 @@ class Trend:
     @property
     def exit_status(self) -> int:
         """1 while a slowdown stands, or if the last run is not whole and right; 3 for too few."""
-        stands = self.slow_links or any(step.stands for step in self.steps)
+        stands = self.slow_links or any(change.stands for change in self.changes)
         if stands or any(each.fails for each in self.unjudged):
             return 1
         return 0 if self.judged else 3
@@ -86,7 +86,7 @@ def oldest_first(runs: Sequence[Run]) -> list[Run]:
 
 
 def trend(runs: Sequence[Run], tolerance: float = TOLERANCE) -> Trend:
-    """`runs` are oldest first. A step counts when it is past `tolerance`, a fraction."""
+    """`runs` are oldest first. A change counts when it is past `tolerance`, a fraction."""
     found: dict[object, _Track] = defaultdict(list)
     for index, run in enumerate(runs):
         for each in (*series_of(run), *probe_series_of(run)):
@@ -104,7 +104,7 @@ def trend(runs: Sequence[Run], tolerance: float = TOLERANCE) -> Trend:
     ]
     return Trend(
         runs=[run.name for run in runs],
-        steps=[_step(each, tracks, runs) for each in shared_steps(levels, tolerance)],
+        changes=[_change(each, tracks, runs) for each in shared_changes(levels, tolerance)],
         judged=len(tracks),
         too_short=len(found) - len(tracks),
         slow_in_last_run=sorted(slow, key=lambda each: -each.ratio),
@@ -118,10 +118,10 @@ def _moved(series: Series, ratio: float) -> Moved:
     return Moved(series.point, series.curve, series.origin, series.machine, ratio)
 
 
-def _step(shared: SharedStep, tracks: list[_Track], runs: Sequence[Run]) -> Step:
+def _change(shared: SharedChange, tracks: list[_Track], runs: Sequence[Run]) -> Change:
     points = [_point(each, tracks[each.index]) for each in shared.points]
     phases = Counter(each.phase for each in points if each.phase)
-    # The environments on either side of all the runs at which the step may lie.
+    # The environments on either side of all the runs at which the change may lie.
     before: list[Record] = []
     after: list[Record] = []
     for track in (tracks[each.index] for each in shared.points):
@@ -129,24 +129,24 @@ def _step(shared: SharedStep, tracks: list[_Track], runs: Sequence[Run]) -> Step
         later = [each for each in track if each[0] >= shared.latest][:1]
         for side, nearest in ((before, earlier), (after, later)):
             side += (r for index, series in nearest for r in runs[index].by_point[series.point])
-    return Step(
+    return Change(
         run=runs[shared.run].name,
         ratio=median(each.ratio for each in points),
         phase=max(phases, key=phases.__getitem__, default=None),
         stands=any(each.stands for each in points),
         earliest=runs[shared.earliest].name,
         latest=runs[shared.latest].name,
-        environment=changes(before, after),
+        environment=differences(before, after),
         points=sorted(points, key=lambda each: -max(each.ratio, 1 / each.ratio)),
     )
 
 
-def _point(step: PointStep, track: _Track) -> Moved:
+def _point(change: PointChange, track: _Track) -> Moved:
     by_run = dict(track)
-    series = by_run[step.after[0]]
+    series = by_run[change.after[0]]
     before, after = (
         replace(series, launches=[launch for run in side for launch in by_run[run].launches])
-        for side in (step.before, step.after)
+        for side in (change.before, change.after)
     )
-    phase = moved_phase(before, after, slower=step.ratio > 1)
-    return replace(_moved(series, step.ratio), phase=phase, stands=step.stands)
+    phase = moved_phase(before, after, slower=change.ratio > 1)
+    return replace(_moved(series, change.ratio), phase=phase, stands=change.stands)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tidesort.analysis.frame import split_by
-from tidesort.analysis.published import STEPS
+from tidesort.analysis.published import PAPER_LABELS
 from tidesort.analysis.strong import strong_series
 from tidesort.paper.claims.claim import FLAT, LINEAR, Claim, judge
 from tidesort.schema.wording import count, listing
@@ -70,7 +70,7 @@ def _linear(runs: pd.DataFrame, column: str) -> Claim:
         )
         growth[row.items_per_rank] = load[column].iloc[-1] / load[column].iloc[0]
     fitted = pd.Series(exponents)
-    subject = f"The growth of {STEPS[column]} with ranks"
+    subject = f"The growth of {PAPER_LABELS[column]} with ranks"
     said = "linear" if column == "splitters_s" else "nearly linear"
     computed = (
         f"exponent {_span(fitted, '{:.2f}')}: {_span(pd.Series(growth), '{:.1f}x')} the time "

@@ -8,8 +8,8 @@ from tidesort.paper.claims.claim import RULES, Claim
 from tidesort.paper.study import Study
 from tidesort.report.blocks import Block, Section, Table, Text
 from tidesort.report.plots.bluetides import figure3
+from tidesort.report.plots.bluewaters import figure1, figure2
 from tidesort.report.plots.messages import message_sizes
-from tidesort.report.plots.steps import figure1, figure2
 from tidesort.report.tables.timings import table1
 from tidesort.schema.wording import count, listing
 

@@ -11,7 +11,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)")
 def markdown(item: Section | Block) -> str:
     """A section's tables are headed by their captions. Of a chart, it gives the caption."""
     if isinstance(item, Section):
-        parts = ("### " * isinstance(block, Table) + markdown(block) for block in item.blocks)
+        parts = (f"### {markdown(b)}" if isinstance(b, Table) else markdown(b) for b in item.blocks)
         return "\n".join([f"## {_escaped(item.title)}\n", *parts])
     if isinstance(item, Table):
         rule = ["---" if index < item.labels else "---:" for index in range(len(item.header))]

@@ -43,5 +43,5 @@ def write_perfetto(trace: Sequence[Timeline], file: Path) -> None:
     with file.open("w", encoding="utf-8") as out:
         out.write('{"traceEvents":[')
         for index, event in enumerate(events(trace)):
-            out.write(",\n"[index == 0 :] + json.dumps(event, separators=(",", ":")))
+            out.write((",\n" if index else "\n") + json.dumps(event, separators=(",", ":")))
         out.write("]}\n")

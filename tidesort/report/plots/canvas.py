@@ -76,8 +76,8 @@ def log_y(axes: Axes, label: str) -> None:
     if high / low < 4:
         middle = math.sqrt(low * high)
         axes.set_ylim(middle / 2, middle * 2)
-    steps = (1, 2, 5) if high / low < 100 else (1,)
-    axes.yaxis.set_major_locator(LogLocator(subs=steps, numticks=12))
+    multiples = (1, 2, 5) if high / low < 100 else (1,)
+    axes.yaxis.set_major_locator(LogLocator(subs=multiples, numticks=12))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: plain(value)))
     axes.yaxis.set_minor_formatter(NullFormatter())
 
@@ -125,7 +125,7 @@ def legend(figure: Figure, title: str | None = None, handles: Sequence[Any] = ()
     entries = {str(handle.get_label()): handle for handle in handles or drawn}
     across = max(1, min(len(entries), 116 // (max(map(len, entries), default=0) + 8)))
     lines = math.ceil(len(entries) / across)
-    figure.set_figheight(figure.get_figheight() + 0.17 * (lines - 1 + bool(title)))
+    figure.set_figheight(figure.get_figheight() + 0.17 * (lines if title else lines - 1))
     figure.legend(
         list(entries.values()),
         list(entries),

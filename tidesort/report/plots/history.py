@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tidesort.analysis.frame import CASE, POINT, SOURCE, rows
-from tidesort.analysis.verdicts.steps import SHORTEST_LEVEL
+from tidesort.analysis.verdicts.changepoints import SHORTEST_LEVEL
 from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
@@ -40,8 +40,8 @@ def time_by_run(points: pd.DataFrame, runs: Sequence[str]) -> Chart:
 
 
 @house_style()
-def steps_by_run(points: pd.DataFrame, trend: Trend) -> Chart:
-    """All points in one panel, each over its own first level, with the steps that were found."""
+def changes_by_run(points: pd.DataFrame, trend: Trend) -> Chart:
+    """All points in one panel, each over its own first level, with the changes that were found."""
     runs = trend.runs
     placed = points.assign(x=points["run"].map(runs.index)).sort_values("x")
     first = placed.groupby(POINT)["total_s"].transform(lambda t: t.head(SHORTEST_LEVEL).median())
@@ -53,21 +53,21 @@ def steps_by_run(points: pd.DataFrame, trend: Trend) -> Chart:
     )
     for line in panel.plot(shown.index, shown.to_numpy(), color=GREY, alpha=0.3, linewidth=0.6)[:1]:
         line.set_label(f"one point ({sources})")
-    for step in trend.steps:
-        colour = TIME_COLOURS["exchange_s"] if step.stands else INK
-        place = runs.index(step.run) - 0.5
-        kind = "a slowdown that stands" if step.stands else "another step"
+    for change in trend.changes:
+        colour = TIME_COLOURS["exchange_s"] if change.stands else INK
+        place = runs.index(change.run) - 0.5
+        kind = "a slowdown that stands" if change.stands else "another change"
         panel.axvline(place, color=colour, linestyle="--", label=kind)
         where = panel.get_xaxis_transform()
-        panel.text(place, 1.01, times(step.ratio), color=colour, ha="center", transform=where)
+        panel.text(place, 1.01, times(change.ratio), color=colour, ha="center", transform=where)
     _name_runs(panel, runs)
     panel.yaxis.set_major_formatter("{x:.3g}\N{MULTIPLICATION SIGN}")
     panel.set_ylabel("Time over that of the first runs")
     legend(figure)
-    caption = "Each sort's time over that of its first runs, and the steps that were found."
+    caption = "Each sort's time over that of its first runs, and the changes that were found."
     if len(shown.columns) < len(ratios.columns):
         caption += f" Drawn are {len(shown.columns)} of {len(ratios.columns):,} points."
-    return Chart("steps", caption, figure)
+    return Chart("changes", caption, figure)
 
 
 def _name_runs(panel: Axes, runs: Sequence[str]) -> None:

@@ -19,7 +19,7 @@ def probe_chart(values: pd.DataFrame) -> Chart:
     first = next(rows(values))
     x = PROBES[first.probe].x_axis
     contended = x == "senders"
-    found, note = fullest(values, ["where", "buffer"] + ["senders"] * (not contended), 8)
+    found, note = fullest(values, ["where", "buffer", *([] if contended else ["senders"])], 8)
     figure, axes = panels(len(found), height=2.1, across=2, sharey=True)
     for panel, (row, own) in zip(axes, found, strict=True):
         for start, line in split_by(own, ["backend", "operation"]):

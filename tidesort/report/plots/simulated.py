@@ -50,7 +50,8 @@ def simulated_scaling(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Chart:
         label = f"{row.sorter}, {count(least)} ({labels.source(row)})"
         keys += axes[-1].plot(line["ranks"], line["total_s"], color=INK, marker=".", label=label)
     for load, mark in marks.items():
-        label = f"{count(load)} items per rank" + (f" (paper: {count(least)})" * int(load < least))
+        paper = f" (paper: {count(least)})" if load < least else ""
+        label = f"{count(load)} items per rank{paper}"
         keys.append(Line2D([], [], color=INK, linestyle="none", label=label, **mark))
     for panel, (column, _, label) in zip(axes, _MEASURES, strict=True):
         ranks = [*points["ranks"], *(real["ranks"] if column == "total_s" else [])]

@@ -20,7 +20,7 @@ def environment(runs: Sequence[Run], names: Sequence[str] | None = None) -> Sect
             for name in record.environment.keys() & (names or record.environment):
                 value = record.environment[name]
                 text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                text = text[:LONGEST_VALUE] + "…" * (len(text) > LONGEST_VALUE)
+                text = f"{text[:LONGEST_VALUE]}…" if len(text) > LONGEST_VALUE else text
                 found[labels.source(record), name][text] = None
     cells = [[*key, _values(key[1], list(values))] for key, values in sorted(found.items())]
     table = Table(

@@ -8,7 +8,7 @@ from tidesort.analysis.frame import POINT, in_order, spanning, split_by
 from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report import labels
 from tidesort.report.blocks import MOST_ROWS, Section, Table
-from tidesort.report.plots.history import steps_by_run, time_by_run
+from tidesort.report.plots.history import changes_by_run, time_by_run
 from tidesort.schema.runs import Run
 from tidesort.schema.wording import ABSENT, count, duration
 
@@ -32,5 +32,5 @@ def over_time(points: pd.DataFrame, runs: Sequence[Run], trend: Trend) -> Sectio
     header = ["origin", "input", "backend", "ranks", "items per rank", *shown]
     table = Table("history", f"Median time in the last {len(shown)} runs.", header, cells, 3)
     rest = "timings.csv has every record"
-    overview = [steps_by_run(repeated, trend)] if trend.judged else []
+    overview = [changes_by_run(repeated, trend)] if trend.judged else []
     return Section(TITLE, [*overview, time_by_run(repeated, names), table.head(MOST_ROWS, rest)])

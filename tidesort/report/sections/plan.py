@@ -55,7 +55,6 @@ def _table(jobs: list[PlannedJob]) -> Table:
         # A job with one rank per node shares the row of the full jobs on as many nodes.
         ranks = fullest[job.nodes] if job.points[0].per_node else job.ranks
         alike[job.nodes, ranks, "/".join(filter(None, [job.partition, job.qos]))].append(job)
-    queues = any(queue for *_, queue in alike)
     rows = [
         (
             f"{nodes:,}",
@@ -67,11 +66,11 @@ def _table(jobs: list[PlannedJob]) -> Table:
             format_size(max(job.memory_bytes_per_node for job in same)),
             format_duration(max(job.time_limit_s for job in same)),
             f"{sum(job.node_hours for job in same):,.3f}",
-            *[queue] * queues,
+            queue,
         )
         for (nodes, ranks, queue), same in alike.items()
     ]
-    return Table("plan", "", _HEADER + _COSTS + ("partition",) * queues, rows, labels=0)
+    return Table("plan", "", (*_HEADER, *_COSTS, "partition"), rows, labels=0).filled()
 
 
 def _set_aside(plan: PlanListing) -> Iterator[str]:
@@ -80,9 +79,9 @@ def _set_aside(plan: PlanListing) -> Iterator[str]:
     for point in plan.set_aside:
         by_cause[_bare(point) in planned, point.cause].append(point)
     for (in_part, cause), points in sorted(by_cause.items()):
-        what = "some launches of " * in_part + plural(len(points), "point")
+        what = ("some launches of " if in_part else "") + plural(len(points), "point")
         ranks = _span((point.ranks for point in points), "{:,}".format)
-        sizes = _items(points) + " items per rank" * any(not point.probe for point in points)
+        sizes = _items(points) + ("" if all(point.probe for point in points) else " items per rank")
         why = points[0].reason if len({point.reason for point in points}) == 1 else cause
         yield f"Set aside {what} ({ranks} ranks, {sizes}): {why}."
 
@@ -91,7 +90,8 @@ def budget_warnings(plan: PlanListing) -> Iterator[str]:
     """The listed jobs that a run may shorten or skip."""
     if risky := [job for job in plan.jobs if job.at_risk]:
         nodes = _span((job.nodes for job in risky), "{:,}".format)
-        kept = ". The largest job keeps its reserve" * any(job.reserved_node_hours for job in risky)
+        reserved = any(job.reserved_node_hours for job in risky)
+        kept = ". The largest job keeps its reserve" if reserved else ""
         yield (
             f"Warning: the budget does not cover the time limits of {len(risky):,} of the "
             f"{plural(len(plan.jobs), 'job')} (nodes: {nodes})."

@@ -9,8 +9,8 @@ from tidesort.analysis.verdicts.comparison import Comparison
 from tidesort.analysis.verdicts.series import label
 from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report import labels
-from tidesort.report.blocks import Section, Text
-from tidesort.report.sections import failures, history, performance, traces
+from tidesort.report.blocks import Section
+from tidesort.report.sections import failures, history, performance
 from tidesort.report.verdicts.acceptance import acceptance_document, lost_text
 from tidesort.report.verdicts.trend import describe
 from tidesort.schema.records import PHASES
@@ -31,7 +31,6 @@ def to_look_at(
     sections: Sequence[Section],
 ) -> Iterator[Pointer]:
     """The most serious first."""
-    blocks = {section.title: section.blocks for section in sections if section}
     for state in (*BAD, "skipped"):
         if found := runs[-1].in_state(state):
             example = f"{found[0].point.label()}: {found[0].reason}"[:300].rstrip(". ")
@@ -42,22 +41,17 @@ def to_look_at(
         cases = acceptance_document(replace(acceptance, unjudged=[])).cases
         for case in [case for case in cases if case.status == "failure"][:_MOST]:
             yield f"Failed check of {case.name}: {case.message}.", FINDINGS
-    for step in [step for step in trend.steps if step.stands][-_MOST:]:
-        yield f"A slowdown stands: {describe(step)}.", history.TITLE
+    for change in [change for change in trend.changes if change.stands][-_MOST:]:
+        yield f"A slowdown stands: {describe(change)}.", history.TITLE
     slower = [each for each in comparison.points if each.verdict == "slower"] if comparison else []
     for each in sorted(slower, key=lambda each: -each.ratio)[:_MOST]:
+        point = label(each.point, each.curve)
         phase = f", most in {each.phase}" if each.phase else ""
-        yield (
-            f"{label(each.point, each.curve)} takes {times(each.ratio)} the time{phase}.",
-            FINDINGS,
-        )
-    suspects = [b for b in blocks.get(traces.TITLE, ()) if isinstance(b, Text) and b.tone == "bad"]
-    yield from ((each.text, traces.TITLE) for each in suspects[:_MOST])
+        yield f"{point} takes {times(each.ratio)} the time{phase}.", FINDINGS
+    yield from ((text, each.title) for each in sections for text in each.suspects[:_MOST])
     yield from _performance(acceptance)
-    if performance.SIMULATED in blocks:
-        most = max(
-            r.ranks for run in runs for r in run.records if r.origin == "simulated" and r.is_timing
-        )
+    simulated = (r for run in runs for r in run.records if r.origin == "simulated" and r.is_timing)
+    if most := max((record.ranks for record in simulated), default=0):
         yield f"The sort is simulated on up to {plural(most, 'rank')}.", performance.SIMULATED
 
 

@@ -23,7 +23,7 @@ def status_blocks(status: RunStatus) -> list[Block]:
         f"Process {who.pid} on {who.host} controls it" if who.alive else "No controller is alive"
     )
     return [
-        *[table.head(MOST_JOBS, "tidesort status --json has all")] * bool(rows),
+        *([table.head(MOST_JOBS, "tidesort status --json has all")] if rows else []),
         Text(f"Points done, counting each launch: {status.done:,} of {status.expected:,}{others}."),
         Text(node_hours_used(status)),
         Text(f"The run is {status.state}. {controller}."),

@@ -80,16 +80,19 @@ def traces(runs: Sequence[Run]) -> Section:
     """Every finding, and the timelines of those with suspects, or else of the largest."""
     findings: list[Block] = []
     drawn: list[Traced] = []
+    named = []
     for each in traced(runs):
         try:
             findings.append(each.finding())
         except InputError as error:
             findings.append(Text(str(error), "unsure"))
             continue
+        if each.found:
+            named.append(each.finding().text)
         if not each.record.oversubscribed:
             # Cut as it grows, since a sweep's traces may not all fit in memory.
             drawn = sorted([*drawn, each], key=_interest, reverse=True)[:_MOST_CHARTS]
-    return Section(TITLE, [*findings, *(each.chart() for each in drawn)])
+    return Section(TITLE, [*findings, *(each.chart() for each in drawn)], named)
 
 
 def _interest(each: Traced) -> tuple[bool, int, int]:

@@ -30,7 +30,7 @@ def opening(
     comparison = None if history.judged or len(runs) == 1 else compare(runs[0], last)
     documents = dict(_documents(runs, bool(limits), acceptance, comparison, history))
     lines = [Text(f"{d.headline.text} ({on})", d.headline.tone) for on, d in documents.items()]
-    lines.append(correctness(last, too_slow=any(line.tone == "bad" for line in lines)))
+    lines.append(correctness(last, too_slow=any(d.exit_status == 1 for d in documents.values())))
     blocks: list[Block] = [*sorted(lines, key=lambda line: _WORST_FIRST.index(line.tone))]
     earlier = [run for run in reversed(runs[:-1]) if run.in_state(*BAD)]
     earlier.sort(key=lambda run: not run.in_state("wrong"))

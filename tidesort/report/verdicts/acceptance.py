@@ -81,7 +81,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     )
 
 
-def _headline(acceptance: Acceptance) -> str:
+def _headline(acceptance: Acceptance) -> tuple[str, str]:
     hosts, checks, outlying = acceptance.hosts, acceptance.checks, acceptance.outlying_hosts
     met = sum(check.holds for check in checks)
     sets = {outlier.hosts for outlier in hosts.outliers if len(outlier.hosts) > 1}
@@ -107,12 +107,12 @@ def _headline(acceptance: Acceptance) -> str:
         parts.insert(len(parts) if acceptance.exit_status else 0, "no limit checked")
     word = "Not accepted" if acceptance.exit_status else "Accepted"
     if not acceptance.shortfall:
-        return f"{word}: {', '.join(parts)}."
+        return word, f"{', '.join(parts)}."
     if acceptance.exit_status:
         parts.insert(0, "it ran only in part")
     else:
         word += " in part"
-    return f"{word}: {', '.join(parts)}. {_shortfall(acceptance.shortfall)}"
+    return word, f"{', '.join(parts)}. {_shortfall(acceptance.shortfall)}"
 
 
 def _link_gaps(acceptance: Acceptance) -> Iterator[str]:
@@ -183,12 +183,8 @@ def _measures_data(each: Measured) -> dict[str, Any]:
 
 def _outlier_row(each: Outlier) -> tuple[str, ...]:
     figures = (f"{each.ratio:.2f}", f"{each.score:.1f}", str(each.peers))
-    return (
-        fold(each.hosts),
-        *figures,
-        each.phase or "",
-        f"{label(each.point, each.curve)} (measured)",
-    )
+    point = f"{label(each.point, each.curve)} (measured)"
+    return fold(each.hosts), *figures, each.phase or "", point
 
 
 def _host_cases(hosts: Screen) -> list[Case]:

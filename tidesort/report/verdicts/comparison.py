@@ -43,17 +43,17 @@ def machines_document(machines: MachineComparison) -> VerdictDocument:
         text_table("Items sorted per second per node", (*header, *rates), map(_pair_row, pairs)),
         text_table("The new machine's speedup per node, by phase", (*header, *PHASES), by_phase),
     ]
-    headline = _headline(comparison)
+    word, text = _headline(comparison)
     if pairs:
         speedups = sorted(1 / each.compared.ratio for each in pairs)
         span = " to ".join(dict.fromkeys(map(times, (speedups[0], speedups[-1]))))
-        headline += f" Per node, the new machine sorts at {span} the baseline's rate."
-    return _document(comparison, headline, tables, comparison.points, [*map(_pair_data, pairs)])
+        text += f" Per node, the new machine sorts at {span} the baseline's rate."
+    return _document(comparison, (word, text), tables, comparison.points, [*map(_pair_data, pairs)])
 
 
 def _document(
     comparison: Comparison,
-    headline: str,
+    headline: tuple[str, str],
     tables: list[Table],
     points: list[Compared],
     data: list[dict[str, Any]],
@@ -101,7 +101,7 @@ def _pair_data(pair: NodePair) -> dict[str, Any]:
     return {"nodes": pair.nodes, "base_point": pair.base} | data | rates | speedups
 
 
-def _headline(comparison: Comparison) -> str:
+def _headline(comparison: Comparison) -> tuple[str, str]:
     counts = Counter[str](point.verdict for point in comparison.points)
     tally = link_tally(comparison.links)
     tally += [f"{counts[verdict]} {verdict}" for verdict in _WORST_FIRST if counts[verdict]]
@@ -115,13 +115,13 @@ def _headline(comparison: Comparison) -> str:
         tally.insert(0, "no point has timings in both runs")
     else:
         word = "Too noisy to tell" if counts["too noisy"] else "No regression"
-    headline = f"{word}: {', '.join(tally)}."
+    text = f"{', '.join(tally)}."
     if not counts and {"new", "missing"} <= {each.status for each in comparison.unjudged}:
-        headline += " For two machines, add --by nodes."
+        text += " For two machines, add --by nodes."
     if comparison.exit_status == 3:
         noisiest = max(comparison.points, key=lambda point: sum(point.more_launches))
-        headline += f" The noisiest point {_wanted(noisiest)}."
-    return headline
+        text += f" The noisiest point {_wanted(noisiest)}."
+    return word, text
 
 
 def _compared_row(each: Compared) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ class VerdictDocument:
     """A headline, tables with the worst row first, cases for a CI system, and data for scripts."""
 
     command: str
+    exit_status: int
     headline: Text
     tables: list[Table]
     cases: list[Case]
@@ -29,7 +30,7 @@ class VerdictDocument:
         cls,
         command: str,
         exit_status: int,
-        headline: str,
+        headline: tuple[str, str],
         *,
         tables: Iterable[Table],
         cases: Iterable[Case],
@@ -38,18 +39,19 @@ class VerdictDocument:
         tone: Tone | None = None,
         notes: Sequence[Text] = (),
     ) -> "VerdictDocument":
-        """A headline starts with the verdict and a colon. Points with no time come first."""
+        """`headline` is the verdict and its grounds. Points with no time come first."""
         ordered = sorted(unjudged, key=lambda each: not each.fails)
         rows = ((each.status, each.point.label(), each.reason) for each in ordered)
         first = text_table("Points without a verdict on time", ("status", "point", "reason"), rows)
-        verdict = {"format": 1, "verdict": headline.partition(":")[0].lower()}
-        verdict |= {"exit_status": exit_status, "headline": headline}
+        text = ": ".join(headline)
+        verdict = {"format": 1, "verdict": headline[0].lower(), "exit_status": exit_status}
         return cls(
             command,
-            Text(headline, tone or _TONES[exit_status]),
+            exit_status,
+            Text(text, tone or _TONES[exit_status]),
             [table for table in (first, *tables) if table.rows],
             [*map(_unjudged_case, unjudged), *cases],
-            verdict | data | {"unjudged": ordered},
+            verdict | {"headline": text} | data | {"unjudged": ordered},
             notes,
         )
 

@@ -1,4 +1,4 @@
-"""The paper's Figures 1 and 2: the total and the five steps, against ranks and against load."""
+"""The paper's Figures 1 and 2: the total and the five phases, against ranks and against load."""
 
 import math
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tidesort.analysis.frame import SORTER, SOURCE, WORKLOAD, first_sorts, rows
-from tidesort.analysis.published import STEPS, like_the_paper
+from tidesort.analysis.published import PAPER_LABELS, like_the_paper
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import WIDTH, fullest, legend, log_x, log_y, plain
@@ -30,7 +30,7 @@ def figure1(blue_waters: pd.DataFrame, own: pd.DataFrame | None = None) -> Chart
     """A panel for each load. `own` is one of `comparable_series`, to draw above the paper's."""
     series = [blue_waters] if own is None else [own, blue_waters]
     blocks = [[part for _, part in fullest(s, ["items_per_rank"], MOST_PANELS)[0]] for s in series]
-    caption = "Weak scaling: the total time and each step against ranks, at a fixed load per rank"
+    caption = "Weak scaling: the total time and each phase against ranks, at a fixed load per rank"
     return _chart("figure1", caption, _draw(blocks, "ranks", labels.load), series)
 
 
@@ -39,7 +39,7 @@ def figure2(blue_waters: pd.DataFrame, own: pd.DataFrame | None = None) -> Chart
     series = [blue_waters] if own is None else [own, blue_waters]
     blocks = [[part for _, part in s.groupby("ranks")][-MOST_PANELS:] for s in series]
     figure = _draw(blocks, "items_per_rank", lambda row: plural(row.ranks, "rank"))
-    caption = "The total time and each step against the load per rank, at a fixed rank count"
+    caption = "The total time and each phase against the load per rank, at a fixed rank count"
     return _chart("figure2", caption, figure, series)
 
 
@@ -71,7 +71,7 @@ def _draw(blocks: list[list[pd.DataFrame]], x: str, title: Callable[[Any], str])
         for place, points in enumerate(block, ACROSS * sum(lines[:index]) + 1):
             panel = figure.add_subplot(sum(lines), ACROSS, place, sharey=axes[0] if axes else None)
             first = next(rows(points))
-            _steps(panel, points, x)
+            _phases(panel, points, x)
             log_x(panel, pd.concat(block)[x], _AXES[x][1])
             panel.set(xlabel=_AXES[x][0], title=title(first))
             if len(blocks) > 1:
@@ -86,10 +86,10 @@ def _draw(blocks: list[list[pd.DataFrame]], x: str, title: Callable[[Any], str])
     return figure
 
 
-def _steps(panel: Axes, points: pd.DataFrame, x: str) -> None:
-    for column, step in STEPS.items():
-        # A step that a backend lacks takes no time, which has no place on a log axis.
+def _phases(panel: Axes, points: pd.DataFrame, x: str) -> None:
+    for column, phase in PAPER_LABELS.items():
+        # A phase that a backend lacks takes no time, which has no place on a log axis.
         taken = points[points[column] > 0].sort_values(x)
         form = TIME_MARKERS[column] + ORIGIN_DASHES[points["origin"].iloc[0]]
         width = 1.8 if column == "total_s" else 1.1
-        panel.plot(taken[x], taken[column], form, c=TIME_COLOURS[column], lw=width, label=step)
+        panel.plot(taken[x], taken[column], form, c=TIME_COLOURS[column], lw=width, label=phase)

@@ -1,7 +1,7 @@
-"""The statistics of a history: where times stepped, and which steps came in the same run.
+"""The statistics of a history: where times changed, and which changes came in the same run.
 
 Everything is done on logarithms, one value per run. PELT (Killick et al., 2012), from the ruptures
-library, proposes the steps, and a t-test decides which of them stand.
+library, proposes the changes, and a t-test decides which of them stand.
 """
 
 from collections import defaultdict
@@ -18,15 +18,15 @@ from tidesort.analysis.verdicts.noise import LEAST_NOISE, MAD, quantile
 
 Values = NDArray[np.float64]
 
-# The chance of any step in a steady history. It is small, since a history is judged every night.
-FALSE_STEPS = 0.002
+# The chance of any change in a steady history. It is small, since a history is judged every night.
+FALSE_CHANGES = 0.002
 # A level must last this many runs. One or two slow runs are strays, such as a busy night.
 SHORTEST_LEVEL = 3
 FEWEST_RUNS = 2 * SHORTEST_LEVEL
-# In standard deviations: how far out a stray is, and how clear a step that PELT proposes.
+# In standard deviations: how far out a stray is, and how clear a change that PELT proposes.
 _STRAY = 4
 _PROPOSED = 3.5
-# In variances, for a typical point: a run that fits a step this much worse may still be its run.
+# In variances, for a typical point: a run that fits a change this much worse may still be its run.
 _PLAUSIBLE = 6
 
 
@@ -56,8 +56,8 @@ class Levels:
 
 
 @dataclass(frozen=True)
-class PointStep:
-    """A step of history `index`: the runs at the level before it, and those at the level after."""
+class PointChange:
+    """A change of history `index`: the runs at the levels before and after it."""
 
     index: int
     before: list[int]
@@ -67,24 +67,24 @@ class PointStep:
 
 
 @dataclass(frozen=True)
-class SharedStep:
-    """Steps in one direction, in one run. It may really be any from `earliest` to `latest`."""
+class SharedChange:
+    """Changes in one direction, in one run. It may really be any from `earliest` to `latest`."""
 
     run: int
     earliest: int
     latest: int
-    points: list[PointStep]
+    points: list[PointChange]
 
 
 def levels_of(histories: Sequence[History], tolerance: float) -> list[Levels]:
-    """Each history needs `FEWEST_RUNS`. `FALSE_STEPS` is shared among all points and runs."""
+    """Each history needs `FEWEST_RUNS`. `FALSE_CHANGES` is shared among all points and runs."""
     places = sum(len(each.runs) - FEWEST_RUNS + 1 for each in histories)
-    return [_levels(each, tolerance, FALSE_STEPS / (2 * places)) for each in histories]
+    return [_levels(each, tolerance, FALSE_CHANGES / (2 * places)) for each in histories]
 
 
 def _levels(history: History, tolerance: float, tail: float) -> Levels:
     raw, least = np.log(history.times), log(1 + tolerance)
-    # Differences between neighbours show the noise, whatever steps there are.
+    # Differences between neighbours show the noise, whatever changes there are.
     rough = max(float(np.median(np.abs(np.diff(raw)))) / MAD / sqrt(2), LEAST_NOISE)
     windows = sliding_window_view(raw, 2 * SHORTEST_LEVEL - 1)
     usual = np.pad(np.median(windows, axis=1), SHORTEST_LEVEL - 1, mode="edge")
@@ -111,7 +111,7 @@ def _levels(history: History, tolerance: float, tail: float) -> Levels:
 
 @dataclass(frozen=True)
 class _Candidate:
-    """One point's step, and for each run how much worse the step would fit there, in variances."""
+    """One point's change, and for each run how much worse it would fit there, in variances."""
 
     index: int
     start: int
@@ -120,8 +120,8 @@ class _Candidate:
     misfit: Values
 
 
-def shared_steps(levels: Sequence[Levels], tolerance: float) -> list[SharedStep]:
-    """Noise moves each point's step by a run or two, so steps are joined where they fit one run."""
+def shared_changes(levels: Sequence[Levels], tolerance: float) -> list[SharedChange]:
+    """Noise moves each point's change by a run or two, so those that fit one run are joined."""
     runs = 1 + max((int(each.runs[-1]) for each in levels), default=0)
     by_direction: dict[bool, list[_Candidate]] = defaultdict(list)
     for index, each in enumerate(levels):
@@ -131,13 +131,13 @@ def shared_steps(levels: Sequence[Levels], tolerance: float) -> list[SharedStep]
             by_direction[slower].append(_Candidate(index, start, stop, each.runs[at], misfit))
     faster = list(_joined(by_direction[False]))
     recoveries = [run for run, _ in faster]
-    steps = []
+    changes = []
     for run, members in (*faster, *_joined(by_direction[True])):
         typical = np.median([each.misfit for each in members], axis=0)
         plausible = [run, *np.flatnonzero(typical <= typical[run] + _PLAUSIBLE).tolist()]
-        points = [_step(levels[e.index], e, run, recoveries, runs, tolerance) for e in members]
-        steps.append(SharedStep(run, min(plausible), max(plausible), points))
-    return sorted(steps, key=lambda step: step.run)
+        points = [_change(levels[e.index], e, run, recoveries, runs, tolerance) for e in members]
+        changes.append(SharedChange(run, min(plausible), max(plausible), points))
+    return sorted(changes, key=lambda change: change.run)
 
 
 def _misfit(levels: Levels, start: int, stop: int, runs: int) -> Values:
@@ -150,9 +150,9 @@ def _misfit(levels: Levels, start: int, stop: int, runs: int) -> Values:
 
 
 def _joined(candidates: list[_Candidate]) -> Iterator[tuple[int, list[_Candidate]]]:
-    """The run that most steps fit takes them, and so on with the rest."""
-    # Noise alone passes this misfit, at any of the points, about as rarely as it makes a step.
-    most = _PLAUSIBLE + 2 * log(max(len(candidates), 1) / FALSE_STEPS)
+    """The run that most changes fit takes them, and so on with the rest."""
+    # Noise alone passes this misfit, at any of the points, about as rarely as it makes a change.
+    most = _PLAUSIBLE + 2 * log(max(len(candidates), 1) / FALSE_CHANGES)
     while candidates:
         misfits = np.array([each.misfit for each in candidates])
         totals = np.minimum(misfits, most).sum(axis=0)
@@ -162,16 +162,16 @@ def _joined(candidates: list[_Candidate]) -> Iterator[tuple[int, list[_Candidate
         candidates = [each for each, fits in fitting if not fits]
 
 
-def _step(
-    levels: Levels, step: _Candidate, run: int, recoveries: list[int], runs: int, tolerance: float
-) -> PointStep:
+def _change(
+    levels: Levels, change: _Candidate, run: int, recoveries: list[int], runs: int, tolerance: float
+) -> PointChange:
     at, count = levels.position(run), len(levels.values)
-    before, after = levels.mean(step.start, at), levels.mean(at, step.stop)
+    before, after = levels.mean(change.start, at), levels.mean(at, change.stop)
     # Other points may show a recovery that is too recent for this one to show alone.
     starts = (levels.position(each) for each in recoveries)
     since = max([levels.bounds[-2], *(s for s in starts if s <= count - SHORTEST_LEVEL)])
     still_timed = levels.runs[-1] >= runs - SHORTEST_LEVEL
     still_slow = levels.mean(since, count) - before > log(1 + tolerance)
     stands = bool(after > before and still_timed and still_slow)
-    sides = levels.runs[step.start : at].tolist(), levels.runs[at : step.stop].tolist()
-    return PointStep(step.index, *sides, exp(after - before), stands)
+    sides = levels.runs[change.start : at].tolist(), levels.runs[at : change.stop].tolist()
+    return PointChange(change.index, *sides, exp(after - before), stands)
