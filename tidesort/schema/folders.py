@@ -34,7 +34,7 @@ class ResultsFolder:
         if self._file.exists():
             self._repair_last_line()
             self.records = results.read_records(self._file)
-        self._known = {(record.launch, record.point) for record in self.records}
+        self._known = {record.identity for record in self.records}
 
     def _repair_last_line(self) -> None:
         """Drops half a line. Its job's output still holds the record, which is read again."""
@@ -59,7 +59,8 @@ class ResultsFolder:
 
     def append(self, records: list[Record]) -> list[Record]:
         """Stores the records that it does not hold yet, and returns them."""
-        new = [record for record in records if (record.launch, record.point) not in self._known]
+        distinct = {record.identity: record for record in records}
+        new = [record for identity, record in distinct.items() if identity not in self._known]
         if new:
             self.lease.check()
             self._file.touch()
@@ -73,7 +74,7 @@ class ResultsFolder:
                 os.truncate(self._file, size)  # No later record may follow half a line.
                 raise
             self.records += new
-            self._known |= {(record.launch, record.point) for record in new}
+            self._known |= {record.identity for record in new}
         return new
 
 

@@ -13,12 +13,14 @@ from tidesort.schema.records import Point
 from tidesort.schema.results import SWEEP
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep
+from tidesort.schema.units import Duration
 
 M = TypeVar("M", bound="Coverage")
 
 
 class _Launches(BaseModel):
     launches: int = 1
+    duration: Duration | None = None
 
 
 class Unfinished(BaseModel):

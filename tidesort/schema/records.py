@@ -123,6 +123,8 @@ class Record(Point):
     # Of a failed `links`: the pairs of hosts that waited for each other in vain.
     dead_links: list[tuple[str, str]] | None = None
     soaked: Interval | None = None
+    # Of a soak's node set that is smaller than the sweep's point: the ranks of that point.
+    planned_ranks: int | None = Field(default=None, ge=1)
     corruption: Corruption | None = None
     rerun_of: str | None = None  # The launch whose wrong result this checked sort looks into.
     environment: dict[str, Any] = {}
@@ -143,6 +145,14 @@ class Record(Point):
     @property
     def point(self) -> Point:
         return Point(**{name: getattr(self, name) for name in Point.model_fields})
+
+    @property
+    def planned_point(self) -> Point:
+        """The point of the sweep for which it counts."""
+        point = self.point
+        return (
+            point.model_copy(update={"ranks": self.planned_ranks}) if self.planned_ranks else point
+        )
 
     @property
     def repeated_point(self) -> Point:

@@ -1,6 +1,6 @@
 """A run: the records of one results folder, and the one rule for the state of each point."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,11 +11,12 @@ from tidesort.schema.imports.files import read_timings
 from tidesort.schema.manifest import Coverage
 from tidesort.schema.records import Point, Record
 from tidesort.schema.results import SWEEP, read_records
-from tidesort.schema.wording import plural, some
+from tidesort.schema.wording import format_duration, plural, some
 
 State = Literal["wrong", "failed", "missing", "verified", "unchecked", "skipped"]
 STATES: tuple[State, ...] = get_args(State)
 BAD: tuple[State, ...] = ("wrong", "failed", "missing")
+_ROUNDING_S = 0.01  # A soak that lacks no more than this has had its duration.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Run:
     unfinished: Mapping[Point, str] = field(default_factory=dict)  # As `tidesort run` left them.
     name: str = "run"
     folder: Path = Path()
+    duration: float | None = None  # Of a soak: the seconds for which each host is to be tested.
 
     def __post_init__(self) -> None:
         """A record that appears twice counts once. Of copies that differ, a bad one stands."""
@@ -60,7 +62,8 @@ class Run:
         self.records = [r for r in distinct.values() if r.failed_nodes is None]
         self.by_point: dict[Point, list[Record]] = {point: [] for point in self.expected}
         for (point, *_), record in distinct.items():
-            launches = self.by_point.setdefault(point, [])
+            planned = record.planned_point if record.planned_ranks else point
+            launches = self.by_point.setdefault(planned, [])
             if record.failed_nodes is None:
                 launches.append(record)
 
@@ -68,6 +71,7 @@ class Run:
     def of(cls, asked: Coverage, records: Sequence[Record], **place: Any) -> "Run":
         launches, once = asked.sweep.launches, set(asked.once or ())
         unfinished = {each.point: each.reason for each in asked.missing or ()}
+        place["duration"] = asked.sweep.duration
         return cls(records, asked.points, asked.hosts or (), launches, once, unfinished, **place)
 
     def launches_of(self, point: Point) -> int:
@@ -95,7 +99,8 @@ class Run:
         lack = self._lack(point, good) if expected or not good else ""
         if good and not lack:
             return state, ""
-        if point in self.unfinished or "skipped" not in latest:
+        # A soak that was cut short has not shown what it was asked to, whatever the cause.
+        if point in self.unfinished or "skipped" not in latest or (point.soak and good):
             return "missing", self.unfinished.get(point, lack)
         reason = latest["skipped"].reason or ""
         return (state, f"{lack}: {reason}") if good else ("skipped", reason)
@@ -105,11 +110,33 @@ class Run:
         wanted = self.launches_of(point)
         if not good:
             return "no launch ran"
+        if point.soak and self.duration:
+            owed = self.owed_s(point)
+            lack = f"up to {format_duration(max(1, *owed.values(), 0))} of the soak is left"
+            return f"{lack} on {some(list(owed))}" if owed else ""
         if not self.hosts:
             return f"only {len(good)} of {wanted} launches ran" if len(good) < wanted else ""
         ran = self.launches_by_host(good)
         short = [host for host in self.hosts if ran[host] < wanted]
         return f"too few launches ran on {some(short)}" if short else ""
+
+    def tested_s(self, records: Iterable[Record]) -> dict[str, float]:
+        """The time for which these records of a soak tested each of `hosts`."""
+        by_set: dict[tuple[str, ...], float] = defaultdict(float)
+        for record in records:
+            if record.soaked:
+                by_set[record.hosts] += record.soaked.seconds
+        tested = dict.fromkeys(self.hosts, 0.0)
+        for hosts, seconds in by_set.items():
+            for host in tested.keys() & hosts:
+                tested[host] += seconds
+        return tested
+
+    def owed_s(self, point: Point) -> dict[str, float]:
+        """The hosts that a soak's point has yet to test. Its points share the duration equally."""
+        share = (self.duration or 0) / max(1, sum(bool(each.soak) for each in self.expected))
+        tested = self.tested_s(self.by_point[point])
+        return {host: share - had for host, had in tested.items() if share - had > _ROUNDING_S}
 
     def launches_by_host(self, records: Iterable[Record]) -> Counter[str]:
         """Counted under the names in `hosts`: a scheduler often knows `n01.cluster` as `n01`."""
@@ -130,7 +157,7 @@ class Run:
             return ", ".join(f"{points[state]:,} {state}" for state in states)
         by_point = ", ".join(f"{plural(points[state], 'point')} {state}" for state in states)
         by_launch = ", ".join(f"{launches[s]:,} {s}" for s in STATES if launches[s])
-        return f"{by_point} (launches: {by_launch})"
+        return f"{by_point} ({'intervals' if self.duration else 'launches'}: {by_launch})"
 
 
 def short_name(host: str) -> str:

@@ -14,7 +14,7 @@ from tidesort.schema.catalogue import BACKENDS, PROBES, Backend, Probe
 from tidesort.schema.counts import Count, parse_count, parse_percentage
 from tidesort.schema.records import INPUTS, Binding, Input
 from tidesort.schema.sites import Line
-from tidesort.schema.units import Duration, Words
+from tidesort.schema.units import Duration, Words, parse_duration
 from tidesort.schema.yamlfile import FileModel
 
 BUILTIN = resources.CHECKS / "sweeps"
@@ -22,6 +22,7 @@ MAX_REPEATS = 10_000
 MAX_RANKS = 2**31 - 1
 MAX_ITEM_BYTES = 2**20
 MAX_LINK_RANKS = 16
+MAX_SOAK_DAYS = 100
 
 
 def parse_shape(text: str) -> tuple[int, int]:
@@ -50,6 +51,12 @@ def count_or_auto(value: object, most: int) -> int | Literal["auto"]:
     if not 1 <= (count := parse_count(value)) <= most:
         raise ValueError(f"must be auto, or 1 to {most:,}, not {value}")
     return count
+
+
+def _soak_duration(value: object) -> object:
+    if not 1 <= parse_duration(value) <= MAX_SOAK_DAYS * 86400:
+        raise ValueError(f"must be from 1s to {MAX_SOAK_DAYS}d, not {value}. Write it like 8h")
+    return value
 
 
 def _percentage(value: object) -> str | None:
@@ -118,12 +125,32 @@ class Sweep(SubSweep):
     stop_at_wrong: bool = False
     message_sizes: bool = False
     trace: bool = False
+    # With it the sweep is a soak: a screen whose sorts go on until each node has had this time.
+    duration: Annotated[Duration, BeforeValidator(_soak_duration)] | None = None
+
+    @model_validator(mode="after")
+    def _can_soak(self) -> "Sweep":
+        if not self.duration:
+            return self
+        backends = [name for sub in self.subsweeps() if not sub.probes for name in sub.backends]
+        if not backends or not all(BACKENDS[name].tuned for name in backends):
+            raise ValueError(
+                "duration makes a soak, which sorts with mpi or shmem and no other backend. "
+                "Use the sweep soak, or change backends"
+            )
+        if self.launches > 1:
+            raise ValueError("a soak takes as many launches as its duration needs. Remove launches")
+        if self.trace or any(sub.balance for sub in self.subsweeps()):
+            raise ValueError("a soak takes neither trace nor balance. Remove them, or duration")
+        object.__setattr__(self, "screen", True)
+        return self
 
     @model_validator(mode="after")
     def _has_sizes(self) -> "Sweep":
         for sub, (first, second) in product(self.subsweeps(), _ALTERNATIVES):
             sized = getattr(sub, first) or getattr(sub, second)
-            if not sized and not (sub.probes and first == "items"):
+            has_default = first == "items" if sub.probes else self.duration
+            if not sized and not has_default:
                 raise ValueError(
                     f"needs {first} or {second}, at the top or in every entry of groups"
                 )
