@@ -33,7 +33,7 @@ def observations(records: Sequence[Record]) -> list[Observation]:
     launches: defaultdict[Point, list[Record]] = defaultdict(list)
     for record in records:
         plain = record.input in ("uniform", "gaussian") and record.items_per_rank > 0
-        if record.is_timing and plain and not record.balance and not record.inject:
+        if record.is_timing and plain and not (record.balance or record.checked or record.inject):
             launches[record.point].append(record)
     seen = [each for each in map(Observation.of, launches.values()) if each.total > 0]
     return seen[:: len(seen) // _MOST_POINTS + 1]

@@ -10,6 +10,7 @@ from tidesort.library.errors import InputError
 from tidesort.schema.catalogue import Backend, Probe
 from tidesort.schema.counts import Count
 from tidesort.schema.records import Binding, Combine, Input, Origin
+from tidesort.schema.units import Duration
 from tidesort.schema.yamlfile import MAX_BYTES, FileModel, load
 
 HOST_TOLERANCE = 0.1
@@ -39,7 +40,7 @@ Positive = Annotated[float, Field(gt=0)]
 class Where(FileModel):
     """The points that a rule covers. A field that is left out matches every value.
 
-    The exception is `probe`: a rule without it covers sorts alone.
+    The exceptions are `probe` and `checked`: a rule without them covers plain sorts alone.
     """
 
     origin: Origin = "measured"
@@ -58,6 +59,7 @@ class Where(FileModel):
     binding: Literal["default"] | Binding | None = None
     combine: Literal["default"] | Combine | None = None
     balance: Literal["default"] | bool | None = None
+    checked: Literal["default", True] | None = None
     probe: Probe | None = None
     operation: str | None = None
     bytes: Annotated[Count, Field(ge=1)] | None = None  # Of a probe's message.
@@ -101,10 +103,20 @@ class Rule(FileModel):
         return self
 
 
+class SoakLimits(FileModel):
+    """The failures are crashes, hangs and dead nodes. Nothing allows a wrong result."""
+
+    max_failures: Count | None = None  # With neither this nor `min_mtbf`, none is allowed.
+    min_mtbf: Duration | None = None
+    max_variation: Share | None = None
+
+
 class Limits(FileModel):
     format: Literal[1] = 1
     host_tolerance: Share = HOST_TOLERANCE
     link_tolerance: Share = LINK_TOLERANCE
+    max_failed_nodes: Count | None = None
+    soak: SoakLimits = SoakLimits()
     limits: tuple[Rule, ...] = ()
 
     @field_validator("link_tolerance")
@@ -117,7 +129,7 @@ class Limits(FileModel):
 
 def read_limits(file: Path) -> Limits:
     limits = load(file, Limits)
-    if not limits.limits and not {"host_tolerance", "link_tolerance"} & limits.model_fields_set:
+    if not limits.limits and not limits.model_fields_set - {"format", "limits"}:
         raise InputError(f"{file} sets no limit. Add rules under 'limits', or leave out --limits.")
     return limits
 

@@ -12,7 +12,7 @@ _OF_SORTS = {"levels", "items_per_rank", "item_bytes", "key_bytes", "input", "co
 def proposed_rules(measures: Sequence[Measured], margin: float = MARGIN) -> list[dict[str, Any]]:
     """Rules that this run meets, and that a run more than `margin` slower does not."""
     points = [each.series.where() for each in measures]
-    optional = ("ranks_per_node", "binding", "combine", "balance")
+    optional = ("ranks_per_node", "binding", "combine", "balance", "checked", "soak")
     left_out = {"nodes", *(name for name in optional if all(p[name] == "default" for p in points))}
     # Without the machine's name, limits from one machine can judge another.
     if len({(p["origin"], p["machine"]) for p in points}) == len({p["origin"] for p in points}):

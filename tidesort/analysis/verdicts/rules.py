@@ -49,7 +49,7 @@ def apply_rules(rules: Sequence[Rule], measures: Sequence[Measured]) -> Iterator
     fields = [each.series.where() for each in measures]
     indexes: dict[tuple[str, ...], dict[tuple[Any, ...], list[Measured]]] = {}
     for number, rule in enumerate(rules, 1):
-        where = {"probe": "default"} | rule.where.values()
+        where = {"probe": "default", "checked": "default"} | rule.where.values()
         where.pop("bytes", None)
         names = tuple(where)
         if names not in indexes:

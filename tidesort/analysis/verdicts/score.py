@@ -39,7 +39,8 @@ def headline_rate(run: Run, measures: Sequence[Measures]) -> Rate | None:
         load = point.items_per_rank * point.item_bytes
         return series.origin == "measured", series.nodes, point.ranks, load, each.bytes_per_s
 
-    best = max((each for each in measures if each.bytes_per_s), key=size, default=None)
+    plain = (each for each in measures if each.bytes_per_s and not each.series.point.checked)
+    best = max(plain, key=size, default=None)
     if not best:
         return None
     series, terms = best.series, Terms.of(run.folder if run.expected else None)
