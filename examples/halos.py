@@ -3,7 +3,10 @@
 import numpy as np
 from mpi4py import MPI
 
-from tidesort import mpsort
+try:
+    from tidesort import mpsort
+except ModuleNotFoundError:  # The small package, tidesort-mpsort.
+    import mpsort
 
 comm = MPI.COMM_WORLD
 rng = np.random.default_rng(comm.rank)

@@ -1,15 +1,18 @@
 """A particle code that rebalances along a space-filling curve: mpirun -n 4 python rebalance.py
 
-Particles fall towards the centre of a box. Those near it take more substeps, so equal counts
-would be unequal work. At each step, every rank gets a stretch of a Morton curve of equal work.
+Particles fall towards the centre of a box. Those near it need more updates, so equal counts
+would be unequal work. In each round, every rank gets a stretch of a Morton curve of equal work.
 """
 
 import numpy as np
 from mpi4py import MPI
 
-from tidesort import mpsort
+try:
+    from tidesort import mpsort
+except ModuleNotFoundError:  # The small package, tidesort-mpsort.
+    import mpsort
 
-BITS, STEP, SOFTENING = 10, 0.1, 0.05
+BITS, INTERVAL, SOFTENING = 10, 0.1, 0.05
 
 
 def morton_keys(position):
@@ -22,10 +25,10 @@ def distance(position):
     return np.hypot(np.linalg.norm(position - 0.5, axis=1), SOFTENING)
 
 
-def advance(position, velocity, substeps):
-    for substep in range(substeps.max(initial=0)):
-        active = substeps > substep
-        dt = STEP / substeps[active, np.newaxis]
+def advance(position, velocity, updates):
+    for update in range(updates.max(initial=0)):
+        active = updates > update
+        dt = INTERVAL / updates[active, np.newaxis]
         pull = (0.5 - position[active]) / distance(position[active])[:, np.newaxis] ** 3
         velocity[active] += 0.1 * pull * dt
         position[active] += velocity[active] * dt
@@ -36,16 +39,16 @@ position = np.random.default_rng(comm.rank).random((5000, 3)) ** 2
 velocity = np.zeros_like(position)
 ids = mpsort.globalindices(position, comm)
 
-for step in range(5):
-    substeps = np.ceil(1 / distance(position)).astype(int)
-    order = mpsort.order(morton_keys(position), comm=comm, weights=substeps)
-    position, velocity, ids, substeps = map(order.apply, (position, velocity, ids, substeps))
-    advance(position, velocity, substeps)
+for number in range(5):
+    updates = np.ceil(1 / distance(position)).astype(int)
+    order = mpsort.order(morton_keys(position), comm=comm, weights=updates)
+    position, velocity, ids, updates = map(order.apply, (position, velocity, ids, updates))
+    advance(position, velocity, updates)
 
-    counts, work = np.transpose(comm.allgather((order.count, substeps.sum())))
+    counts, work = np.transpose(comm.allgather((order.count, updates.sum())))
     if comm.rank == 0:
         print(
-            f"step {step}: {counts.min()} to {counts.max()} particles per rank, "
+            f"round {number}: {counts.min()} to {counts.max()} particles per rank, "
             f"and the most work is {work.max() / work.mean():.2f} of the mean"
         )
 

@@ -3,8 +3,12 @@
 import numpy as np
 from mpi4py import MPI
 
-from tidesort import mpsort
-from tidesort.verifier import Verifier
+try:
+    from tidesort import mpsort
+    from tidesort.verifier import Verifier
+except ModuleNotFoundError:  # The small package, tidesort-mpsort.
+    import mpsort
+    from mpsort.verifier import Verifier
 
 comm = MPI.COMM_WORLD
 rng = np.random.default_rng(comm.rank)

@@ -30,7 +30,12 @@ def run_cases(ranks, *groups, **variables):
 
 @pytest.mark.parametrize(
     ("ranks", "groups"),
-    [(1, "sorts forms orders"), (3, "forms faults casts"), (4, "sorts orders"), (12, "sparse")],
+    [
+        (1, "sorts forms orders"),
+        (3, "forms faults casts inputs"),
+        (4, "sorts orders"),
+        (12, "sparse"),
+    ],
 )
 def test_cases(ranks, groups):
     run_cases(ranks, *groups.split())
@@ -41,6 +46,11 @@ def test_cases(ranks, groups):
 )
 def test_many_sorts(ranks, sorts):
     run_cases(ranks, "endurance", SORTS=str(sorts))
+
+
+def test_a_call_without_mpi_is_a_python_error():
+    done = launch(1, HERE / "lifetime.py")
+    assert (done.returncode, done.stdout) == (0, "refused before and after\n"), done.stderr
 
 
 @pytest.mark.large
@@ -54,7 +64,7 @@ def test_a_message_past_two_gibibytes():
         ("sort", 2, "sorted and verified 200000 particles"),
         ("keys", 2, "the first name is HD"),
         ("halos", 4, r"rank 3 holds \d+ particles, in the halos \[5, 6]"),
-        ("rebalance", 3, r"(step .* 1\.00 of the mean\n){5}"),
+        ("rebalance", 3, r"(round .* 1\.00 of the mean\n){5}"),
     ],
 )
 def test_an_example(example, ranks, printed):

@@ -1,4 +1,4 @@
-"""The distribution `tidesort-mpsort`, installed from its sdist into a clean environment."""
+"""The distribution `tidesort-mpsort`, installed into a clean environment."""
 
 import os
 import shutil
@@ -61,18 +61,41 @@ def run_alone(folder, *program):
     return done
 
 
-@pytest.mark.install
-def test_it_brings_two_packages_and_is_imported_as_mpsort(sdist, tmp_path):
-    """To save the compilation, its CMake hands over the library that the other tests use."""
+def install_without_compiling(package, tmp_path):
+    """Its CMake hands over the library that the other tests use."""
     link = f'mkdir "$2/lib" && ln -s "{build() / LIBRARY_FILE}" "$2/lib"'
     script(tmp_path / "cmake", f'[ "$1" != --build ] || {{ {link}; }}')
     folder = tmp_path / "my env"
-    install(folder, "--constraint=requirements.txt", sdist, PATH=f"{tmp_path}:{os.environ['PATH']}")
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    install(folder, "--constraint=requirements.txt", package, PATH=path)
+    return folder
+
+
+@pytest.mark.install
+def test_it_brings_two_packages_and_is_imported_as_mpsort(sdist, tmp_path):
+    folder = install_without_compiling(sdist, tmp_path)
     held = sorted(file.name.partition("-")[0] for file in folder.glob("lib/*/*/*.dist-info"))
     assert held == ["mpi4py", "numpy", "tidesort_mpsort"]
     done = run_alone(folder, "-c", CALLERS)
     assert done.stdout == f"{version('tidesort')} {version('numpy')} {SORTED}\n"
     assert "Highway" not in done.stderr
+
+
+@pytest.mark.install
+def test_it_installs_from_git_and_runs_the_examples_as_they_stand(tmp_path):
+    repository = tmp_path / "repository"
+    for name in ("backends", "packages", "tidesort"):
+        shutil.copytree(ROOT / name, repository / name)
+    for name in ("LICENSE", "pyproject.toml", ".gitignore"):
+        shutil.copy(ROOT / name, repository)
+    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
+        call(*git, *command)
+    address = f"git+{repository.as_uri()}#subdirectory=packages/tidesort-mpsort"
+    folder = install_without_compiling(address, tmp_path)
+    printed = [run_alone(folder, file).stdout for file in (ROOT / "examples").glob("*.py")]
+    assert all(printed)
+    assert "sorted and verified 200000 particles" in "".join(printed)
 
 
 @pytest.mark.large

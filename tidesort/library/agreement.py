@@ -1,8 +1,9 @@
-"""Keeping ranks in step: what goes wrong on one is raised on all, so that none is left waiting."""
+"""Agreement between ranks: an error on one is raised on all, so that none is left waiting."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from mpi4py import MPI
 
 from .arrays import Array, describe
 from .errors import TidesortError
+from .inputs import units_of
 
 T = TypeVar("T")
 
@@ -17,8 +19,17 @@ T = TypeVar("T")
 _KINDS = (TypeError, IndexError, ValueError, MemoryError, TidesortError)
 
 
+def require_mpi() -> None:
+    """Nearly any other MPI call would abort the program."""
+    if not MPI.Is_initialized():
+        raise RuntimeError("MPI is not initialized. Call MPI.Init() before using tidesort")
+    if MPI.Is_finalized():
+        raise RuntimeError("MPI has been finalized. Call MPI.Finalize() only after using tidesort")
+
+
 def communicator(comm: MPI.Comm | None) -> MPI.Intracomm:
-    """A wrong communicator is the one error that cannot be shared."""
+    """Without MPI or with a wrong communicator, an error cannot be shared."""
+    require_mpi()
     if comm is None:
         return MPI.COMM_WORLD
     if not isinstance(comm, MPI.Comm):
@@ -67,6 +78,31 @@ def require_same(comm: MPI.Intracomm, description: str) -> None:
     alike(comm, [], description)
 
 
+def same_units(
+    comm: MPI.Intracomm, earlier: Sequence[tuple[str, str]] = (), /, **groups: Sequence[object]
+) -> list[tuple[str, str]]:
+    """Collective. Raises unless the objects of a group that have a unit share it, on all ranks.
+
+    Returns this rank's units, which a later call takes as `earlier`.
+    """
+    own = list(earlier)
+    for group, values in groups.items():
+        for column, unit in chain.from_iterable(units_of(value).items() for value in values):
+            own.append(
+                (f"the column {column!r} of the {group}" if column else f"the {group}", unit)
+            )
+    if found := first(comm, own or None):
+        expected = dict(reversed(found[1]))
+        with together(comm):
+            for what, unit in own:
+                if expected.setdefault(what, unit) != unit:
+                    raise ValueError(
+                        f"there are two units for {what}, {expected[what]} and {unit}. "
+                        "Convert to one unit on every rank first, as with .to(unit)"
+                    )
+    return own
+
+
 def alike(comm: MPI.Intracomm, arrays: list[Array], what: str) -> list[Array]:
     """Collective. Raises unless `what`, and the types of the arrays, are the same on all ranks.
 
@@ -88,5 +124,9 @@ def alike(comm: MPI.Intracomm, arrays: list[Array], what: str) -> list[Array]:
         arrays = [np.empty((0, *shape), dtype) for dtype, shape in types]
     with together(comm):
         if described() != expected:
-            raise ValueError(f"it has {described()}, but rank {rank} has {expected}")
+            fix = "Pass the same dtypes and options on every rank"
+            kinds = {array.dtype.kind for array in arrays} ^ {dtype.kind for dtype, _ in types}
+            if kinds in ({"i", "f"}, {"u", "f"}):
+                fix += ". A missing value turns a column of integers into floats, so fill it first"
+            raise ValueError(f"it has {described()}, but rank {rank} has {expected}. {fix}")
     return arrays

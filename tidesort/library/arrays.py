@@ -6,19 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .inputs import array_of
+
 Array = NDArray[Any]
 Items = ArrayLike | np.flatiter
 
 
 def items_of(value: Items, name: str) -> Array:
-    """A view, except of a list or of the flat iterator of an array with gaps."""
-    if isinstance(value, np.ma.MaskedArray):
-        raise TypeError(f"{name} is a masked array, whose mask would stay behind. Fill it first")
-    array = value.base.reshape(-1) if isinstance(value, np.flatiter) else np.asarray(value)
-    if array.dtype.hasobject:
-        raise TypeError(
-            f"{name} holds Python objects, which cannot move between ranks. Use a plain dtype"
-        )
+    """A view where the object allows one. The flat iterator of an array with gaps does not."""
+    array = array_of(value, name)
     if array.ndim == 0:
         raise ValueError(f"{name} is a single value, and must be an array")
     return array

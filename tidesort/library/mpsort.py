@@ -4,7 +4,7 @@ A distributed array is the ranks' local arrays, joined in rank order along the f
 function is collective, and an argument that is wrong on one rank raises on all of them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from mpi4py import MPI
 from numpy.typing import ArrayLike
 
 from . import agreement
-from .agreement import alike, communicator, greatest, require_same, together, total
+from .agreement import alike, communicator, greatest, require_same, same_units, together, total
 from .arrays import Array, Items, items_of, like
 from .contexts import Settings
 from .errors import CastWarning
@@ -80,11 +80,12 @@ def order(
     then moves to the nearer edge of its key, so that no key is on two ranks.
     """
     comm, settings = communicator(comm), Settings(threads, levels, network)
+    given = keys if isinstance(keys, tuple) else (keys,)
     with agreement.together(comm):
         settings.check()
         if isinstance(keys, list) and any(isinstance(key, np.ndarray) for key in keys):
             raise TypeError("keys is a list of arrays. Pass several keys as a tuple")
-        arrays = [items_of(key, "a key") for key in (keys if isinstance(keys, tuple) else [keys])]
+        arrays = [items_of(key, "a key") for key in given]
         if not arrays:
             raise ValueError("keys is an empty tuple, and must hold an array")
         if names := next(filter(None, (key.dtype.names for key in arrays)), None):
@@ -95,6 +96,8 @@ def order(
             raise ValueError(f"the keys have the lengths {lengths}, and must all have the same")
         columns = keys_from(arrays, len(arrays[0]), descending)
         cuts = cuts_for(len(arrays[0]), count, weights, together)
+    numbered = {f"key {number}": [key] for number, key in enumerate(given, 1)}
+    same_units(comm, weights=[weights], **numbered)
     return Order(comm, agreed(comm, columns), cuts, settings)
 
 
@@ -116,6 +119,7 @@ def argsort(
     with together(comm):
         keys = keys_of(items, orderby, descending)
         count = end - start if out is None else Output(out, np.arange(0), "out").count
+    same_units(comm, keys=[source if names or orderby is None else orderby])
     by_keys = Order(comm, agreed(comm, keys, names), cuts_for(end - start, count), Settings())
     with together(comm):
         indices = np.arange(start, end, dtype=np.int64)
@@ -157,6 +161,7 @@ def take(
     wanted = by_index.apply(indices)
     with together(comm):
         items = items_of(source, "source")[wanted - start]
+    same_units(comm, items=[source, out])
     return by_index.undo(items, out)
 
 
@@ -169,6 +174,7 @@ def histogram(
         values, edges = items_of(array, "array"), items_of(bins, "bins")
         places = np.digitize(values.reshape(-1), edges, right)
         counts = np.bincount(places, minlength=len(edges) + 1)
+    same_units(comm, values=[array, bins])
     require_same(comm, f"{len(edges)} bin edges")
     comm.Allreduce(MPI.IN_PLACE, counts)
     return counts
@@ -178,7 +184,7 @@ def globalrange(array: Items, comm: MPI.Comm | None = None) -> tuple[int, int]:
     """Where this rank's part starts and ends in the distributed array."""
     comm = communicator(comm)
     with together(comm):
-        count = len(array)  # type: ignore[arg-type]
+        count = len(array if isinstance(array, Sized) else items_of(array, "array"))
     end = np.array([count], np.int64)
     comm.Scan(MPI.IN_PLACE, end)
     return int(end[0]) - count, int(end[0])

@@ -9,7 +9,7 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import ArrayLike
 
-from .agreement import alike, together
+from .agreement import alike, require_mpi, same_units, together
 from .arrays import Items, describe, has_gaps, item_bytes, items_of, like
 from .contexts import Context, Settings, from_to
 from .keys import Keys
@@ -78,6 +78,7 @@ class Order:
         raise TypeError("an order cannot be copied or pickled. Keep its keys, and make it again")
 
     def _move(self, way: str, source: Items, count: int, out: Items | None, out_count: int) -> Any:
+        require_mpi()
         comm = self._context.comm
         if comm == MPI.COMM_NULL:
             raise ValueError("the communicator of this order has been freed")
@@ -95,6 +96,7 @@ class Order:
                 raise ValueError(f"out has {output.count} items, but {way} gives {out_count} here")
             before = np.ascontiguousarray(items)
             after = output.direct if whole and output.direct is not None else like(items, out_count)
+        same_units(comm, items=[source, out])
         if item_bytes(items):
             self._context.call(f"tidesort_order_{way}", self._handle, *from_to(before, after))
         output.store(comm, after)

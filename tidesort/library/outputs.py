@@ -7,7 +7,9 @@ from mpi4py import MPI
 
 from .agreement import first, together
 from .arrays import Array, Items, describe, items_of, like
+from .casts import same_values
 from .errors import CastWarning, warn
+from .inputs import memory_of
 
 
 class Output:
@@ -15,9 +17,7 @@ class Output:
 
     def __init__(self, value: Items, items: Array, name: str) -> None:
         flat = isinstance(value, np.flatiter)
-        target = value.base if isinstance(value, np.flatiter) else value
-        if not isinstance(target, np.ndarray):
-            raise TypeError(f"{name} must be a NumPy array to write to, not {type(value).__name__}")
+        target = memory_of(value.base if isinstance(value, np.flatiter) else value, name)
         self._target = items_of(target, name)
         if not target.flags.writeable:
             raise ValueError(f"{name} is read-only. Pass a writable array as out")
@@ -61,19 +61,6 @@ def _losses(items: Array, stored: Array, path: str = "") -> Iterator[str]:
     elif stored_names:
         for other in stored_names:
             yield from _losses(items, stored[other], f"{path}{other}.")
-    elif not _same_values(items, stored):
+    elif not same_values(items, stored):
         what = f"the field {path[:-1]!r}" if path else "the items"
         yield f"the cast of {what} from {items.dtype} to {stored.dtype} lost values"
-
-
-def _same_values(items: Array, stored: Array) -> bool:
-    if items.shape != stored.shape:
-        return False
-    # A cast between signed and unsigned can be undone, although it changes the value.
-    if {items.dtype.kind, stored.dtype.kind} == {"i", "u"} and np.any((items < 0) | (stored < 0)):
-        return False
-    try:
-        back = (stored if items.dtype.kind == "c" else stored.real).astype(items.dtype)
-    except (ValueError, OverflowError):  # Text that was cut short may be no number at all.
-        return False
-    return bool(np.all((back == items) | ((back != back) & (items != items))))

@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 from mpi4py import MPI
 
-from .agreement import alike, greatest, together
+from .agreement import alike, greatest, same_units, together
 from .arrays import Array, Items, has_gaps, item_bytes, items_of, like
 from .contexts import Context, Settings, from_to
 from .keys import Descending, Keys, OrderBy, agreed, key_at, keys_of, names_in, offset_within
@@ -34,6 +34,7 @@ def sort_items(
     with together(comm):
         keys = keys_of(items, orderby, descending)
         output = Output(target, items, "source" if out is None else "out")
+    same_units(comm, items=[source, out], keys=[orderby])
     keys = agreed(comm, keys, names)
     offsets = _shared_offsets(comm, items, keys, whole=bool(names))
     if not offsets and item_bytes(items) >= _LARGE_ITEM_BYTES:

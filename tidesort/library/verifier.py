@@ -12,7 +12,7 @@ import numpy as np
 from mpi4py import MPI
 
 from . import loading
-from .agreement import communicator, require_same, together
+from .agreement import communicator, require_mpi, require_same, same_units, together
 from .arrays import Array, Items, describe, items_of, without_gaps
 from .keys import OrderBy, field, key_at, names_in, numbers_of
 from .structures import MESSAGE_BYTES, OK, WRONG, Expectation, Key, error
@@ -52,6 +52,7 @@ class Verifier:
             if not 0 <= count < 1 << 63:
                 raise ValueError(f"count must be a number of items, not {count}")
         require_same(self._comm, self._layout)
+        self._units = same_units(self._comm, items=[source], keys=[orderby])
         before = self._api.tidesort_digest_items(rows.ctypes.data, len(rows), rows.itemsize)
         self._expected = Expectation(before, count, 0, 8 if origin else 0)
         # An origin that does not rise would blame a stable sort, or clear an unstable one.
@@ -66,12 +67,14 @@ class Verifier:
 
         Where `orderby` was an array, `keys` is the same for the output.
         """
+        require_mpi()
         with together(self._comm):
             if self._separate != (keys is not None):
                 raise ValueError("pass the output's keys if, and only if, orderby was an array")
             rows, key, layout = self._rows(out, keys if self._separate else self._field)
             if layout != self._layout:
                 raise ValueError(f"the output has {layout}, but the input had {self._layout}")
+        same_units(self._comm, self._units, items=[out], keys=[keys])
         if fault := self._verify(rows, key, self._expected):
             raise WrongSortError(fault)
 
