@@ -1,5 +1,6 @@
 """The `tidesort` command. Each subcommand is a module here, with a function `command`."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable
@@ -34,7 +35,24 @@ def main() -> None:
 def run_app(app: Callable[[], object]) -> None:
     """Turns an error into its message and its exit status."""
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except TidesortError as error:
-        print(f"tidesort: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        _leave(str(error), error.exit_status)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        file = error.filename or "the output"
+        _leave(f"cannot write {file}: {error.strerror}. Make room, or write elsewhere", 2)
+
+
+def _leave(message: str, exit_status: int) -> None:
+    for stream, text in ((sys.stdout, ""), (sys.stderr, f"tidesort: {message}\n")):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            # Python would try the unwritten rest again as it exits, and change the exit status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(exit_status)

@@ -8,8 +8,8 @@ from typer import Argument, Exit, Option
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.proposal import MARGIN, proposed_rules
 from tidesort.cli import options
-from tidesort.cli.output import publish, say, write
-from tidesort.library.errors import InputError, TidesortError
+from tidesort.cli.output import publish, require_new, say, write
+from tidesort.library.errors import TidesortError
 from tidesort.report.formats.markdown import markdown as as_markdown
 from tidesort.report.verdicts.acceptance import acceptance_document
 from tidesort.report.verdicts.statement import statement
@@ -33,15 +33,14 @@ def command(
         Path | None, Option(metavar="FILE", help="Also write a document to sign, in Markdown.")
     ] = None,
     as_json: options.JsonVerdict = False,
-    strict: Annotated[bool, Option("--strict", help="Exit 1 if any point was skipped.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Exit 1 if it ran only in part.")] = False,
     bad_hosts: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the slow hosts as a Slurm host list.")
+        Path | None, Option(metavar="FILE", help="Write the bad hosts as a Slurm host list.")
     ] = None,
 ) -> None:
-    """Judge one run against limits, and list the hosts that are slow or were never tested."""
+    """Judge one run against limits, and list the hosts that are bad or were never tested."""
     slack = options.share("--margin", margin)
-    if write_limits and write_limits.exists():
-        raise InputError(f"{write_limits} exists already. Name a new file, or remove it.")
+    require_new(write_limits)
     run, rules = read_run(folder), read_limits(limits) if limits else Limits()
     acceptance = accept(run, rules, strict)
     document = acceptance_document(acceptance)

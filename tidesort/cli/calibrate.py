@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tidesort.cli.output import say, write
+from tidesort.cli.output import require_new, say, write
 from tidesort.model.calibration import calibrate
 from tidesort.model.validation import median_error, unfitted
 from tidesort.schema.machines import load_machine, machine_text
@@ -27,10 +27,11 @@ def command(
     ] = "lumi",
 ) -> None:
     """Fit a machine file to probes and small runs."""
+    require_new(out)
     records = Run([record for folder in folders for record in read_run(folder).records]).records
     machine = calibrate(records, load_machine(like), nodes=nodes, cores=cores)
     if out:
-        write(out, machine_text(machine), "x")
+        write(out, machine_text(machine))
         say(f"Wrote {out}")
     else:
         print(machine_text(machine), end="")

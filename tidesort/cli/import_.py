@@ -10,8 +10,9 @@ from tidesort.cli.output import say
 from tidesort.library.errors import InputError
 from tidesort.schema.folders import writing
 from tidesort.schema.imports.files import read_timings
-from tidesort.schema.records import Origin, Point, Record
+from tidesort.schema.records import Origin, Record
 from tidesort.schema.results import RECORDS
+from tidesort.schema.runs import Run
 from tidesort.schema.wording import plural
 
 Origins = Enum("Origins", {name: name for name in get_args(Origin)})  # type: ignore[misc]
@@ -31,8 +32,8 @@ def command(
     given = {"machine": machine, "origin": origin.value if origin else None}
     overrides = {name: value for name, value in given.items() if value}
     files = [file for path in logs for file in _files(path)]
-    found: dict[tuple[str, Point], Record] = {}
-    read = refused = 0
+    found: list[Record] = []
+    refused = 0
     for file in files:
         try:
             records = read_timings(file, say)
@@ -40,13 +41,12 @@ def command(
             say(f"tidesort: {error}")
             refused += 1
             continue
-        read += len(records)
-        for record in records:
-            found.setdefault((record.launch, record.point), record.model_copy(update=overrides))
+        found += (record.model_copy(update=overrides) for record in records)
     if found:
         with writing(out) as folder:
-            added = len(folder.append(list(found.values())))
-        known = f"{read - added:,} known already"
+            Run([*folder.records, *found], name="the import")  # It refuses conflicting copies.
+            added = len(folder.append(list({(r.launch, r.point): r for r in found}.values())))
+        known = f"{len(found) - added:,} known already"
         print(f"Added {plural(added, 'record')} to {out / RECORDS}; {known}.")
     if refused:
         raise InputError(f"{refused:,} of {plural(len(files), 'file')} could not be imported.")

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from tidesort.library.errors import InputError
 from tidesort.report.formats.json import json
 from tidesort.report.formats.junit import junit
 from tidesort.report.formats.markdown import markdown
 from tidesort.report.formats.terminal import terminal
+from tidesort.schema.files import replacing
 
 if TYPE_CHECKING:
     from tidesort.report.verdicts.document import VerdictDocument
@@ -29,11 +30,17 @@ def writing_to(path: Path, fix: str = "Change --out") -> Iterator[None]:
         raise InputError(f"cannot write {path}: {error.strerror}. {fix}") from error
 
 
-def write(file: Path, content: str, mode: Literal["w", "x"] = "w") -> None:
+def write(file: Path, content: str) -> None:
+    """Writes all of it or, as on a full disk, leaves what was there."""
     with writing_to(file, "Name another file"):
         file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open(mode, encoding="utf-8") as stream:
-            stream.write(content)
+        with replacing(file) as draft:
+            draft.write_text(content, encoding="utf-8")
+
+
+def require_new(file: Path | None) -> None:
+    if file and file.is_file():
+        raise InputError(f"{file} exists already. Name a new file, or remove it.")
 
 
 def publish(
@@ -41,9 +48,9 @@ def publish(
 ) -> None:
     """The headline is printed last, where a terminal leaves it in view."""
     if as_json:
-        print(json(verdict.data))
+        print(json(verdict.data), flush=True)
     else:
-        print(terminal(*verdict.short_tables(), *verdict.notes, verdict.headline))
+        print(terminal(*verdict.short_tables(), *verdict.notes, verdict.headline), flush=True)
     if junit_file:
         write(junit_file, junit(f"tidesort.{verdict.command}", verdict.cases))
     if markdown_file:

@@ -70,6 +70,7 @@ def command(
     manifest = manifest_for(planner, points, stored.hosts if stored else None)
     if stored:
         _check_same(stored, manifest)
+        manifest.cuts = manifest.cuts_from(stored) or None
     elif resume and not sweep:
         raise InputError(f"{out} holds no run to resume. Name the sweep to start one")
 

@@ -19,6 +19,7 @@ from tidesort.report.formats.junit import junit
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import JUNIT, case_of, describe, problems
 from tidesort.report.sections.status import node_hours_used, status_blocks
+from tidesort.schema.files import replacing
 from tidesort.schema.folders import ResultsFolder
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Record
@@ -91,7 +92,8 @@ def conclude(controller: Controller) -> Run:
     """Writes the JUnit file, and names the jobs that are left."""
     run = controller.finish()
     xml = junit(controller.manifest.sweep.name, [case_of(result) for result in run.results])
-    (run.folder / JUNIT).write_text(xml, encoding="utf-8")
+    with replacing(run.folder / JUNIT) as draft:
+        draft.write_text(xml, encoding="utf-8")
     if not controller.detached and (
         left := [job for job in controller.status().jobs if job.state != "ended"]
     ):
@@ -115,5 +117,20 @@ def summarise(manifest: Manifest, run: Run, out: Path, site: str | None) -> None
     if manifest.inject and not any(record.inject for record in run.records):
         raise InputError(f"--inject {manifest.inject} could change no point of this sweep")
     say(summary)
-    if manifest.sweep.screen:
-        say(f"Find the slow nodes with: tidesort accept {shlex.quote(str(out))}")
+    command = f"tidesort accept {shlex.quote(str(out))}"
+    if grounds := _against_accepting(run):
+        say(f"Every sort was right, but {command} will fail: {grounds}")
+    elif manifest.sweep.screen:
+        say(f"Judge the nodes with: {command}")
+
+
+def _against_accepting(run: Run) -> str | None:
+    """A run's exit status says that its results are right, and nothing of slow nodes or links."""
+    if not run.hosts and len({host for record in run.records for host in record.hosts}) < 2:
+        return None
+    # Here, so that a run on one node needs no SciPy.
+    from tidesort.analysis.verdicts.acceptance import accept
+    from tidesort.report.verdicts.acceptance import headline
+
+    acceptance = accept(run)
+    return headline(acceptance)[1] if acceptance.shown and acceptance.exit_status else None

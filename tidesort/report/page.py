@@ -19,6 +19,7 @@ from tidesort.report.sections.history import over_time
 from tidesort.report.sections.links import links
 from tidesort.report.sections.traces import traces
 from tidesort.report.sections.verdict import opening
+from tidesort.schema.files import replacing
 from tidesort.schema.limits import Limits
 from tidesort.schema.runs import Run
 
@@ -60,5 +61,6 @@ def write_report(
     yield f"Wrote {out / 'timings.csv'}"
     for chart in charts(sections):
         yield f"Drew {save(chart, out / 'figures')[0]} (and .pdf)"
-    (out / "report.html").write_text(html(subject, sections), encoding="utf-8", errors="replace")
+    with replacing(out / "report.html") as draft:
+        draft.write_text(html(subject, sections), encoding="utf-8", errors="replace")
     yield f"Wrote {out / 'report.html'}"

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.schema import results
+from tidesort.schema.files import replacing
 from tidesort.schema.leases import Lease, leased
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Record
@@ -20,9 +21,8 @@ _WAIT_S = 3  # For a writer that is about to end.
 
 def store(file: Path, model: BaseModel) -> None:
     """Replaces the file at once, so that no reader finds half of it."""
-    draft = file.with_name(f"{file.name}.part")
-    draft.write_text(model.model_dump_json(exclude_none=True), encoding="utf-8")
-    draft.replace(file)
+    with replacing(file) as draft:
+        draft.write_text(model.model_dump_json(exclude_none=True), encoding="utf-8")
 
 
 class ResultsFolder:

@@ -7,6 +7,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from tidesort.library.errors import InputError
+from tidesort.schema.files import replacing
+from tidesort.schema.plausibility import impossible
 from tidesort.schema.records import Record
 
 RECORDS = "records.jsonl"
@@ -44,11 +46,14 @@ def read_records(path: Path) -> list[Record]:
             raise InputError(
                 f"{file}, line {number}: {first_problem(error)}. Fix or remove the line."
             ) from error
+        if problem := impossible(records[-1]):
+            raise InputError(f"{file}, line {number}: {problem}. Fix or remove the line.")
     return records
 
 
 def write_records(folder: Path, records: Iterable[Record]) -> Path:
     """Replaces the folder's records. To add to them safely, use `folders.writing`."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / RECORDS).write_text("".join(r.line() + "\n" for r in records), encoding="utf-8")
+    with replacing(folder / RECORDS) as draft:
+        draft.write_text("".join(r.line() + "\n" for r in records), encoding="utf-8")
     return folder / RECORDS

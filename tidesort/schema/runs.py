@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from tidesort.library.errors import InputError
 from tidesort.schema.imports.files import read_timings
-from tidesort.schema.manifest import Coverage
+from tidesort.schema.manifest import Coverage, Cut
 from tidesort.schema.records import Point, Record
 from tidesort.schema.results import SWEEP, read_records
 from tidesort.schema.wording import format_duration, plural, some
@@ -46,17 +47,26 @@ class Run:
     unfinished: Mapping[Point, str] = field(default_factory=dict)  # As `tidesort run` left them.
     name: str = "run"
     folder: Path = Path()
+    cuts: Sequence[Cut] = ()
     duration: float | None = None  # Of a soak: the seconds for which each host is to be tested.
 
     def __post_init__(self) -> None:
-        """A record that appears twice counts once. Of copies that differ, a bad one stands."""
+        """A record that appears twice counts once. Of copies that differ, a bad one stands.
+
+        Two good copies with different results are refused, since either may be the false one.
+        """
         distinct: dict[tuple[Point, str, str, str, int | None], Record] = {}
         # A checked rerun only says where a wrong point's data changed. It is no launch of a point.
         self.reruns = list({r.identity: r for r in self.records if r.rerun_of}.values())
         for record in (record for record in self.records if not record.rerun_of):
             key = record.identity
-            if STATES.index(record.status) <= STATES.index(distinct.get(key, record).status):
-                distinct[key] = record
+            known = distinct.setdefault(key, record)
+            if known is not record and _conflict(known, record):
+                raise InputError(
+                    f"{self.name} has launch {record.launch} of {record.label()} twice, with "
+                    "different results. Remove the false record, or give it a launch of its own."
+                )
+            distinct[key] = min(record, known, key=_precedence)
         # These say nothing of the sort, so their points are run again.
         self.lost_attempts = [r for r in distinct.values() if r.failed_nodes is not None]
         self.records = [r for r in distinct.values() if r.failed_nodes is None]
@@ -72,6 +82,7 @@ class Run:
         launches, once = asked.sweep.launches, set(asked.once or ())
         unfinished = {each.point: each.reason for each in asked.missing or ()}
         place["duration"] = asked.sweep.duration
+        place["cuts"] = asked.cuts or ()
         return cls(records, asked.points, asked.hosts or (), launches, once, unfinished, **place)
 
     def launches_of(self, point: Point) -> int:
@@ -114,6 +125,9 @@ class Run:
             owed = self.owed_s(point)
             lack = f"up to {format_duration(max(1, *owed.values(), 0))} of the soak is left"
             return f"{lack} on {some(list(owed))}" if owed else ""
+        # A launch on another machine, or a simulated one, does not stand in for a lacking one.
+        (source, _), *_ = Counter((r.origin, r.machine) for r in good).most_common()
+        good = [record for record in good if (record.origin, record.machine) == source]
         if not self.hosts:
             return f"only {len(good)} of {wanted} launches ran" if len(good) < wanted else ""
         ran = self.launches_by_host(good)
@@ -158,6 +172,18 @@ class Run:
         by_point = ", ".join(f"{plural(points[state], 'point')} {state}" for state in states)
         by_launch = ", ".join(f"{launches[s]:,} {s}" for s in STATES if launches[s])
         return f"{by_point} ({'intervals' if self.duration else 'launches'}: {by_launch})"
+
+
+def _precedence(record: Record) -> tuple[int, bool]:
+    return STATES.index(record.status), record.failed_nodes is not None
+
+
+def _conflict(one: Record, other: Record) -> bool:
+    results = ["total_s", "samples", "links", "soaked", "hosts", "nodes", "oversubscribed"]
+    # An import of a table keeps less than the record that the table was made from.
+    compared = {"verified": [*results, "first_s", "phases_s"], "unchecked": ["total_s"]}
+    names = compared.get(one.status, []) if one.status == other.status else []
+    return any(getattr(one, name) != getattr(other, name) for name in names)
 
 
 def short_name(host: str) -> str:

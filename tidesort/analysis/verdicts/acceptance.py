@@ -1,5 +1,6 @@
 """One run against limits: its points, its hosts, and whatever it failed to show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tidesort.analysis.links import LinkMap, link_maps
@@ -8,8 +9,15 @@ from tidesort.analysis.verdicts.links import SlowLink, slow_links
 from tidesort.analysis.verdicts.measures import Measures, ProbeMeasures, measure, measure_probe
 from tidesort.analysis.verdicts.rules import Check, Unshown, apply_rules
 from tidesort.analysis.verdicts.score import Rate, headline_rate
-from tidesort.analysis.verdicts.series import Unjudged, probe_series_of, series_of, unjudged_of
+from tidesort.analysis.verdicts.series import (
+    Unjudged,
+    probe_series_of,
+    series_of,
+    unjudged_of,
+    untimed_of,
+)
 from tidesort.schema.limits import Limits
+from tidesort.schema.manifest import Cut
 from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import Run
 
@@ -38,6 +46,8 @@ class Acceptance:
     links: list[SlowLink] = field(default_factory=list)
     rate: Rate | None = None
     link_maps: list[LinkMap] = field(default_factory=list)
+    cuts: Sequence[Cut] = ()
+    unchecked: int = 0  # How many points have imported or modelled times, which nothing verified.
 
     @property
     def outlying_hosts(self) -> list[str]:
@@ -46,9 +56,17 @@ class Acceptance:
 
     @property
     def bad_hosts(self) -> list[str]:
-        """The hosts that are slow by themselves, or through their own links."""
+        """The hosts that are slow or faulty by themselves, or slow through their own links."""
         linked = (link.hosts[0] for link in self.links if link.kind == "node")
-        return sorted({*self.outlying_hosts, *linked})
+        return sorted({*self.outlying_hosts, *linked, *self.faulty_hosts})
+
+    @property
+    def faulty_hosts(self) -> list[str]:
+        return sorted({each.host for each in self.hosts.faulty})
+
+    @property
+    def in_part(self) -> bool:
+        return bool(self.shortfall or self.cuts)
 
     @property
     def pairs_not_judged(self) -> int:
@@ -70,7 +88,7 @@ class Acceptance:
             and all(check.holds for check in self.checks)
             and not any(point.fails for point in self.unjudged)
             and not (self.unshown or self.hosts.outliers or self.hosts.untested or self.links)
-            and not (self.strict and self.shortfall)
+            and not (self.strict and self.in_part)
         )
         return 0 if holds else 1
 
@@ -78,11 +96,11 @@ class Acceptance:
 def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acceptance:
     """Without limits, it checks only that the run is complete and right, and no host slow.
 
-    If `strict`, a skipped point or launch fails it too.
+    If `strict`, a skipped point or launch fails it too, as does a sweep that was cut down.
     """
     limits = limits or Limits()
     measures, probes = measure(series_of(run)), _probe_measures(run)
-    findings = list(apply_rules(limits.limits, [*measures, *probes]))
+    findings = list(apply_rules(limits.limits, [*measures, *probes], untimed_of(run)))
     maps = link_maps(run.records, limits.link_tolerance)
     return Acceptance(
         measures=measures,
@@ -97,6 +115,8 @@ def accept(run: Run, limits: Limits | None = None, strict: bool = False) -> Acce
         links=[link for net in maps for link in slow_links(net)],
         rate=headline_rate(run, measures),
         link_maps=maps,
+        cuts=run.cuts,
+        unchecked=len(run.in_state("unchecked")),
     )
 
 

@@ -1,4 +1,4 @@
-"""Which nodes are slower than their peers, and which were never tested."""
+"""Which nodes are slower than their peers or go wrong alone, and which were never tested."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from tidesort.analysis.verdicts.curves import Curve
 from tidesort.analysis.verdicts.noise import LEAST_NOISE, MAD
 from tidesort.analysis.verdicts.series import Launch, Series, probe_series_of, series_of
 from tidesort.schema.limits import HOST_TOLERANCE
-from tidesort.schema.records import PHASES, Phase, Point
+from tidesort.schema.records import PHASES, Phase, Point, Record, Status
 from tidesort.schema.runs import Run
 
 # The chance of naming any healthy node, however many there are, if their times are log-normal.
@@ -34,11 +34,22 @@ class Outlier:
 
 
 @dataclass(frozen=True)
+class Faulty:
+    """A node that was wrong or failed on its own, at a point that `peers` others got right."""
+
+    host: str
+    point: Point
+    status: Status
+    peers: int
+
+
+@dataclass(frozen=True)
 class Screen:
     outliers: list[Outlier]  # single nodes first, the slowest first
     untested: list[str]
     expected: int  # how many nodes the sweep meant to test
     compared: int  # how many nodes had enough peers to be judged
+    faulty: list[Faulty]
 
 
 def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
@@ -49,14 +60,37 @@ def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
     tests = sum(len(peers) for _, peers in compared)
     least_score = -NormalDist().inv_cdf(FALSE_NAMES / max(tests, 1))
     outliers = [each for pair in compared for each in _outliers(*pair, least_score, tolerance)]
-    real = (record for record in run.records if record.origin == "measured")
-    tested = run.launches_by_host(each for each in real if each.is_timing or each.is_probed)
+    real = [record for record in run.records if record.origin == "measured"]
+    tested = run.launches_by_host(
+        r for r in real if r.is_timing or r.is_probed or r.status == "wrong"
+    )
+    faulty = _faulty(run, real)
+    tested.update(each.host for each in faulty)
     return Screen(
         outliers=sorted(outliers, key=lambda each: (len(each.hosts), -each.ratio)),
         untested=sorted({host for host in run.hosts if not tested[host]}),
         expected=len(set(run.hosts)),
         compared=len({host for _, peers in compared for hosts in peers for host in hosts}),
+        faulty=faulty,
     )
+
+
+def _faulty(run: Run, records: list[Record]) -> list[Faulty]:
+    """Where no peer got the point right, the software is the suspect, and no node is named."""
+    alone: dict[tuple[Point, str], dict[str, set[Status]]] = defaultdict(lambda: defaultdict(set))
+    for record in records:
+        if len(record.hosts) == 1 and record.status != "skipped" and not record.soaked:
+            (host,) = run.launches_by_host([record])
+            alone[record.point, record.machine][host].add(record.status)
+    found = []
+    for (point, _), by_host in alone.items():
+        if sound := sum(statuses == {"verified"} for statuses in by_host.values()):
+            found += [
+                Faulty(host, point, "wrong" if "wrong" in statuses else "failed", sound)
+                for host, statuses in sorted(by_host.items())
+                if statuses & {"wrong", "failed"}
+            ]
+    return found
 
 
 def _peers(series: Series) -> list[Peers]:

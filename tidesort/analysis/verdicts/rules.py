@@ -7,7 +7,7 @@ from typing import Any
 
 from tidesort.analysis.verdicts.curves import Curve
 from tidesort.analysis.verdicts.measures import Measured, measure_probe, value_of
-from tidesort.analysis.verdicts.series import label
+from tidesort.analysis.verdicts.series import Series, label
 from tidesort.schema.limits import Rule
 from tidesort.schema.records import Origin, Point
 
@@ -44,9 +44,12 @@ class Unshown:
     reason: str
 
 
-def apply_rules(rules: Sequence[Rule], measures: Sequence[Measured]) -> Iterator[Check | Unshown]:
+def apply_rules(
+    rules: Sequence[Rule], measures: Sequence[Measured], untimed: Sequence[Series] = ()
+) -> Iterator[Check | Unshown]:
     """A written file has a rule for each point, so points are looked up and not searched."""
     fields = [each.series.where() for each in measures]
+    lacking = [(each.point, each.where()) for each in untimed]
     indexes: dict[tuple[str, ...], dict[tuple[Any, ...], list[Measured]]] = {}
     for number, rule in enumerate(rules, 1):
         where = {"probe": "default", "checked": "default"} | rule.where.values()
@@ -60,6 +63,11 @@ def apply_rules(rules: Sequence[Rule], measures: Sequence[Measured]) -> Iterator
         if size := rule.where.bytes:
             covered = [sized for each in covered if (sized := measure_probe(each.series, size))]
         yield from _apply(number, rule, covered)
+        # Other points that meet a rule are no evidence for one that has no time.
+        where.pop("operation", None)
+        for point, values in lacking if covered else ():
+            if where.items() <= values.items():
+                yield Unshown(number, point.label(), "it ran, but has no time that counts")
 
 
 def _apply(number: int, rule: Rule, covered: list[Measured]) -> Iterator[Check | Unshown]:

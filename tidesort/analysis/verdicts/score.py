@@ -7,12 +7,12 @@ from scipy.special import bdtr
 
 from tidesort.analysis.verdicts.measures import Measures
 from tidesort.analysis.verdicts.series import Series
+from tidesort.schema.manifest import SCORE_SWEEP
 from tidesort.schema.records import Origin, Point
 from tidesort.schema.runs import Run
 from tidesort.schema.terms import Terms
 
 # The run rules, which `reframe/sweeps/score.yaml` follows.
-SCORE_SWEEP = "score"
 MEMORY_SHARE = 0.25
 SCORE_LAUNCHES = 6  # The fewest whose range is a 95% interval of their median.
 
@@ -82,3 +82,5 @@ def _broken(run: Run, series: Series, terms: Terms) -> Iterator[str]:
         yield f"it has {len(series.launches)} of the {SCORE_LAUNCHES} launches"
     if any(each.state != "verified" or each.reason for each in run.results):
         yield "not every launch ran and was verified"
+    if run.cuts:
+        yield "its sweep was cut down"

@@ -109,6 +109,16 @@ def probe_series_of(run: Run) -> list[Series]:
     return [Series(*key[:3], found, key[3]) for key, found in launches.items()]
 
 
+def untimed_of(run: Run) -> list[Series]:
+    """The points that ran and gave no time, each with one launch that tells its nodes."""
+    return [
+        Series(result.point, last.origin, last.machine, [Launch(0, {}, (), last.nodes or 0, 1)])
+        for result in run.in_state("verified", "unchecked")
+        if (last := result.record) and not last.checked
+        if not any(record.is_timing or record.is_probed for record in result.records)
+    ]
+
+
 def unjudged_of(run: Run) -> list[Unjudged]:
     """Each wrong or failed launch, and each point that lacks launches or has no time."""
     found = []

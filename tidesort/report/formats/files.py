@@ -10,6 +10,7 @@ import pandas as pd
 from tidesort.report.blocks import Block, Chart, Table
 from tidesort.report.formats.latex import latex
 from tidesort.report.formats.markdown import markdown
+from tidesort.schema.files import replacing
 
 
 def save(block: Block, folder: Path) -> list[Path]:
@@ -24,7 +25,8 @@ def save(block: Block, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     files = {folder / f"{block.name}.{suffix}": content for suffix, content in forms.items()}
     for file, content in files.items():
-        file.write_bytes(content)
+        with replacing(file) as draft:
+            draft.write_bytes(content)
     return list(files)
 
 
@@ -39,7 +41,8 @@ def save_frame(frame: pd.DataFrame, file: Path) -> None:
     """A data frame as CSV, with its text safe to open in a spreadsheet."""
     words = frame.select_dtypes(exclude=["number", "bool"]).columns
     safe = {name: frame[name].map(lambda v: _inert(str(v)), na_action="ignore") for name in words}
-    frame.assign(**safe).to_csv(file, index=False, lineterminator="\n")
+    with replacing(file) as draft:
+        frame.assign(**safe).to_csv(draft, index=False, lineterminator="\n")
 
 
 def _inert(cell: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tidesort.schema.files import replacing
 from tidesort.schema.traces import Timeline
 
 
@@ -40,7 +41,7 @@ def _slice(name: str, track: dict[str, int], start: float, end: float) -> dict[s
 
 
 def write_perfetto(trace: Sequence[Timeline], file: Path) -> None:
-    with file.open("w", encoding="utf-8") as out:
+    with replacing(file) as draft, draft.open("w", encoding="utf-8") as out:
         out.write('{"traceEvents":[')
         for index, event in enumerate(events(trace)):
             out.write((",\n" if index else "\n") + json.dumps(event, separators=(",", ":")))

@@ -5,19 +5,20 @@ from typing import Any
 
 from tidesort.analysis.verdicts.acceptance import Acceptance, Shortfall
 from tidesort.analysis.verdicts.curves import UNITS
-from tidesort.analysis.verdicts.hosts import FEWEST_PEERS, Outlier, Screen
+from tidesort.analysis.verdicts.hosts import FEWEST_PEERS, Faulty, Outlier, Screen
 from tidesort.analysis.verdicts.measures import Measured, Measures, ProbeMeasures
 from tidesort.analysis.verdicts.rules import Check
 from tidesort.analysis.verdicts.series import label
-from tidesort.report.blocks import Case
+from tidesort.report.blocks import Case, CaseStatus
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
 from tidesort.report.verdicts.links import link_cases, link_table, link_tally
 from tidesort.report.verdicts.score import rate_text
 from tidesort.schema.hostlists import fold, some_hosts
 from tidesort.schema.records import Record
-from tidesort.schema.wording import duration, plural, significant
+from tidesort.schema.wording import duration, listing, plural, significant
 
 _OUTLIER = ("hosts", "times the median", "robust deviations", "peers", "phase", "point")
+_FAULTY = ("host", "status", "point", "peers that got it right")
 _LOST = ("failed nodes", "point", "reason")
 _CHECK = ("verdict", "point", "origin", "limit", "allowed", "found")
 _SHARES = ("spread", "weak efficiency", "strong efficiency")
@@ -31,6 +32,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     unshown = ((str(each.rule), each.subject, each.reason) for each in acceptance.unshown)
     tables = [
         link_table(acceptance.links),
+        text_table("Hosts that went wrong alone", _FAULTY, map(_faulty_row, hosts.faulty)),
         text_table("Outlying hosts", _OUTLIER, map(_outlier_row, hosts.outliers)),
         text_table("Hosts never tested", ["host"], ([host] for host in hosts.untested)),
         text_table("Attempts lost to a node's failure", _LOST, map(_lost_row, acceptance.lost)),
@@ -52,17 +54,20 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     cases.append(
         Case("timed points", "passed" if shown else "failure", f"{timed} points are timed")
     )
-    if acceptance.strict and acceptance.shortfall:
-        cases.append(Case("every point ran", "failure", _shortfall(acceptance.shortfall)))
+    if acceptance.in_part:
+        status: CaseStatus = "failure" if acceptance.strict else "skipped"
+        cases.append(Case("every point ran", status, " ".join(_lacks(acceptance))))
     data = {
         "bad_hosts": acceptance.bad_hosts,
         "slow_links": acceptance.links,
         "pairs_not_judged": acceptance.pairs_not_judged,
         "rate": acceptance.rate,
         "outliers": hosts.outliers,
+        "faulty_hosts": hosts.faulty,
         "untested_hosts": hosts.untested,
         "failed_nodes": acceptance.failed_nodes,
         "shortfall": acceptance.shortfall,
+        "cuts": acceptance.cuts,
         "checks": [{"holds": check.holds, **vars(check)} for check in checks],
         "unshown": acceptance.unshown,
         "measures": [*map(_measures_data, acceptance.measures)],
@@ -71,27 +76,30 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     return VerdictDocument.of(
         "accept",
         acceptance.exit_status,
-        _headline(acceptance),
+        headline(acceptance),
         tables=tables,
         cases=cases,
         data=data,
         unjudged=acceptance.unjudged,
-        tone="unsure" if acceptance.shortfall and not acceptance.exit_status else None,
+        tone="unsure" if acceptance.in_part and not acceptance.exit_status else None,
         notes=[rate_text(acceptance.rate)] if acceptance.rate else [],
     )
 
 
-def _headline(acceptance: Acceptance) -> tuple[str, str]:
+def headline(acceptance: Acceptance) -> tuple[str, str]:
     hosts, checks, outlying = acceptance.hosts, acceptance.checks, acceptance.outlying_hosts
+    faulty = acceptance.faulty_hosts
     met = sum(check.holds for check in checks)
     sets = {outlier.hosts for outlier in hosts.outliers if len(outlier.hosts) > 1}
     parts = [f"{met} of {len(checks)} limits met"] if checks else []
     counts = [
         (len(acceptance.unshown), "limit", " not shown"),
+        (len(faulty), "faulty host", f" ({some_hosts(faulty)})"),
         (len(outlying), "outlying host", f" ({some_hosts(outlying)})"),
         (len(sets), "outlying node set", ""),
         (len(hosts.untested), "host", " never tested"),
         (hosts.compared, "host", " compared with peers"),
+        (acceptance.unchecked, "point", " imported or modelled and so not verified"),
     ]
     parts += [plural(count, noun) + rest for count, noun, rest in counts if count]
     parts += [*link_tally(acceptance.links), *_link_gaps(acceptance)]
@@ -106,13 +114,18 @@ def _headline(acceptance: Acceptance) -> tuple[str, str]:
         # It is never why a run fails, so it must not be the first thing said of a failure.
         parts.insert(len(parts) if acceptance.exit_status else 0, "no limit checked")
     word = "Not accepted" if acceptance.exit_status else "Accepted"
-    if not acceptance.shortfall:
-        return word, f"{', '.join(parts)}."
-    if acceptance.exit_status:
+    if acceptance.in_part and acceptance.exit_status:
         parts.insert(0, "it ran only in part")
-    else:
+    elif acceptance.in_part:
         word += " in part"
-    return word, f"{', '.join(parts)}. {_shortfall(acceptance.shortfall)}"
+    return word, " ".join([f"{', '.join(parts)}.", *_lacks(acceptance)])
+
+
+def _lacks(acceptance: Acceptance) -> Iterator[str]:
+    if cuts := [f"{c.setting} from {c.asked:,.0f} to {c.left:,.0f}" for c in acceptance.cuts]:
+        yield f"The sweep was cut down when it was resumed: {listing(cuts)}."
+    if acceptance.shortfall:
+        yield _shortfall(acceptance.shortfall)
 
 
 def _link_gaps(acceptance: Acceptance) -> Iterator[str]:
@@ -181,6 +194,10 @@ def _measures_data(each: Measured) -> dict[str, Any]:
     return about | {"nodes": series.nodes or None, "launches": len(series.launches)} | figures
 
 
+def _faulty_row(each: Faulty) -> tuple[str, ...]:
+    return each.host, each.status, each.point.label(), f"{each.peers:,}"
+
+
 def _outlier_row(each: Outlier) -> tuple[str, ...]:
     figures = (f"{each.ratio:.2f}", f"{each.score:.1f}", str(each.peers))
     point = f"{label(each.point, each.curve)} (measured)"
@@ -189,6 +206,9 @@ def _outlier_row(each: Outlier) -> tuple[str, ...]:
 
 def _host_cases(hosts: Screen) -> list[Case]:
     cases = [Case(f"host {host}", "failure", "never tested") for host in hosts.untested]
+    for each in hosts.faulty:
+        message = f"{each.status} alone, and right on {plural(each.peers, 'peer')}"
+        cases.append(Case(f"host {each.host}: {each.point.label()}", "failure", message))
     for outlier in hosts.outliers:
         names, ratio, _, peers, _, point = _outlier_row(outlier)
         message = f"{ratio} times the median of {peers} peers"

@@ -8,8 +8,8 @@ from tidesort.schema.wording import listing, plural, rate
 RUN_RULES = (
     f"The items are uniform 8-byte keys, and take at least {MEMORY_SHARE:.0%} of the memory of the "
     "nodes that sort them.",
-    "The backend, ranks per node, threads, compiler, MPI and their settings are free. The source "
-    "is unchanged.",
+    "The backend, ranks per node, threads, compiler, MPI and their settings are free. That the "
+    "source is unchanged, and the size of the memory, are taken on trust.",
     f"The point is launched at least {SCORE_LAUNCHES} times. Every launch counts, and every sort "
     "must be verified.",
     "A launch's time is the median of its sorts after the first, or that of its only sort. The "

@@ -1,12 +1,13 @@
 """An acceptance as a document to sign: what ran, under which rules, and with what result."""
 
+from collections.abc import Iterator
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
 from tidesort.analysis.verdicts.acceptance import Acceptance
 from tidesort.analysis.verdicts.environment import start_times
-from tidesort.report.blocks import Block, Section, Table, Text
+from tidesort.report.blocks import Block, Section, Text
 from tidesort.report.verdicts.document import VerdictDocument, text_table
 from tidesort.report.verdicts.score import RUN_RULES
 from tidesort.schema.hostlists import fold
@@ -30,11 +31,12 @@ def statement(
     for name, file in files.items():
         facts[name] = f"{file.name}, SHA-256 {sha256(file.read_bytes()).hexdigest()}"
     blanks = ([party, "", "", ""] for party in ("For the supplier", "For the site"))
+    rules = enumerate(_rules(run, limits, acceptance), 1)
     blocks: list[Block] = [
         document.headline,
         *document.notes,
         text_table("The run", ("subject", "value"), facts.items()),
-        _rules(limits, acceptance),
+        text_table("Rules", ("number", "rule"), ((str(n), rule) for n, rule in rules)),
         *([] if limits.limits else [Text("No limits were set.")]),
         *(table.filled() for table in document.tables),
         text_table("Signatures", ("party", "name", "date", "signature"), blanks),
@@ -62,23 +64,32 @@ def _facts(run: Run) -> dict[str, str]:
         "Compiler": recorded("compiler"),
         "Origin of the times": some(sorted({record.origin for record in ran})) or _UNKNOWN,
         "Points": run.tally(),
+        "Launches asked for": f"{run.launches:,}" if run.expected else _UNKNOWN,
     }
 
 
-def _rules(limits: Limits, acceptance: Acceptance) -> Table:
-    skips = "None may be skipped." if acceptance.strict else "If any is skipped, it passes in part."
-    rules = [
-        f"No point of the sweep may be wrong, failed or missing. {skips}",
-        "Every limit must be met. A limit that the run cannot show is missed.",
-        f"No node may stand out from its peers by more than {100 * limits.host_tolerance:g}%. "
-        "In a screen, every node must be tested.",
-    ]
-    if acceptance.link_maps:
-        rules.append(
-            f"No link may be more than {100 * limits.link_tolerance:g}% under the usual rate."
+def _rules(run: Run, limits: Limits, acceptance: Acceptance) -> Iterator[str]:
+    """Only those that the run gave the evidence to check."""
+    hosts = acceptance.hosts
+    if verified := len(run.in_state("verified", "wrong")):
+        yield f"No result may be wrong. This was checked at {plural(verified, 'point')}."
+    if run.expected:
+        skips = (
+            "None may be skipped." if acceptance.strict else "If any is skipped, it passes in part."
         )
-    if acceptance.rate and acceptance.rate.broken_rules is not None:
-        rules += RUN_RULES
-    else:
-        rules.append("A point's time is the median of its launches, without their first sorts.")
-    return text_table("Rules", ("number", "rule"), ((str(n), r) for n, r in enumerate(rules, 1)))
+        yield f"No point of the sweep may be failed or missing. {skips}"
+    if limits.limits:
+        yield "Every limit must be met. A limit that the run cannot show is missed."
+    if hosts.expected:
+        yield "Every node of the screen must be tested."
+    if hosts.compared:
+        yield (
+            f"No node may stand out from its peers by more than {100 * limits.host_tolerance:g}%. "
+            f"This was checked on {plural(hosts.compared, 'node')}, alone or in sets."
+        )
+    if any(len(net.hosts) > 2 for net in acceptance.link_maps):
+        yield f"No link may be more than {100 * limits.link_tolerance:g}% under the usual rate."
+    if acceptance.rate and acceptance.rate.broken_rules == []:
+        yield from RUN_RULES
+    elif acceptance.measures:
+        yield "A point's time is the median of its launches, without their first sorts."

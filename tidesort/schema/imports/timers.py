@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from tidesort.schema.plausibility import impossible
 from tidesort.schema.records import Phase, Record
 
 PROGRAM = "MP-sort"
@@ -51,7 +52,10 @@ def imported_record(
         defaults |= {"first_s": total, "total_s": [total]}
         defaults["phases_s"] = {phase: [time] for phase, time in phases.items()}
     try:
-        return Record.model_validate(defaults | dict(fields))
+        record = Record.model_validate(defaults | dict(fields))
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{first['loc'][0]} is {first['input']!r:.40}: {first['msg']}") from error
+    if problem := impossible(record):
+        raise ValueError(problem)
+    return record
