@@ -238,13 +238,14 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
     @run_before("run")
     def write_the_script(self):
         site = target_of(self.current_partition).site
-        job, folder = OUTPUTS[self.stagedir].job, OUTPUTS[self.stagedir].folder
+        output = OUTPUTS[self.stagedir]
+        job, folder = output.job, output.folder
         prefix = images.PREFIX if site.image.file else self.build.prefix_of(job.transport)
         skip = scripts.skip_line(job, site, prefix)
         if skip and not self.is_dry_run():
             (folder / OUTPUT).write_text(skip, encoding="utf-8")
             if not BATCH:
-                self.results().keep_skipped(OUTPUTS[self.stagedir])
+                self.results().has_ended(self.results().controller.tracker.follow(output))
             self.skip(skip.partition(" ")[2])
         self.num_tasks = job.placement.ranks
         self.num_tasks_per_node = job.placement.ranks_per_node
@@ -300,7 +301,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         if error:
             raise JobError(error)
         if not BATCH:
-            self.results().follow(output)
+            self.results().controller.tracker.follow(output)
 
     def run_complete(self):
         """For a queued job, ReFrame's own answer may come too early, or never."""

@@ -9,7 +9,6 @@ from typer import Option
 from tidesort.cli import options
 from tidesort.cli.output import say, writing_to
 from tidesort.harness import direct
-from tidesort.harness.launch import images
 from tidesort.harness.plan import injection
 from tidesort.harness.preparation import planner_for
 from tidesort.library.errors import InputError, TidesortError
@@ -94,8 +93,7 @@ def command(
     if as_json:
         print(record.line())
     if record.status != "verified":
-        said = " ".join(describe(record).split())
-        raise TidesortError(f"{said}\n{images.advice(where, [said])}".strip())
+        raise TidesortError(" ".join(describe(record).split()))
     if not as_json:
         print(terminal(*timed_blocks(record)))
     if record.trace:

@@ -24,7 +24,7 @@ def command(folder: sweeping.RunFolder) -> None:
             controller.recover()
             controller.cancel(CANCELLED)
             sweeping.conclude(controller)
-        controller.tracker.cancel_strays(controller.outputs)
+        controller.tracker.cancel_strays()
     if controller.tracker.open:
         raise TidesortError("not every job could be cancelled")
     say(f"No job of {folder} is left. What had finished is kept.")

@@ -3,7 +3,6 @@
 from tidesort.analysis import doctor
 from tidesort.cli import options, sweeping
 from tidesort.cli.output import say
-from tidesort.harness.controller import INTERRUPTED
 from tidesort.harness.launch.nodes import allocation
 from tidesort.harness.plan.jobs import LOG, OUTPUT
 from tidesort.harness.plan.planner import usable_nodes
@@ -39,12 +38,13 @@ def command(
         repeats=1,
     )
     planner = planner_for(sweep, where)
+    manifest = manifest_for(planner)
     out = out or options.new_folder(sweep.name)
     say(f"Building and launching on {where.name}; the logs are in {out}")
     with folders.writing(out) as folder:
         folder.require_empty()
-        mpi, shmem = sweeping.run_sweep(planner, manifest_for(planner), folder, quiet=True).results
-    if mpi.reason == INTERRUPTED:
+        mpi, shmem = sweeping.run_sweep(planner, manifest, folder, quiet=True).results
+    if any(each.interrupted for each in manifest.missing or ()):
         raise TidesortError("interrupted before the site was checked")
     files = (file for name in (OUTPUT, LOG) for file in out.glob(f"jobs/*-mpi-*/{name}"))
     log = "".join(file.read_text("utf-8", "replace") for file in files)

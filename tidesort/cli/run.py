@@ -102,7 +102,7 @@ def command(
         for warning in [] if stored else budget_warnings(planner.listing(plan)):
             say(warning)
         run = sweeping.run_sweep(planner, manifest, folder, as_json, detached=detached)
-        if advice := images.advice(where, [result.reason for result in run.in_state("missing")]):
+        if advice := images.advice(where, [m.reason for m in manifest.missing or () if m.at_start]):
             say(advice)
         measured = any(record.is_timing or record.samples for record in run.records)
         if report and measured and not run.in_state("missing"):

@@ -1,6 +1,5 @@
 """The reasons for which a run cancels one of its jobs. Each needs an answer from the scheduler."""
 
-import re
 from collections.abc import Callable
 
 from tidesort.harness.launch.nodes import Unavailable
@@ -10,8 +9,6 @@ from tidesort.harness.plan.jobs import Job
 from tidesort.harness.tracker import TrackedJob
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.wording import format_duration, some
-
-_WAITS_FOR_A_NODE = re.compile("ReqNodeNotAvail|DOWN")
 
 
 def because(reason: str, cause: Cause = "stopped") -> JobState:
@@ -33,7 +30,7 @@ def why_cancel(
         if taken := _taken_nodes(output.job, unavailable()) if output.job.steps else []:
             losses.nodes |= dict.fromkeys(taken, f"its job did not start: {because(reason).reason}")
         return because(reason, "withdrawn" if taken else "stopped")
-    if output.job.hosts and _WAITS_FOR_A_NODE.search(state.reason):
+    if output.job.hosts and state.lacks_nodes:
         down = unavailable().down
         lost = [host for host in output.job.hosts if host in down]
         up = {*(manifest.hosts or manifest.site.hosts())} - {*down, *losses.nodes}

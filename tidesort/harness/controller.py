@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -11,7 +11,6 @@ from math import inf
 
 from tidesort.harness import status
 from tidesort.harness.cancels import because, why_cancel
-from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch.nodes import queues, unavailable
 from tidesort.harness.launch.reframe_process import Batch, ReframeProcess
@@ -49,13 +48,13 @@ class Controller:
     on_progress: Callable[[str], None] = lambda line: None
     on_poll: Callable[[], None] = lambda: None
     detached: bool = False
+    retries: bool = True  # Under plain ReFrame, it is for ReFrame to run a job again.
 
     def __post_init__(self) -> None:
         self._site, self._sweep = self.manifest.site, self.manifest.sweep
-        self._folders = JobFolders(self.folder.path)
-        self.outputs = self._folders.earlier()
-        self.tracker = Tracker(self._site, self.outputs)
-        self._losses = Losses(self._sweep.screen)
+        self.tracker = Tracker(self._site, self.folder.path)
+        self.outputs = self.tracker.outputs
+        self._losses = Losses(self._sweep.screen, self.retries)
         self._rounds = Rounds(self.planner, self.manifest, self._losses)
         self._submitters: dict[JobOutput, ReframeProcess] = {}
         self._refused: dict[TrackedJob, ReframeProcess] = {}  # For `status`, until the next try.
@@ -70,8 +69,7 @@ class Controller:
         return Run.of(self.manifest, self.folder.records, folder=self.folder.path)
 
     def status(self) -> RunStatus:
-        shown = [*self.tracker.open, *self._refused]
-        jobs = [status.job_status(job.output, job.handle, job.state) for job in shown]
+        jobs = [*self.tracker.open, *self._refused]
         return status.summary(self.counts, self.outputs, jobs, Process.of(os.getpid()))
 
     @property
@@ -105,18 +103,8 @@ class Controller:
 
     def _poll(self) -> bool:
         """Says whether there is more to wait for."""
-        self.folder.lease.check()
         submitting = {out for out, process in self._submitters.items() if not process.wait(0)}
-        if self._look(submitting):
-            found = cache(partial(unavailable, self._site))  # One query serves all the jobs.
-            for job in self.tracker.open:
-                job.drop_earlier_cancel()
-                if why := why_cancel(job, self.manifest, self._losses, found):
-                    self.tracker.cancel(job, why)
-        self._close_ended()
-        if (self.folder.path / CANCEL).exists():
-            self._halt = CANCELLED
-        if self._halt:
+        if not self.follow(submitting):
             return False
         self.on_poll()
         if self._may_submit and not submitting and self._submissions.is_over():
@@ -125,9 +113,12 @@ class Controller:
                 self._submit()
         return bool(self.tracker.open) or self._may_submit
 
-    def _look(self, submitting: set[JobOutput], now: bool = False) -> bool:
+    def follow(self, submitting: Collection[JobOutput] = ()) -> bool:
+        """One pass over the jobs, for `run` and plain ReFrame alike. Says whether to go on."""
+        self.folder.lease.check()
         before = {job: job.state for job in self.tracker.open}
-        asked = self.tracker.look(submitting, now)
+        asked = self.tracker.look(submitting)
+        found = cache(partial(unavailable, self._site))  # One query serves all the jobs.
         for job, state in before.items():
             for line in job.output.new_progress():
                 self.on_progress(line)
@@ -136,7 +127,14 @@ class Controller:
                     job.keep()  # It may have been found by its name.
                 if job.state.state != "ended" and not job.state.releasing:
                     self._tell(job, _PHRASES[job.state.state], job.state.reason)
-        return asked
+            if asked:
+                job.drop_earlier_cancel()
+                if why := why_cancel(job, self.manifest, self._losses, found):
+                    self.tracker.cancel(job, why)
+        self._close_ended()
+        if (self.folder.path / CANCEL).exists():
+            self._halt = CANCELLED
+        return not self._halt
 
     def _tell(self, job: TrackedJob, state: str, reason: str) -> None:
         number = f" {job.id}" if job.id else ""
@@ -189,20 +187,17 @@ class Controller:
         for process in set(self._refused.values()):
             process.remove_if_unused()
         self._refused = {}
-        self.tracker.cancel_strays(self.outputs)
+        self.tracker.cancel_strays()
         plan = self._rounds.next(self._run(), self.outputs)
         self._skip(plan.set_aside)
         if plan.jobs:
             self._hand_over(plan.jobs)
 
     def _hand_over(self, jobs: list[Job]) -> None:
-        outputs = [self._folders.add(job) for job in jobs]
-        self.outputs += outputs
-        self.tracker.open += [TrackedJob(output, ours=True) for output in outputs]
-        batch = Batch(
-            site=self._site, folders=[out.folder for out in outputs], detached=self.detached
-        )
-        process = ReframeProcess(batch, self.folder.path / "reframe" / outputs[0].folder.name)
+        outputs = [self.tracker.follow(self.tracker.folders.add(job)) for job in jobs]
+        folders = [output.folder for output in outputs]
+        batch = Batch(site=self._site, folders=folders, detached=self.detached)
+        process = ReframeProcess(batch, self.folder.path / "reframe" / folders[0].name)
         self._submitters |= dict.fromkeys(outputs, process)
 
     def cancel(self, reason: str) -> None:
@@ -219,18 +214,21 @@ class Controller:
             self._close_ended(hurry=waited > _CANCEL_WAIT_S / 4)
             if self.tracker.open:
                 time.sleep(1 if queues(self._site) else _POLL_S)
-        self.tracker.cancel_strays(self.outputs)
+        self.tracker.cancel_strays()
 
     def finish(self) -> Run:
         """Stores why points are missing, so that every later command gives the same reasons."""
         run = self._run()
         lost = self._rounds.missing(run)
         run.unfinished = lost
-        missing = {
-            r.point: lost.get(r.point, self._halt or INTERRUPTED) for r in run.in_state("missing")
-        }
+        missing = [
+            Unfinished(point=point, reason=lost[point], at_start=point in self._losses.at_start)
+            if point in lost
+            else Unfinished(point=point, reason=self._halt or INTERRUPTED, interrupted=True)
+            for point in (result.point for result in run.in_state("missing"))
+        ]
         if missing:
-            self.manifest.missing = [Unfinished(point=p, reason=why) for p, why in missing.items()]
+            self.manifest.missing = missing
             with suppress(OSError):  # A full disk is reported by the write that first met it.
                 self.folder.write_manifest(self.manifest)
         return self._run() if missing else run

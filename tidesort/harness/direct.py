@@ -49,8 +49,11 @@ def launch_one(planner: Planner, trial: Trial, on_progress: Callable[[str], None
         else:
             _run(scripts.whole(job, site, folder, prefix), output, on_progress)
         output.close(output.end("exit", "its script ended"))
-        if record := next(iter(output.new_records()), None) or output.failure_to_start():
-            return record
+        if records := output.new_records():
+            return records[0]
+        if output.died_at_start:
+            why = output.why_unfinished()
+            return output.failure_to_start(f"{why}\n{images.advice(site, [why])}".strip())
         cause = output.marks.log_excerpt()
         raise TidesortError(f"{trial.point.label()}: the launch did not finish{cause}")
 

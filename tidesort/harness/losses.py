@@ -17,6 +17,8 @@ class Losses:
     """The launches and nodes that one `tidesort run` has given up. `--resume` tries them again."""
 
     screen: bool
+    retries: bool = True
+    at_start: set[Point] = field(default_factory=set)  # Of launches that died before any point.
     nodes: dict[str, str] = field(default_factory=dict)  # With the reasons.
     _launches: list[tuple[Point, list[str], str | None]] = field(default_factory=list)
     _attempts: Counter[object] = field(default_factory=Counter)
@@ -35,19 +37,20 @@ class Losses:
         self.nodes |= dict.fromkeys(failed, "it failed during this run")
         for launch in output.launches:
             job = launch.job
-            if cause == "node failure" and not launch.succeeded:
+            if cause == "node failure" and not launch.succeeded and self.retries:
                 trial = job.trials[max(0, min(launch.marks.started, len(job.trials)) - 1)]
-                which = (trial.point, job.launch_index, *job.hosts * self.screen)
+                which = (trial.point, job.launch_index, *(job.hosts if self.screen else []))
                 self._attempts[which] += 1
                 if self._attempts[which] >= MOST_ATTEMPTS:
-                    self.give_up(
-                        trial.point, job.hosts, f"a node failed in {MOST_ATTEMPTS} attempts"
-                    )
-            elif launch.interrupted and (reason or cause != "withdrawn"):
+                    why = f"a node failed in {MOST_ATTEMPTS} attempts"
+                    self.give_up(trial.point, job.hosts, why)
+            elif not self.retries or (launch.interrupted and (reason or cause != "withdrawn")):
                 why = reason or launch.why_unfinished()
                 if job.avoid and not launch.began:
                     why += f" (it avoids {some(job.avoid)}, which failed)"
                 for trial in launch.unfinished:
                     self.give_up(trial.point, job.hosts, why)
+                    if launch.died_at_start:
+                        self.at_start.add(trial.point)
                 if self.screen and len(job.hosts) == 1 and not launch.marks.started:
                     self.nodes[job.hosts[0]] = why

@@ -62,9 +62,8 @@ class Rounds:
         if not plan.jobs and not active:
             return plan
         queued = [output.job for output in active]
-        jobs = self._with_places(
-            self.planner.side_by_side(self._in_turn(plan.jobs, queued)), queued
-        )
+        joined = self.planner.side_by_side(self._in_turn(plan.jobs, queued))
+        jobs = self._with_places(joined, queued)
         self._choose_nodes(jobs, queued, found.blocked if found else [])
         return Plan(jobs)
 
@@ -90,13 +89,8 @@ class Rounds:
 
     def _choose_nodes(self, jobs: list[Job], queued: list[Job], blocked: list[str]) -> None:
         failed, allocation = self.losses.nodes, self.planner.allocation
-        offered = (
-            allocation
-            if allocation and failed
-            else []
-            if allocation
-            else self.manifest.site.hosts()
-        )
+        # Inside an allocation the launcher chooses, until a node fails.
+        offered = [] if allocation and not failed else allocation or self.manifest.site.hosts()
         taken = {host for job in queued for host in job.hosts}
         free_first = sorted(offered, key=lambda host: host in taken)
         # If a job cannot do without, a node that failed and is back beats one that is down.

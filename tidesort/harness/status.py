@@ -5,12 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch.schedulers.interface import Handle, JobState
 from tidesort.harness.plan import injection
 from tidesort.harness.plan.backlog import Backlog
-from tidesort.harness.tracker import Tracker
+from tidesort.harness.tracker import TrackedJob, Tracker
 from tidesort.schema import leases
 from tidesort.schema.host import Process
 from tidesort.schema.manifest import Manifest
@@ -46,7 +45,9 @@ def count(run: Run, site: Site, skips_stand: bool = False) -> Counts:
     return Counts(verified, len(made) + len(pending) - verified - owed, owed)
 
 
-def job_status(output: JobOutput, handle: Handle | None, state: JobState) -> JobStatus:
+def _job_status(job: TrackedJob) -> JobStatus:
+    output, handle = job.output, job.handle or Handle.read(job.output.folder)
+    state = JobState("ended", output.ending.reason) if output.ending else job.state
     return JobStatus(
         id=handle.id or None if handle else None,
         name=handle.name if handle else f"rfm_{output.job.full_name}",
@@ -58,8 +59,12 @@ def job_status(output: JobOutput, handle: Handle | None, state: JobState) -> Job
 
 
 def summary(
-    counts: Counts, outputs: Sequence[JobOutput], jobs: list[JobStatus], controller: Process | None
+    counts: Counts,
+    outputs: Sequence[JobOutput],
+    shown: list[TrackedJob],
+    controller: Process | None,
 ) -> RunStatus:
+    jobs = [_job_status(job) for job in shown]
     done = counts.verified + counts.not_verified
     left = counts.owed or any(job.state != "ended" for job in jobs)
     who = controller.model_dump(include={"host", "pid"}) if controller else {}
@@ -78,25 +83,16 @@ def read_status(folder: Path) -> RunStatus:
     """From the folder and the scheduler. It writes nothing, so anyone may ask at any time."""
     controller = leases.holder(folder)
     site, stored = Manifest.read(folder).site, read_run(folder)
-    outputs = JobFolders(folder).earlier()
-    tracker = Tracker(site, outputs)
-    tracker.look(submitting=set(outputs) if controller else ())
-    tracked = {job.output: job_status(job.output, job.handle, job.state) for job in tracker.open}
-    jobs = [
-        job_status(out, Handle.read(out.folder), JobState("ended", out.ending.reason))
-        if out.ending
-        else tracked[out]
-        for out in outputs
-    ]
+    tracker = Tracker(site, folder)
+    tracker.look(submitting=set(tracker.outputs) if controller else ())
+    tracked = {job.output: job for job in tracker.open}
+    jobs = [tracked.get(output) or TrackedJob(output) for output in tracker.outputs]
     # Jobs go on without a controller, and the next one stores what they have finished.
     waiting = [
         r for output in tracked for r in output.new_records() if not injection.was_harmless(r)
     ]
     counts = count(replace(stored, records=[*stored.records, *waiting]), site, not controller)
-    status = summary(counts, outputs, jobs, controller)
-    uncollected = {(r.launch, r.point) for r in waiting} - {
-        (r.launch, r.point) for r in stored.records
-    }
-    if uncollected and not controller:
+    status = summary(counts, tracker.outputs, jobs, controller)
+    if {r.identity for r in waiting} - {r.identity for r in stored.records} and not controller:
         status.state = "interrupted"
     return status

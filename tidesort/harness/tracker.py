@@ -1,11 +1,12 @@
 """Follows jobs from their submission to their end, through the scheduler and their folders."""
 
-import re
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import Ending, JobOutput
 from tidesort.harness.launch import nodes, schedulers
 from tidesort.harness.launch.schedulers import SCHEDULERS
@@ -20,7 +21,6 @@ LAST_LINES_S = 5  # For the last lines of a job to reach this host.
 SILENCE_S = 30  # For the scheduler to say more of a job whose script has ended.
 RELEASE_S = 360  # For it to free a failed job's nodes. Slurm gives up on a node after 300 s.
 
-_STRAY = "it may yet reach the queue, but will run nothing"
 _SUBMITTING = JobState("queued", "waiting for ReFrame to submit it")
 UNSUBMITTED = JobState("ended", "it was never submitted", "withdrawn")
 
@@ -61,11 +61,8 @@ class TrackedJob:
     @property
     def left_no_trace(self) -> bool:
         """Whether it has ended, and certainly never reached the scheduler."""
-        ending = self.output.ending
-        reached = self.output.began or self.id
-        return bool(
-            ending and ending.cause == "withdrawn" and _STRAY not in ending.reason and not reached
-        )
+        ending, reached = self.output.ending, self.output.began or self.id
+        return bool(ending and ending.cause == "withdrawn" and not ending.stray and not reached)
 
     def waited(self, what: str) -> float:
         """The seconds since the first call for `what`."""
@@ -86,15 +83,21 @@ class TrackedJob:
 
 
 class Tracker:
-    """A job is open until its folder holds its ending."""
+    """The jobs of a results folder. A job is open until its own folder holds its ending."""
 
-    def __init__(self, site: Site, outputs: Iterable[JobOutput]) -> None:
+    def __init__(self, site: Site, results: Path) -> None:
         self._site = site
-        self.open = [TrackedJob(output) for output in outputs if not output.ending]
+        self.folders = JobFolders(results)
+        self.outputs = self.folders.earlier()
+        self.open = [TrackedJob(output) for output in self.outputs if not output.ending]
         self._queries = Backoff(1, 30) if site.scheduler != "local" else Backoff(0, 0)
         self._seen: object = None
         self._node_queries = Backoff(1, 10)  # After a failure to ask which nodes are down.
-        self._found_strays: set[JobOutput] = set()
+
+    def follow(self, output: JobOutput) -> JobOutput:
+        self.outputs.append(output)
+        self.open.append(TrackedJob(output, ours=True))
+        return output
 
     def look(self, submitting: Collection[JobOutput] = (), now: bool = False) -> bool:
         """Brings the jobs up to date, and says whether it asked the scheduler. It writes nothing.
@@ -133,10 +136,9 @@ class Tracker:
             return _SUBMITTING
         if not handle:
             return GONE if job.output.began or job.output.ended else UNSUBMITTED
+        if handle.refusal:
+            return JobState("ended", handle.error, handle.refusal)
         scheduler = SCHEDULERS[handle.scheduler]
-        if handle.error and not re.search(scheduler.UNANSWERED, handle.error):
-            passes = re.search(scheduler.REFUSED_FOR_NOW, handle.error)
-            return JobState("ended", handle.error, "withdrawn" if passes else "stopped")
         doubt = handle.error or "its submission was cut short"
         late = job.waited("arrival") > LATE_ARRIVAL_S
         try:
@@ -146,7 +148,8 @@ class Tracker:
         if job.output.began:
             return GONE
         if late:
-            return JobState("ended", f"{doubt}; {_STRAY}", "withdrawn")
+            reason = f"{doubt}; it may yet reach the queue, but will run nothing"
+            return JobState("ended", reason, "withdrawn", stray=True)
         return JobState("unknown", doubt)
 
     def cancel(self, job: TrackedJob, why: JobState) -> None:
@@ -162,22 +165,22 @@ class Tracker:
             except SchedulerError as error:
                 job.state = JobState("unknown", str(error))
 
-    def cancel_strays(self, outputs: Iterable[JobOutput]) -> None:
+    def cancel_strays(self) -> None:
         """A submission that got no answer may reach the queue after it was given up."""
-        strays = {o for o in outputs if o.ending and o.ending.reason.endswith(_STRAY)}
-        for output in strays - self._found_strays:
-            with suppress(SchedulerError):
-                if handle := Handle.read(output.folder):
-                    scheduler = SCHEDULERS[handle.scheduler]
-                    if found := scheduler.find(handle):
-                        scheduler.cancel(handle.model_copy(update={"id": found}))
-                        self._found_strays.add(output)
+        for output in self.outputs:
+            if (ending := output.ending) and ending.cause == "withdrawn" and ending.stray:
+                with suppress(SchedulerError):
+                    handle = Handle.read(output.folder)
+                    if handle and (found := SCHEDULERS[handle.scheduler].find(handle)):
+                        SCHEDULERS[handle.scheduler].cancel(handle.model_copy(update={"id": found}))
+                        ending.stray = False
 
     def close_ended(self, hurry: bool = False) -> list[TrackedJob]:
         """In a `hurry`, it does not wait for the scheduler to free the nodes."""
         closed = []
         for job in list(self.open):
             if ending := self._ending(job, hurry):
+                ending.stray = job.state.stray
                 store(job.output.folder / ENDING, ending)
                 job.output.close(ending)
                 self.open.remove(job)

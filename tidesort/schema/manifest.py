@@ -27,6 +27,8 @@ class _Launches(BaseModel):
 class Unfinished(BaseModel):
     point: Point
     reason: str
+    at_start: bool = False  # Its launch died before its first point.
+    interrupted: bool = False  # The whole run ended early.
 
 
 class Cut(BaseModel):

@@ -34,6 +34,8 @@ class Ending(BaseModel):
     reason: str
     time: float
     failed_nodes: list[str] = []
+    # A withdrawn job may yet reach the queue. Where an older ending is silent, it is looked for.
+    stray: bool = True
     sizes: list[dict[str, int]] = []  # Of the job's files, then of each step's.
 
 
@@ -189,8 +191,8 @@ class JobOutput:
             return min(every, started)
         # A wrong result stands, whatever then ended the job. Running it again could hide a race.
         last = self._printed(started - 1) if self.ending and started else None
-        waits = not last or last.get("status") != "wrong"
-        return min(every, len(self.marks.records), max(0, started - waits))
+        past = started if last and last.get("status") == "wrong" else max(0, started - 1)
+        return min(every, len(self.marks.records), past)
 
     def _printed(self, index: int) -> dict[str, Any] | None:
         """What the driver said of a point: nothing yet, or None if it is no JSON object."""
@@ -209,17 +211,19 @@ class JobOutput:
             return f"its job left no output: {how}. If it ran, its node cannot write this folder"
         if not self._outer.began:
             return f"its job did not start: {how}"
-        if self._exited and not marks.started and self.ending and self.ending.cause != "stopped":
+        if self.died_at_start and self.ending and self.ending.cause != "stopped":
             return self._exit_status("before the first point")
         if self.ending and self.ending.cause not in ("exit", "gone"):
             return f"its job was cut short: {how}"
         return f"its job was cut short{marks.log_excerpt() or self._outer.marks.log_excerpt()}"
 
-    def failure_to_start(self) -> Record | None:
-        """A launch that died before its first point, as a record for those who cannot resume."""
-        if self.marks.started or not self._exited:
-            return None
-        return self._record(0, {"status": "failed", "reason": self.why_unfinished()})
+    @property
+    def died_at_start(self) -> bool:
+        return self._exited and not self.marks.started
+
+    def failure_to_start(self, reason: str) -> Record:
+        """A launch that `died_at_start`, as a record for those who cannot resume."""
+        return self._record(0, {"status": "failed", "reason": reason})
 
     def _record(self, index: int, result: dict[str, Any]) -> Record:
         trial, outer = self.job.trials[index], self._outer.marks

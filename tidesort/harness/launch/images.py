@@ -90,13 +90,11 @@ def require_match(site: Site, launcher: Launcher) -> None:
 
 
 def advice(site: Site, reasons: Sequence[str]) -> str:
-    """The likely cause, if the host's launcher could not start the ranks in one world."""
-    if not site.image.file or site.launches_inside:
+    """The likely cause of launches that died before their first point, for these reasons."""
+    if not reasons or not site.image.file or site.launches_inside:
         return ""
     if any("GLIBC_" in reason for reason in reasons):
         return "A host library needs a newer glibc than the image's. tidesort doctor gives the fix."
-    if not any("world" in reason or "before the first point" in reason for reason in reasons):
-        return ""
     held = contents(site)
     interface = "pmix" if held.mpi == "openmpi" else "pmi2"
     return (

@@ -10,7 +10,7 @@ from typing import Any
 
 from reframe.core.exceptions import JobSchedulerError, SpawnedProcessError, SpawnedProcessTimeout
 
-from tidesort.harness.launch.schedulers import SCHEDULERS, slurm
+from tidesort.harness.launch.schedulers import SCHEDULERS, refusal, slurm
 from tidesort.harness.launch.schedulers.interface import Handle
 from tidesort.harness.plan.jobs import HANDLE, SCRIPT, Job
 from tidesort.library.errors import InputError
@@ -46,10 +46,11 @@ def submit(job: Any, planned: Job, folder: Path, start: Callable[[], None]) -> s
         # A site's notices may come first, and the scheduler's own answer is last.
         last_lines = (error.stderr or error.stdout).strip().splitlines()[-3:]
         handle.error = f"{command} failed: {' '.join(' '.join(last_lines).split())[-600:]}"
+        handle.refusal = refusal(handle.scheduler, handle.error)
     except JobSchedulerError:
         handle.error = f"{command} printed no job id"
     except Exception as error:
-        handle.error = f"ReFrame could not submit it: {error}"
+        handle.error, handle.refusal = f"ReFrame could not submit it: {error}", "stopped"
     else:
         handle.id = job.jobid
         handle.process = Process.of(int(handle.id)) if handle.scheduler == "local" else None

@@ -67,9 +67,8 @@ def configuration(site: Site) -> dict[str, Any]:
 
 def max_jobs(site: Site) -> int:
     """The jobs that may be in the queue at once."""
-    return (
-        _own_max_jobs(site.reframe.config, site.reframe.system) if site.reframe else site.max_jobs
-    )
+    own = site.reframe
+    return _own_max_jobs(own.config, own.system) if own else site.max_jobs
 
 
 @cache
@@ -95,9 +94,7 @@ class ReframeProcess:
             own = site.reframe
             where = ["-C", own.config, "--system", own.system, "-p", f"^{own.environment}$"]
         else:
-            (folder / "config.yaml").write_text(
-                yaml.safe_dump(configuration(site)), encoding="utf-8"
-            )
+            (folder / "config.yaml").write_text(yaml.safe_dump(configuration(site)), "utf-8")
             where = ["-C", "config.yaml", "--system", "tidesort"]
         # ReFrame expands `$` in the paths that it is given, so they are plain and relative.
         files = ["-s", "stage", "-o", "output"]

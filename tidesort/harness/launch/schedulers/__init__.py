@@ -1,10 +1,17 @@
 """The one account of a job's state. Each scheduler is a module here, as `Scheduler` describes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from tidesort.harness.launch.schedulers import local, pbs, slurm
-from tidesort.harness.launch.schedulers.interface import Handle, JobState, Scheduler, SchedulerError
+from tidesort.harness.launch.schedulers.interface import (
+    Cause,
+    Handle,
+    JobState,
+    Scheduler,
+    SchedulerError,
+)
 from tidesort.harness.plan.jobs import Job
 from tidesort.schema.sites import Site
 
@@ -26,6 +33,13 @@ def options(job: Job, site: Site, workdir: str) -> list[str]:
     patterned = site.scheduler == "slurm" and {"%", "\\"} & {*workdir}
     quiet = ["--output=/dev/null", "--error=/dev/null"] if patterned else []
     return [*own(job, site.within(job.partition)), *quiet, *site.scheduler_options]
+
+
+def refusal(name: str, said: str) -> Cause | None:
+    """What a failed submission's message means: refused for now, for good, or not known."""
+    if re.search(SCHEDULERS[name].UNANSWERED, said):
+        return None
+    return "withdrawn" if re.search(SCHEDULERS[name].REFUSED_FOR_NOW, said) else "stopped"
 
 
 def states(jobs: Sequence[Handle]) -> list[JobState]:

@@ -37,6 +37,8 @@ class JobState:
     cause: Cause = "gone"
     releasing: bool = False  # It is running only while the scheduler takes its nodes back.
     new_name: str = ""  # If a user's option, or the site, has renamed the job.
+    lacks_nodes: bool = False  # It is queued because some nodes are out of service.
+    stray: bool = False  # Its submission got no answer, so it may yet reach the queue.
 
 
 GONE = JobState("ended", "it has left the queue")
@@ -55,6 +57,7 @@ class Handle(BaseModel):
     submitted: float = 0
     time_limit_s: float = 0
     error: str = ""  # What the command that submits said, if it failed.
+    refusal: Cause | None = None  # How that ends the job. Without one, it may be in the queue.
     cancelled: JobState | None = None  # Why tidesort cancels the job, if it does.
 
     @classmethod

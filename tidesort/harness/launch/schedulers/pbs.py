@@ -20,7 +20,7 @@ from tidesort.schema.sites import Site
 REFUSED_FOR_NOW = (
     "would exceed|Maximum number of jobs|cannot connect to|Connection refused|Queue is not enabled"
 )
-UNANSWERED = "timed out|no job id|End of File|Premature end|Communication failure|Connection reset"
+UNANSWERED = "timed out|End of File|Premature end|Communication failure|Connection reset"
 
 _LEFT = "Unknown Job Id|has finished"
 _WAITING = {"Q": "", "H": "held", "W": "waiting", "T": "in transit", "M": "moved to another server"}

@@ -14,9 +14,7 @@ REFUSED_FOR_NOW = (
     "(Max|Grp)Submit|temporarily|connect failure|standby mode|submissions disabled"
     "|partition not available"
 )
-UNANSWERED = (
-    "timed out|no job id|Zero Bytes|Connection reset|(send|receive) failure|Unexpected mess"
-)
+UNANSWERED = "timed out|Zero Bytes|Connection reset|(send|receive) failure|Unexpected mess"
 
 _HELD = ("REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT")
 _STATES = {
@@ -83,7 +81,8 @@ def _ids(jobs: Iterable[Handle]) -> str:
 
 def _state(name: str, reason: str = "") -> JobState:
     if name == "PENDING":
-        return JobState("queued", "" if reason == "None" else reason)
+        lacks_nodes = "ReqNodeNotAvail" in reason or "DOWN" in reason
+        return JobState("queued", "" if reason == "None" else reason, lacks_nodes=lacks_nodes)
     return _STATES.get(name, JobState("unknown", f"Slurm has it as {name}"))
 
 
