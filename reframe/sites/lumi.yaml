@@ -13,3 +13,4 @@ memory_per_node: 224GiB
 total_nodes: 2048
 max_nodes: 512
 max_time: 48h
+machine: lumi

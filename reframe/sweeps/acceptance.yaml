@@ -10,6 +10,7 @@ groups:
   - items: 1M
     levels: 1
   - probes: links
+    backends: mpi
     nodes: max
 launches: 3
 budget: 100

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tidesort.harness.launch import nodes, smpi
 from tidesort.harness.launch.nodes import allocation
+from tidesort.harness.launch.schedulers.interface import SchedulerError
 from tidesort.harness.plan import hosts, injection
 from tidesort.harness.plan.planner import Plan, Planner
 from tidesort.schema.faults import Fault
@@ -13,6 +14,7 @@ from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Point
 from tidesort.schema.sites import Site, read_site
 from tidesort.schema.sweeps import Sweep
+from tidesort.schema.wording import plural, some
 
 SIMULATED = "sim-"  # Before a machine's name or file, it names the site that simulates it.
 
@@ -24,9 +26,22 @@ def load_site(name: str) -> Site:
 
 
 def planner_for(sweep: Sweep, site: Site, fault: Fault | None = None) -> Planner:
-    if sweep.screen and site.partitions and site.scheduler == "slurm" and nodes.queues(site):
-        site = nodes.with_shared_partitions(site)
-    return Planner(sweep, site, allocation(site), fault)
+    names_nodes = (sweep.screen or site.nodelist) and site.scheduler == "slurm"
+    if not (site.partitions and names_nodes and nodes.queues(site)):
+        return Planner(sweep, site, allocation(site), fault)
+    try:
+        held = nodes.by_partition(site, whole=sweep.screen)
+    except SchedulerError as error:
+        note = f"The nodelist may not fit the partitions, since their nodes are unknown: {error}."
+        return Planner(sweep, site, fault=fault, notes=[note])
+    notes = []
+    if unused := len(site.partitions) - len(held):
+        notes.append(f"The plan leaves out {plural(unused, 'partition')}, for lack of the nodes.")
+    usable = {host for names in held.values() for host in names}
+    if outside := [host for host in site.hosts() if host not in usable]:
+        notes.append(f"The plan leaves out {some(outside)}, which no usable partition holds.")
+    site = site.model_copy(update={"partitions": tuple(held)})
+    return Planner(sweep, site, fault=fault, partition_hosts=held, notes=notes)
 
 
 def manifest_for(
@@ -53,5 +68,6 @@ def whole_plan(planner: Planner, manifest: Manifest, blocked: Sequence[str] = ()
     backlog = planner.backlog(manifest.points, manifest.hosts or [])
     plan = planner.plan(backlog.pending(), planner.sweep.budget)
     plan.jobs = planner.side_by_side(plan.jobs)
-    hosts.assign(plan.jobs, [] if planner.allocation else planner.site.hosts(), blocked)
+    offered = [] if planner.allocation else planner.site.hosts()
+    hosts.assign(plan.jobs, offered, blocked, planner.partition_hosts)
     return plan

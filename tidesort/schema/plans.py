@@ -61,4 +61,5 @@ class PlanListing(BaseModel):
     node_hours: float
     jobs: list[PlannedJob]
     set_aside: list[SetAside]
+    adjustments: list[str] = []  # The settings that the plan changes or ignores.
     out_of_reach: OutOfReach | None

@@ -90,10 +90,10 @@ def test_acceptance_on_2000_nodes_fits_one_screen(budget):
     plan = listed(planner)
     lines = terminal(*plan_blocks(planner.listing(plan), "big")).splitlines()
     assert len(lines) <= 24
-    assert lines[0].startswith(
-        f"Largest job on big: {max(j.placement.nodes for j in sorts(plan)):,} nodes"
-    )
-    assert lines[0].endswith("2,000 nodes need --budget 134.") == ("2,000 nodes," not in lines[0])
+    widest, sort = (max(j.placement.nodes for j in jobs) for jobs in (plan.jobs, sorts(plan)))
+    assert lines[0].startswith(f"Largest job on big: {widest:,} nodes")
+    assert f": {sort:,} nodes, {128 * sort:,} ranks" in lines[0]
+    assert lines[0].endswith("2,000 nodes need --budget 134.") == (sort < 2000)
     covered = len({trial.point for job in plan.jobs for trial in job.trials})
     assert any(line.startswith(f"Points covered: {covered} of 97") for line in lines[:3])
     assert any(line.startswith("Warning") for line in lines) == (budget < 50_000)

@@ -8,13 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tidesort.harness.launch.access import as_slurm_sees, sbatch_value
 from tidesort.harness.launch.schedulers import pbs, slurm
 from tidesort.harness.launch.schedulers.interface import SchedulerError, ask
 from tidesort.library.errors import InputError
 from tidesort.schema import hostlists
 from tidesort.schema.constraints import satisfies
 from tidesort.schema.runs import short_name
-from tidesort.schema.sites import Site
+from tidesort.schema.sites import Partition, Site
 
 # The states and their marks, as sinfo's manual defines them. Slurm starts a job on a node in any
 # other state, if need be after it has powered the node up.
@@ -42,6 +43,11 @@ def to_screen(site: Site) -> list[str]:
         raise InputError(
             f"under {site.scheduler}, a screen runs inside an allocation. "
             "Start it from a job that holds the nodes"
+        )
+    if queues(site) and sbatch_value("nodelist", site.scheduler_options):
+        raise InputError(
+            "a screen names each job's nodes itself. Move --nodelist from scheduler_options to "
+            "the site's nodelist"
         )
     listed = site.hosts()
     try:
@@ -79,9 +85,11 @@ class Unavailable(NamedTuple):
 def unavailable(site: Site) -> Unavailable:
     """Without an answer from Slurm it finds nothing, and jobs wait for their nodes in the queue."""
     found = Unavailable({}, {}, {}, {})
-    reserving = site.reservation or any("--reservation" in each for each in site.scheduler_options)
+    if site.scheduler != "slurm" or not queues(site):
+        return found
     with suppress(SchedulerError):
-        for name, _, state, _ in _sinfo(site) if site.scheduler == "slurm" and queues(site) else ():
+        reserving = as_slurm_sees(site).reservation
+        for name, _, state, _ in _sinfo(site):
             if re.search(_DOWN, state):
                 kind = found.down
             elif re.search(_RESERVED, state) and not reserving:
@@ -96,18 +104,33 @@ def unavailable(site: Site) -> Unavailable:
     return found
 
 
-def with_shared_partitions(site: Site) -> Site:
-    """The site with only the partitions that hold all its nodes, since a screen names each."""
-    with suppress(SchedulerError):
-        held = {each: set(_offered(site.within(each))) for each in site.partitions or ()}
-        every = set(site.without_excluded(site.hosts() or _offered(site)))
-        if shared := tuple(each for each, names in held.items() if every <= names):
-            return site.model_copy(update={"partitions": shared})
+def by_partition(site: Site, whole: bool) -> dict[Partition, list[str]]:
+    """The partitions that can run jobs on the site's nodes, with those of them that each holds.
+
+    A screen needs partitions that hold the `whole` of them, since its jobs name any of its nodes.
+    Otherwise a partition's `max_nodes` is cut to the nodes that it has. Raises `SchedulerError`.
+    """
+    every = site.hosts() or _offered(site)
+    held = {}
+    for each in site.partitions or ():
+        offered = set(_offered(site.within(each)))
+        names = [name for name in every if name in offered]
+        if whole and names == every:
+            held[each] = names
+        elif not whole and len(names) >= each.min_nodes:
+            most = min(each.max_nodes or len(names), len(names))
+            held[each.model_copy(update={"max_nodes": most})] = names
+    if held:
+        return held
+    if whole:
         raise InputError(
             f"no partition of {site.name} holds all its nodes, and a job cannot span partitions. "
             "Screen one at a time, with a nodelist or a site file for each"
         )
-    return site
+    raise InputError(
+        f"no partition of {site.name} holds enough of the nodes in its nodelist. "
+        "Compare nodelist and partitions with what sinfo lists"
+    )
 
 
 def outside(names: Sequence[str], site: Site) -> dict[str, str]:
@@ -131,7 +154,10 @@ def failed_among(names: Sequence[str], site: Site, clusters: str = "") -> list[s
 
 
 def _offered(site: Site) -> list[str]:
+    """The nodes that the site's jobs may get."""
     nodes = _sinfo(site)
+    named = [as_slurm_sees(site.within(each)).partition for each in site.partitions or [None]]
+    site = as_slurm_sees(site)
     if site.reservation:
         found = re.search(
             r"\bNodes=([\w.,\[\]-]+)",
@@ -139,7 +165,6 @@ def _offered(site: Site) -> list[str]:
         )
         reserved = set(hostlists.expand(found[1])) if found else set()
         nodes = [node for node in nodes if node.name in reserved]
-    named = [site.within(each).partition for each in site.partitions or [None]]
     listed = {name for names in named if names for name in names.split(",")}
     nodes = [
         node
@@ -149,11 +174,13 @@ def _offered(site: Site) -> list[str]:
     ]
     if site.constraint:
         nodes = [n for n in nodes if satisfies(n.features.split(","), site.constraint)]
-    return list(dict.fromkeys(node.name for node in nodes))
+    names = list(dict.fromkeys(node.name for node in nodes))
+    allowed = set(site.hosts() or site.without_excluded(names))
+    return [name for name in names if name in allowed]
 
 
 def _clusters(site: Site) -> list[str]:
-    return slurm.on_clusters(slurm.clusters_in(site.scheduler_options))
+    return slurm.on_clusters(slurm.clusters_in(as_slurm_sees(site).scheduler_options))
 
 
 def _sinfo(site: Site, clusters: str = "") -> list[_Node]:

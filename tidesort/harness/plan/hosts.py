@@ -1,12 +1,19 @@
 """The nodes that jobs ask for, where the scheduler cannot be left to choose."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import cycle, islice
+from types import MappingProxyType
 
 from tidesort.harness.plan.jobs import Job
+from tidesort.schema.sites import Partition
 
 
-def assign(jobs: Iterable[Job], offered: Sequence[str], blocked: Sequence[str] = ()) -> None:
+def assign(
+    jobs: Iterable[Job],
+    offered: Sequence[str],
+    blocked: Sequence[str],
+    partition_hosts: Mapping[Partition, Collection[str]] = MappingProxyType({}),
+) -> None:
     """Before Slurm 23.02 a job gets every node that it lists, so jobs take the nodes in turn.
 
     Only a job that cannot do without them gets `blocked` nodes, from the first on.
@@ -16,8 +23,13 @@ def assign(jobs: Iterable[Job], offered: Sequence[str], blocked: Sequence[str] =
     every = ready + [host for host in blocked if host in ours]
     turn = cycle(ready)
     for job in jobs:
-        size = job.placement.nodes
-        job.hosts = job.hosts or list(islice(turn if size <= len(ready) else every, size))
+        if job.hosts:
+            continue
+        held = ours.intersection(
+            partition_hosts.get(job.partition, ours) if job.partition else ours
+        )
+        source = turn if job.placement.nodes <= len(held - passed_over) else every
+        job.hosts = list(islice((host for host in source if host in held), job.placement.nodes))
 
 
 def avoid(jobs: Iterable[Job], failed: Collection[str]) -> None:

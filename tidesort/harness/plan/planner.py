@@ -8,6 +8,7 @@ from typing import Any
 from zlib import crc32
 
 from tidesort.harness.plan import injection, refusals, steps
+from tidesort.harness.plan.adjustments import adjustments
 from tidesort.harness.plan.backlog import Backlog, PendingLaunch
 from tidesort.harness.plan.budget import affordable, covered, out_of_reach, reserve_for_largest
 from tidesort.harness.plan.estimates import ModelEstimator, WallEstimator
@@ -60,6 +61,9 @@ class Planner:
     allocation: Sequence[str] = ()  # The nodes of the job that we are inside, if any.
     fault: Fault | None = None
     fault_free: set[Point] = field(default_factory=set)  # The fault could not change these.
+    # The nodes of the site's nodelist that each of its partitions holds, where Slurm has said.
+    partition_hosts: dict[Partition, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # How the site was fitted to its nodes.
 
     @cached_property
     def estimator(self) -> ModelEstimator | WallEstimator:
@@ -277,12 +281,14 @@ class Planner:
             SetAside(**dict(point), reason=why, cause=why.cause)
             for point, why in plan.set_aside.items()
         ]
+        changes = adjustments(self.sweep, self.site, self.site.queues(self.allocation), plan.jobs)
         return PlanListing(
             basis=self.estimator.basis,
             budget=budget,
             node_hours=plan.node_hours,
             jobs=jobs,
             set_aside=aside,
+            adjustments=[*self.notes, *changes],
             out_of_reach=plan.out_of_reach,
         )
 

@@ -1,5 +1,7 @@
 """Why a point is set aside."""
 
+from math import ceil
+
 from tidesort.harness.plan import memory
 from tidesort.harness.plan.memory import USABLE_MEMORY
 from tidesort.schema import host
@@ -7,6 +9,10 @@ from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point
 from tidesort.schema.sites import MAX_OVERSUBSCRIBED_RANKS, Site
 from tidesort.schema.wording import format_duration, format_size, plural
+
+# Without `max_point_node_hours`, a point may cost the larger of these. On the largest machines,
+# starting the ranks alone costs hundreds of node-hours.
+_NODE_HOURS, _SECONDS = 600, 600
 
 
 class Refusal(str):
@@ -60,10 +66,12 @@ def on_site(point: Point, placement: Placement, seconds: float, site: Site) -> R
         needs, allowed = format_duration(seconds), format_duration(site.max_time)
         reason = f"needs about {needs}, and the site's max_time is {allowed}"
         return Refusal(f"longer than max_time ({allowed})", reason)
-    if (cost := placement.node_hours_for(seconds)) > (most := site.max_point_node_hours):
+    most = site.max_point_node_hours or max(_NODE_HOURS, ceil(placement.node_hours_for(_SECONDS)))
+    if (cost := placement.node_hours_for(seconds)) > most:
         return Refusal(
-            f"more node-hours than max_point_node_hours ({most:,g})",
-            f"needs about {cost:,.0f} node-hours, and the site's max_point_node_hours is {most:,g}",
+            "more node-hours than max_point_node_hours",
+            f"needs about {cost:,.0f} node-hours, and the site's max_point_node_hours is {most:,g}"
+            ". Raise that, or name a machine for a closer estimate",
         )
     return None
 

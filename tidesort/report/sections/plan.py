@@ -15,7 +15,7 @@ _COSTS = ("memory per node", "time limit", "node-hours")
 
 def plan_blocks(plan: PlanListing, site: str) -> list[Block]:
     """The largest job, the points and the cost; then a row for each size of job."""
-    notes = [*_set_aside(plan), *budget_warnings(plan)]
+    notes = [*_set_aside(plan), *plan.adjustments, *budget_warnings(plan)]
     if any(job.points[0].transport == "shmem" for job in plan.jobs):
         notes.append(
             "The shmem points are skipped if the site has no OpenSHMEM: check with doctor."
@@ -34,8 +34,11 @@ def _opening(plan: PlanListing, site: str) -> Iterator[str]:
         size = f"{plural(largest.nodes, 'node')}, {plural(largest.ranks, 'rank')}"
         further = ""
         if (far := plan.out_of_reach) and far.nodes > largest.nodes:
-            further = f" {far.nodes:,} nodes need --budget {far.budget:.0f}."
-        yield f"Largest job on {site}: {size}{held}.{further}"
+            further = f" Sorts on {far.nodes:,} nodes need --budget {far.budget:.0f}."
+        opening = f"Largest job on {site}:"
+        if (widest := max(job.nodes for job in plan.jobs)) > largest.nodes:
+            opening += f" {widest:,} nodes, for the links alone. Largest of the others:"
+        yield f"{opening} {size}{held}.{further}"
     planned, aside = _points(plan.jobs), {_bare(point) for point in plan.set_aside}
     short = f"; {len(both):,} of them with fewer launches" if (both := planned & aside) else ""
     jobs = plural(len(plan.jobs), "job")
@@ -94,9 +97,9 @@ def budget_warnings(plan: PlanListing) -> Iterator[str]:
         kept = ". The largest job keeps its reserve" if reserved else ""
         yield (
             f"Warning: the budget does not cover the time limits of {len(risky):,} of the "
-            f"{plural(len(plan.jobs), 'job')} (nodes: {nodes})."
+            f"{plural(len(plan.jobs), 'job')} (nodes: {nodes}). "
+            f"If the earlier jobs leave too little, run shortens those or skips them{kept}."
         )
-        yield f"If the earlier jobs leave too little, run shortens those or skips them{kept}."
 
 
 def _at_time_limits(jobs: Sequence[PlannedJob]) -> float:
