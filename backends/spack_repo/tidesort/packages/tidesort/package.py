@@ -1,6 +1,9 @@
-from spack_repo.builtin.build_systems.cmake import CMakePackage
+from contextlib import suppress
 
-from spack.package import *  # isort: skip
+from spack.package import *
+
+with suppress(ImportError):  # Spack 0.23 has it in spack.package.
+    from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 
 class Tidesort(CMakePackage):
@@ -19,6 +22,7 @@ class Tidesort(CMakePackage):
         default="openmpi",
         values=("openmpi", "sos"),
         multi=False,
+        sticky=True,  # Or Spack would change it to get around a fabric that it cannot have.
         when="+shmem",
         description="The package that provides OpenSHMEM",
     )
@@ -32,7 +36,7 @@ class Tidesort(CMakePackage):
     depends_on("mpi@3:")
     # OpenSHMEM has no virtual package.
     depends_on("openmpi@4: +openshmem", when="+shmem openshmem=openmpi")
-    depends_on("sos", when="+shmem openshmem=sos")
+    depends_on("sos +ofi", when="+shmem openshmem=sos")
 
     def cmake_args(self):
         arguments = [
