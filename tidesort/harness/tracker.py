@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tidesort.harness.collect.hosts import scheduler_names
 from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import Ending, JobOutput
 from tidesort.harness.launch import nodes, schedulers
@@ -223,7 +224,8 @@ class Tracker:
             return []
         if not self._node_queries.is_over():
             return None
-        named = [node for each in output.launches for node in each.marks.lost_nodes()]
+        lost = {node for each in output.launches for node in each.marks.lost_nodes()}
+        named = [scheduler_names([node], output.nodes)[node] for node in lost]
         held = output.job.hosts or output.marks.nodes()
         clusters = job.handle.clusters if job.handle else ""
         try:

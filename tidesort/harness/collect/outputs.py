@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from tidesort.harness.collect.hosts import with_scheduler_names
 from tidesort.harness.collect.marks import Marks
 from tidesort.harness.launch.schedulers.interface import Cause
 from tidesort.harness.launch.scripts import FIELDS
@@ -63,6 +64,14 @@ class JobOutput:
     @property
     def launches(self) -> list["JobOutput"]:
         return self._steps or [self]
+
+    @property
+    def nodes(self) -> dict[str, str]:
+        """The nodes that this launch may run on, by the scheduler's names and by their hosts'."""
+        marks = self._outer.marks
+        nodes = {node: node for node in self.job.hosts or marks.nodes()}
+        aliases = re.findall(r"([^=,]+)=([^=,]+)", marks.single.get("hostnames", ""))
+        return nodes | {host: node for host, node in aliases if node in nodes}
 
     @property
     def began(self) -> bool:
@@ -237,9 +246,10 @@ class JobOutput:
         except (ValueError, TypeError) as error:
             cause = first_problem(error) if isinstance(error, ValidationError) else str(error)
             record = self.job.record(trial, _invalid(cause), **environment)
-        if self.job.hosts:
-            # Staff drain a node by the scheduler's name, which need not be the host's own.
-            names = {"hosts": self.job.hosts, "hostnames": record.environment.get("hosts", [])}
+        own = record.environment.get("hosts", [])
+        record = with_scheduler_names(record, self.nodes)
+        if self.job.hosts:  # All of them, though the driver lists only 64, or failed to list any.
+            names = {"hosts": self.job.hosts, "hostnames": own}
             record = record.model_copy(update={"environment": record.environment | names})
         here = self.folder.relative_to(self._results or self.folder)
         if trial.trace and record.status == "verified":

@@ -17,6 +17,12 @@ _SETTINGS = "|".join([_MPI, *FIELDS])
 _SECRETS = "^[^=]*(KEY|TOKEN|SECRET|PASS|AUTH|VNI|PRECONDITION)"
 _PBS_NODES = 'echo "tidesort-nodes $(sort -u "${PBS_NODEFILE:-/dev/null}" | paste -sd,)"'
 
+# Slurm is asked for its nodes' host names, unless the first node shows that they are the same.
+_SLURM_HOSTNAMES = (
+    '[ -z "${SLURM_CLUSTER_NAME-}" ] || [ "${SLURMD_NODENAME-}" = "${HOSTNAME%%.*}" ] || echo '
+    '"tidesort-hostnames $(timeout 20 sinfo -ahN -n "$SLURM_JOB_NODELIST" -o %n=%N | paste -sd,)"'
+)
+
 
 def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> list[str]:
     """For a simulation, it also writes the platform's files into the folder."""
@@ -25,6 +31,7 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
         "trap - ERR",  # A site's ReFrame may end a script at its first error.
         *_begin(folder),
         *([_PBS_NODES] if site.scheduler in ("pbs", "torque") else []),
+        *([_SLURM_HOSTNAMES] if site.scheduler == "slurm" else []),
         *launchers.setup(site, job.transport),
         f"echo tidesort-fact builder={site.made_by}",
         *(images.facts(site) if site.image.file else []),
