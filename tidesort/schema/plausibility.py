@@ -22,7 +22,7 @@ def impossible(record: Record) -> str | None:
     for name, times, shortest in (
         ("total_s", record.total_s, least),
         ("first_s", [] if record.first_s is None else [record.first_s], least),
-        ("phases_s", [time for times in record.phases_s.values() for time in times], 0),
+        ("phases_s", [time for each in record.phases_s.values() for time in each], 0),
         ("first_phases_s", record.first_phases_s.values(), 0),
     ):
         for time in times:
