@@ -6,12 +6,14 @@ from pathlib import Path
 from tidesort.harness.launch import nodes, smpi
 from tidesort.harness.launch.nodes import allocation
 from tidesort.harness.launch.schedulers.interface import SchedulerError
-from tidesort.harness.plan import hosts, injection
+from tidesort.harness.plan import hosts, injection, soak_jobs
+from tidesort.harness.plan.backlog import Backlog
 from tidesort.harness.plan.planner import Plan, Planner
 from tidesort.schema.faults import Fault
 from tidesort.schema.machines import load_machine
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Point
+from tidesort.schema.runs import Run
 from tidesort.schema.sites import Site, read_site
 from tidesort.schema.sweeps import Sweep
 from tidesort.schema.wording import plural, some
@@ -65,9 +67,12 @@ def manifest_for(
 
 def whole_plan(planner: Planner, manifest: Manifest, blocked: Sequence[str] = ()) -> Plan:
     """The jobs of a run that starts from nothing."""
-    backlog = planner.backlog(manifest.points, manifest.hosts or [])
+    backlog = Backlog.of(Run.of(manifest, []), planner.site)
     plan = planner.plan(backlog.pending(), planner.sweep.budget)
     plan.jobs = planner.side_by_side(plan.jobs)
+    soak = soak_jobs.whole(planner, backlog)
+    plan.jobs += soak.jobs
+    plan.set_aside |= soak.set_aside
     offered = [] if planner.allocation else planner.site.hosts()
     hosts.assign(plan.jobs, offered, blocked, planner.partition_hosts)
     return plan

@@ -58,6 +58,7 @@ class PlanListing(BaseModel):
     origin: Literal["modelled"] = "modelled"
     basis: str
     budget: float | None
+    duration_s: float | None = None  # Of a soak.
     node_hours: float
     jobs: list[PlannedJob]
     set_aside: list[SetAside]

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
@@ -26,6 +26,7 @@ SCRIPT = "job.sh"
 
 _PAPER_ITEMS = 100_000
 _PLACEMENT_FIELDS = {"ranks_per_node", "binding"}
+_HARNESS_FIELDS = {"point", "estimate_s", "planned_ranks", "rerun_of"}
 
 
 def place(point: Point, site: Site) -> Placement:
@@ -42,6 +43,10 @@ def place(point: Point, site: Site) -> Placement:
         oversubscribed=oversubscribed,
         simulated=site.simulate is not None,
     )
+
+
+def _kind(point: Point) -> Literal["sort", "probe", "soak"]:
+    return "soak" if point.soak else "probe" if point.probe else "sort"
 
 
 def _new_launch() -> str:
@@ -61,6 +66,17 @@ class Trial(BaseModel):
     message_cost_s: float | None = None
     byte_cost_s: float | None = None
     trace: str | None = None  # The file to write, relative to the job's folder.
+    soak_s: float | None = None  # A soak has a trial for each interval, which lasts this long.
+    interval: int | None = None  # Its number in the run.
+    planned_ranks: int | None = None  # As in a record, like the next.
+    rerun_of: str | None = None
+
+    @property
+    def planned(self) -> Point:
+        """The point of the sweep for which it counts."""
+        if self.planned_ranks:
+            return self.point.model_copy(update={"ranks": self.planned_ranks})
+        return self.point
 
 
 class Job(BaseModel):
@@ -93,7 +109,8 @@ class Job(BaseModel):
     @property
     def full_name(self) -> str:
         """What it runs, and enough of its launch's id to tell it from all other jobs."""
-        work = "screen" if self.steps else "probe" if self.trials[0].point.probe else "sort"
+        kind = _kind(self.trials[0].point)
+        work = "screen" if self.steps and kind != "soak" else kind
         return f"tidesort-{work}-{self.name}-{self.launch[:8]}"
 
     def step_folders(self, folder: Path) -> list[Path]:
@@ -113,7 +130,7 @@ class Job(BaseModel):
     def write(self, folder: Path) -> None:
         points = [
             trial.point.model_dump(exclude=_PLACEMENT_FIELDS)
-            | trial.model_dump(exclude={"point", "estimate_s"}, exclude_none=True)
+            | trial.model_dump(exclude=_HARNESS_FIELDS, exclude_none=True)
             | ({"trace": str(folder.absolute() / trial.trace)} if trial.trace else {})
             for trial in self.trials
         ]
@@ -135,17 +152,19 @@ class Job(BaseModel):
         placed = self.placement.model_dump(include=_PLACEMENT_FIELDS)
         known = {
             "origin": "simulated" if self.placement.simulated else "measured",
+            "kind": _kind(trial.point),
             "machine": self.machine,
             "launch": self.launch,
             "oversubscribed": self.placement.oversubscribed,
-            "repeats": trial.repeats,
+            "repeats": None if trial.point.soak else trial.repeats,
+            "planned_ranks": trial.planned_ranks,
+            "rerun_of": trial.rerun_of,
             "environment": printed.get("environment", {}) | placed | environment,
         }
         if trial.inject:
             known["inject"] = trial.inject
-        if trial.point.probe:
-            known["kind"] = "probe"
-        elif self.placement.simulated and trial.point.items_per_rank < _PAPER_ITEMS:
+        is_small = not trial.point.probe and trial.point.items_per_rank < _PAPER_ITEMS
+        if self.placement.simulated and is_small:
             known["note"] = f"fewer items per rank than the paper's {_PAPER_ITEMS:,}"
         # The driver's count of nodes overrides the plan's, and the point's fields override both.
         nodes = {"nodes": self.placement.nodes}
@@ -157,7 +176,7 @@ def skipped(point: Point, site: Site, reason: str) -> Record:
     return Record(
         **point.model_dump(),
         origin="simulated" if site.simulate else "measured",
-        kind="probe" if point.probe else "sort",
+        kind=_kind(point),
         status="skipped",
         reason=reason,
         machine=site.name,

@@ -7,7 +7,7 @@ from math import ceil, inf
 from typing import Any
 from zlib import crc32
 
-from tidesort.harness.plan import injection, refusals, steps
+from tidesort.harness.plan import injection, refusals, soaks, steps
 from tidesort.harness.plan.adjustments import adjustments
 from tidesort.harness.plan.backlog import Backlog, PendingLaunch
 from tidesort.harness.plan.budget import affordable, covered, out_of_reach, reserve_for_largest
@@ -26,6 +26,7 @@ from tidesort.schema.sweeps import Sweep
 
 PROBE_BATCH_S = 2
 SIMULATED_PROBE_RANK_S = 0.02  # Simulated ranks run one after another.
+CHECKED_SLOWDOWN = 2  # The most that the checks at each hand-over add to a sort.
 POINT_S = 120  # Repetitions are cut to fit this.
 # A point times out at its estimate times SLACK, plus GRACE_S.
 SLACK = 3
@@ -85,7 +86,10 @@ class Planner:
 
     @cached_property
     def _launches(self) -> dict[Point, int]:
-        return launches_by_point(self.sweep, self.site, usable_nodes(self.site, self.allocation))
+        usable = usable_nodes(self.site, self.allocation)
+        return launches_by_point(
+            self.sweep, self.site, usable, lambda p: self.trial(p, 1).estimate_s
+        )
 
     @cached_property
     def _queues(self) -> list[Partition]:
@@ -100,10 +104,14 @@ class Planner:
         # A sweep may ask for more than a job of steps has, but not for a size that no queue takes.
         most = steps.job_size(usable, self._queues)
         most = usable if most == steps.MOST_NODES else most
-        fitted = (
-            p if resumed and p.ranks <= min(hosts, usable) else fitted_to_screen(p, hosts, most)
-            for p in points
-        )
+        fitted: list[Point] = []
+        for point in points:
+            if resumed and (point.soak or point.ranks <= min(hosts, usable)):
+                fitted.append(point)
+            elif point.soak:
+                fitted += soaks.fitted(point, hosts, usable, self.site)
+            else:
+                fitted.append(fitted_to_screen(point, hosts, most))
         return list(dict.fromkeys(fitted))
 
     def launches_of(self, point: Point) -> int:
@@ -124,7 +132,7 @@ class Planner:
         tasks_per_core = placement.ranks_per_node * point.threads / self.site.cores_per_node
         probing = PROBE_BATCH_S + SIMULATED_PROBE_RANK_S * point.ranks * placement.simulated
         once = probing if point.probe else self.estimator.sort_s(point, placement)
-        once *= max(1, tasks_per_core)
+        once *= max(1, tasks_per_core) * (CHECKED_SLOWDOWN if point.checked else 1)
         # A second simulated sort would take exactly the same time.
         asked = 1 if placement.simulated else self.sweep.repeats
         repeats = repeats or max(1, min(asked, int(POINT_S / max(once, 1e-6))))
@@ -175,8 +183,8 @@ class Planner:
         if budget is not None and self.sweep.reserve_largest:
             # A job of one rank per node is cheap at any size, and is not what the reserve is for.
             firsts = [j for j in wanted if not j.launch_index and not j.trials[0].point.per_node]
-            reserve_for_largest(firsts, budget, self._time_unit_s)
-            plan.out_of_reach = out_of_reach(firsts, self._time_unit_s)
+            reserve_for_largest(firsts, budget, self.time_unit_s)
+            plan.out_of_reach = out_of_reach(firsts, self.time_unit_s)
         wanted.sort(
             key=lambda job: (
                 -job.reserve,
@@ -228,11 +236,11 @@ class Planner:
             return self.plan(pending)
         if may_wait:
             return Plan(covered(self._still_to_run(listed, pending), left))
-        if jobs := affordable(self._still_to_run(listed, pending), left, self._time_unit_s):
+        if jobs := affordable(self._still_to_run(listed, pending), left, self.time_unit_s):
             return Plan(jobs)
         rest = replace(self, sweep=self.sweep.model_copy(update={"reserve_largest": False}))
         plan = rest.plan(pending, left)
-        if jobs := affordable(plan.jobs, left, self._time_unit_s):
+        if jobs := affordable(plan.jobs, left, self.time_unit_s):
             return Plan(jobs)
         points = (trial.point for job in plan.jobs for trial in job.trials)
         return Plan([], plan.set_aside | dict.fromkeys(points, refusals.NO_TIME_LEFT))
@@ -273,7 +281,10 @@ class Planner:
                 node_hours=job.node_hours(job.estimate_s),
                 reserved_node_hours=job.reserve or None,
                 at_risk=number >= safe,
-                points=[PlannedPoint(**dict(t.point), repeats=t.repeats) for t in job.trials],
+                points=[
+                    PlannedPoint(**dict(point), repeats=repeats)
+                    for point, repeats in {t.planned: t.repeats for t in job.trials}.items()
+                ],
             )
             for number, job in enumerate(plan.jobs)
         ]
@@ -285,6 +296,7 @@ class Planner:
         return PlanListing(
             basis=self.estimator.basis,
             budget=budget,
+            duration_s=self.sweep.duration,
             node_hours=plan.node_hours,
             jobs=jobs,
             set_aside=aside,
@@ -324,7 +336,7 @@ class Planner:
         return self.site.within(partition).max_time or inf
 
     @property
-    def _time_unit_s(self) -> int:
+    def time_unit_s(self) -> int:
         """A scheduler takes time limits in whole minutes."""
         return 60 if self.site.queues(self.allocation) else 1
 

@@ -1,9 +1,10 @@
 """The points that a sweep stands for on a site. `usable` is the most nodes that a job may take."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from math import ceil
 
+from tidesort.harness.plan import soaks
 from tidesort.harness.plan.jobs import place
 from tidesort.library.errors import InputError
 from tidesort.schema.catalogue import BACKENDS, PROBES
@@ -15,12 +16,27 @@ from tidesort.schema.sweeps import SubSweep, Sweep, parse_shape
 MAX_LAUNCHED_POINTS = 50_000
 
 
-def launches_by_point(sweep: Sweep, site: Site, usable: int) -> dict[Point, int]:
-    """Each point in order, with its launches. One that is in two sub-sweeps gets the most."""
+def launches_by_point(
+    sweep: Sweep, site: Site, usable: int, sort_s: Callable[[Point], float]
+) -> dict[Point, int]:
+    """Each point in order, with its launches. One that is in two sub-sweeps gets the most.
+
+    `sort_s` estimates one sort, for a soak that has no size of its own.
+    """
+
+    def points_of(sub: SubSweep) -> Iterator[Point]:
+        if sub.probes or not sweep.duration:
+            yield from (_probe_points if sub.probes else _sort_points)(sub, site, usable)
+            return
+        for plain in _sort_points(soaks.with_defaults(sub, usable), site, usable):
+            point = plain.model_copy(update={"checked": True, "soak": True})
+            has_size = sub.items or sub.total_items
+            yield point if has_size else soaks.sized(point, site, sweep.duration, sort_s)
+
     every = (
         (point, 1 if sub.once else sweep.launches)
         for sub in sweep.subsweeps()
-        for point in (_probe_points if sub.probes else _sort_points)(sub, site, usable)
+        for point in points_of(sub)
     )
     found: dict[Point, int] = {}
     for number, (point, launches) in enumerate(every, 1):

@@ -67,7 +67,7 @@ def on_site(point: Point, placement: Placement, seconds: float, site: Site) -> R
         reason = f"needs about {needs}, and the site's max_time is {allowed}"
         return Refusal(f"longer than max_time ({allowed})", reason)
     most = site.max_point_node_hours or max(_NODE_HOURS, ceil(placement.node_hours_for(_SECONDS)))
-    if (cost := placement.node_hours_for(seconds)) > most:
+    if (cost := placement.node_hours_for(seconds)) > most and not point.soak:
         return Refusal(
             "more node-hours than max_point_node_hours",
             f"needs about {cost:,.0f} node-hours, and the site's max_point_node_hours is {most:,g}"

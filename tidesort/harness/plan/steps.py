@@ -9,9 +9,9 @@ from tidesort.schema.sites import Partition
 MOST_NODES = 256
 
 
-def job_size(usable: int, partitions: Sequence[Partition]) -> int:
-    """The most nodes for a screen's job: up to `MOST_NODES`, unless no partition takes so few."""
-    most = min(usable, MOST_NODES)
+def job_size(usable: int, partitions: Sequence[Partition], nodes: int = MOST_NODES) -> int:
+    """The most nodes for a screen's job: up to `nodes`, unless no partition takes so few."""
+    most = min(usable, nodes)
     taken = [min(most, each.max_nodes or most) for each in partitions if each.min_nodes <= most]
     return max(taken, default=min(usable, _padded(most, partitions)))
 
@@ -27,11 +27,13 @@ def join(launches: Iterable[Job], usable: int, partitions: Sequence[Partition] =
 
     A job that is too small for every partition asks for further nodes, which stay idle.
     """
-    most = job_size(usable, partitions)
     groups: list[tuple[list[Job], set[str]]] = []
     filling: dict[object, tuple[list[Job], set[str]]] = {}
     for launch in launches:
-        kind = (launch.launch_index, *(trial.point for trial in launch.trials))
+        # A soak tests all its nodes at once if it can, so only the number of its steps is bounded.
+        nodes = MOST_NODES * (len(launch.hosts) if launch.trials[0].point.soak else 1)
+        most = job_size(usable, partitions, nodes)
+        kind = (launch.launch_index, *(trial.planned for trial in launch.trials))
         group = filling.get(kind)
         if not group or len(group[1]) + len(launch.hosts) > most or group[1] & {*launch.hosts}:
             groups.append(group := ([], set()))
