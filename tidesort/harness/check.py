@@ -1,0 +1,106 @@
+"""`tidesort check`: the links and a short soak, launched at once and ended by a deadline."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from math import floor
+
+from tidesort.harness import direct
+from tidesort.harness.collect.job_folders import JobFolders
+from tidesort.harness.launch import nodes
+from tidesort.harness.plan import soak_jobs
+from tidesort.harness.plan.backlog import Backlog
+from tidesort.harness.plan.jobs import ENDING, Job
+from tidesort.harness.preparation import manifest_for, planner_for
+from tidesort.library.errors import InputError
+from tidesort.schema import host
+from tidesort.schema.faults import Fault
+from tidesort.schema.folders import ResultsFolder, store
+from tidesort.schema.records import Point, Record
+from tidesort.schema.runs import Run
+from tidesort.schema.sites import Scheduler, Site
+from tidesort.schema.sweeps import load_sweep
+
+DURATION_S, MOST_DURATION_S = 30, 3600
+# A check ends within 15 s of its duration. What this leaves is for ending ranks, and the verdict.
+_OVERRUN_S = 10
+_LAUNCH_S = 5  # To start and end the soak's ranks.
+_GRACE_S = 10  # An interval that runs over by this much has hung.
+_ALLOCATIONS: dict[str, Scheduler] = {"SLURM_JOB_NODELIST": "slurm", "PBS_NODEFILE": "pbs"}
+
+
+def site_around_us() -> Site:
+    """The job that we are in, with nodes like this one, or else this computer."""
+    scheduler = next((kind for name, kind in _ALLOCATIONS.items() if os.environ.get(name)), None)
+    if not scheduler:
+        return Site()
+    # Slurm writes 128(x3),64 for three nodes of 128 CPUs and one of 64.
+    given = re.findall(r"(?<![x\d])\d+", os.environ.get("SLURM_JOB_CPUS_PER_NODE", ""))
+    node = {"cores_per_node": min([host.cores(), *map(int, given)])}
+    size = {"memory_per_node": f"{host.memory() // 2**20}MiB", "max_nodes": 1}
+    return Site.model_validate({"name": "allocation", "scheduler": scheduler, **node, **size})
+
+
+class Check:
+    """Making one refuses a site on which it would have to queue."""
+
+    def __init__(self, site: Site, duration: float, fault: Fault | None = None) -> None:
+        if nodes.queues(site) or site.reframe or site.simulate:
+            raise InputError(
+                f"check submits no job, and on {site.name} it cannot launch at once. Start it "
+                "inside an allocation, or check this machine with --site local"
+            )
+        # The bounds of the site's queues do not hold for nodes that we have.
+        ours = {"max_nodes": len(nodes.allocation(site)) or 1, "total_nodes": None}
+        site = site.model_copy(update=ours | {"partitions": None, "max_time": None})
+        # Its sorts are always those of a short soak, so that the last one ends in time.
+        fields = {"name": "check", "duration": min(duration, DURATION_S), "timeout": _GRACE_S}
+        self._planner = planner_for(load_sweep("soak").model_copy(update=fields), site, fault)
+        self._manifest = manifest_for(self._planner)
+        self._duration = duration
+
+    def run(self, folder: ResultsFolder, on_record: Callable[[Record], None]) -> Run:
+        """The soak gets the duration, or less if the links took long."""
+        start_up_s = time.process_time()
+        direct.built(self._planner.site, "mpi")
+        deadline = time.monotonic() - start_up_s + self._duration + _OVERRUN_S
+        manifest, jobs = self._manifest, JobFolders(folder.path)
+
+        def launch(job: Job, seconds: float) -> None:
+            folder.write_manifest(manifest)
+            output = jobs.add(job)
+            ending = direct.launch(self._planner, output, seconds)
+            store(output.folder / ENDING, ending)
+            records = output.new_records() or [output.failure_to_start(output.why_unfinished())]
+            for record in folder.append(records):
+                on_record(record)
+
+        if len(manifest.hosts or ()) > 1:
+            seconds = deadline - time.monotonic() - _LAUNCH_S - self._duration / 6
+            job = self._links(seconds - _LAUNCH_S / 2)
+            manifest.points.insert(0, job.trials[0].point)
+            launch(job, seconds)
+        left = floor(deadline - time.monotonic() - _LAUNCH_S)
+        manifest.sweep = manifest.sweep.model_copy(
+            update={"duration": max(1, min(self._duration, left))}
+        )
+        planner = replace(self._planner, sweep=manifest.sweep)
+        plan = soak_jobs.next_round(planner, Backlog.of(Run.of(manifest, []), planner.site))
+        for point, refusal in plan.set_aside.items():
+            raise InputError(f"{point.label()} {refusal}")
+        for job in plan.jobs:
+            launch(job, deadline - time.monotonic())
+        return Run.of(manifest, folder.records, name="check", folder=folder.path)
+
+    def _links(self, timeout_s: float) -> Job:
+        hosts = self._manifest.hosts or []
+        point = Point(
+            backend="mpi", probe="links", ranks=len(hosts), ranks_per_node=1, items_per_rank=0
+        )
+        trial = self._planner.trial(point)
+        trial.timeout_s = max(1, floor(timeout_s))
+        job = self._planner.single(trial)
+        job.hosts = hosts
+        return job
