@@ -10,3 +10,15 @@ verdict-rates: venv
 link-rates: setup
 	@make/packages.sh $(SLURM_PACKAGES) iproute2
 	PYTHONPATH=tests $(BIN)/python tests/analysis/verdicts/link_rates.py
+
+# How often a soak names the host that corrupts data, and no other. CLUSTERS run side by side.
+# FLAKY_NIC names a library to preload in place of tests/support/bit_flips.c.
+RUNS ?= 10
+DURATION ?= 60s
+CASES ?= healthy nic memory send receive
+CLUSTERS ?= 1
+.PHONY: soak-rates
+soak-rates: setup
+	@make/packages.sh $(SLURM_PACKAGES) iproute2
+	PYTHONPATH=tests $(BIN)/python tests/analysis/verdicts/soak_rates.py --runs $(RUNS) \
+	  --duration $(DURATION) --cases $(CASES) --clusters $(CLUSTERS) --library "$(FLAKY_NIC)"

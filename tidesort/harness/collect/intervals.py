@@ -1,6 +1,6 @@
 """The record of the interval in which a soak lost a launch."""
 
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from typing import Any
 
 from tidesort.schema.soaks import FailureKind
@@ -13,7 +13,7 @@ def lost_interval(
 
     Without that, none of the interval's time counts as tested.
     """
-    when = datetime.fromtimestamp(int(time), UTC)
+    when = datetime.fromtimestamp(int(time), timezone.utc)
     so_far = printed.get("soaked") or {"index": index or 0, "start": when, "seconds": 0}
     failure = {"kind": kind, "time": when, "hosts": loss.get("failed_nodes") or []}
     if printed.get("status") == "wrong":
