@@ -65,6 +65,9 @@ Launches = Annotated[int | None, Option(help="Separate launches of each point.")
 Backends = Annotated[list[str] | None, Option("--backend", help="Keep only this backend.")]
 MaxRanks = Annotated[str | None, Option(metavar="P", help="Keep only points up to P ranks.")]
 Timeout = Annotated[str | None, Option(help="The time after which a point fails, as 90s.")]
+Duration = Annotated[
+    str | None, Option(metavar="TIME", help="Soak: test every node for this long, as 8h.")
+]
 Inject = Annotated[str | None, Option(metavar="FAULT", help=f"Plant {FAULTS}.")]
 Trace = Annotated[bool, Option("--trace", help="Keep what each rank did when.")]
 Json = Annotated[bool, Option("--json", help="Print records alone on standard output.")]
@@ -87,6 +90,10 @@ def count(flag: str, text: str) -> int:
 
 def share(flag: str, text: str) -> float:
     return _parsed(flag, parse_share, text)
+
+
+def duration(text: str | None) -> str | None:
+    return None if text is None else _parsed("--duration", sweeps.soak_duration, text)
 
 
 def fault(text: str | None) -> Fault | None:

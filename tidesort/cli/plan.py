@@ -22,12 +22,14 @@ def command(
     ] = None,
     budget: options.Budget = None,
     launches: options.Launches = None,
+    duration: options.Duration = None,
     backends: options.Backends = None,
     max_ranks: options.MaxRanks = None,
     as_json: Annotated[bool, Option("--json", help="Print the plan as JSON.")] = False,
 ) -> None:
     """List a sweep's jobs and their cost, and launch nothing."""
-    what = options.with_flags(load_sweep(sweep or "local"), budget=budget, launches=launches)
+    flags = {"budget": budget, "launches": launches, "duration": options.duration(duration)}
+    what = options.with_flags(load_sweep(sweep or "local"), **flags)
     where = options.chosen_site(site)
     planner = planner_for(what, where.model_copy(update={"machine": machine or where.machine}))
     points = options.selected(planner.points(), backends, max_ranks)

@@ -16,7 +16,8 @@ from tidesort.report.formats.terminal import terminal
 from tidesort.report.sections.plan import budget_warnings, plan_blocks
 from tidesort.schema import folders, results
 from tidesort.schema.manifest import Manifest
-from tidesort.schema.sweeps import load_sweep
+from tidesort.schema.records import Point
+from tidesort.schema.sweeps import SubSweep, load_sweep
 
 # A run that is estimated above this many node-hours needs a budget. A screen's cost follows from
 # the size of the machine, so it may instead take this much of each node.
@@ -38,6 +39,7 @@ def command(
     budget: options.Budget = None,
     account: options.Account = None,
     launches: options.Launches = None,
+    duration: options.Duration = None,
     backends: options.Backends = None,
     max_ranks: options.MaxRanks = None,
     timeout: options.Timeout = None,
@@ -54,10 +56,10 @@ def command(
     what = stored.sweep if stored and not sweep else load_sweep(sweep or "local")
     if stored:
         # Flags of the first run hold until they are given again.
-        what = options.with_flags(what, budget=stored.sweep.budget, launches=stored.sweep.launches)
-    what = options.with_flags(
-        what, budget=budget, launches=launches, timeout=timeout, trace=trace or None
-    )
+        held = stored.sweep.model_dump(include={"budget", "launches", "duration"})
+        what = options.with_flags(what, **held)
+    flags = {"budget": budget, "launches": launches, "timeout": timeout, "trace": trace or None}
+    what = options.with_flags(what, duration=options.duration(duration), **flags)
     where = options.chosen_site(site, account, stored.site if stored else None)
     where = options.with_builder(where, builder, image, image_launcher)
     fault = options.fault(inject) or (stored.inject if stored else None)
@@ -65,8 +67,7 @@ def command(
     points = stored.points if stored and not sweep else planner.points()
     points = options.selected(points, backends, max_ranks)
     if stored:
-        # A stored run's links stay as they were planned, for the nodes and the sweep of that day.
-        points = [p for p in points if not p.per_node] + [p for p in stored.points if p.per_node]
+        points = [p for p in points if not _stays(p)] + [p for p in stored.points if _stays(p)]
     manifest = manifest_for(planner, points, stored.hosts if stored else None)
     if stored:
         _check_same(stored, manifest)
@@ -80,7 +81,8 @@ def command(
     names_nodes = dry_run and where.nodelist and not what.screen
     blocked = nodes.unavailable(where).blocked if names_nodes else []
     plan = whole_plan(planner, manifest, blocked)
-    unasked = max(UNASKED_NODE_HOURS, UNASKED_SCREEN_HOURS * len(manifest.hosts or ()))
+    screened = 0 if what.duration else len(manifest.hosts or ())
+    unasked = max(UNASKED_NODE_HOURS, UNASKED_SCREEN_HOURS * screened)
     if not dry_run and what.budget is None and plan.node_hours > unasked:
         raise InputError(
             f"this sweep would use about {plan.node_hours:,.0f} node-hours. "
@@ -104,7 +106,7 @@ def command(
         run = sweeping.run_sweep(planner, manifest, folder, as_json, detached=detached)
         if advice := images.advice(where, [m.reason for m in manifest.missing or () if m.at_start]):
             say(advice)
-        measured = any(record.is_timing or record.samples for record in run.records)
+        measured = any(r.is_timing or r.samples or r.soaked for r in run.records)
         if report and measured and not run.in_state("missing"):
             from tidesort.cli.report import report_on  # Here, so that a run starts without pandas.
 
@@ -120,8 +122,16 @@ def _latest_folder(sweep: str | None) -> Path:
     return max(found, key=lambda file: file.stat().st_mtime).parent
 
 
+def _stays(point: Point) -> bool:
+    """A stored run's links and soak stay as they were fitted to the nodes and flags of that day."""
+    return point.per_node or bool(point.soak)
+
+
 def _check_same(stored: Manifest, asked: Manifest) -> None:
+    lists = {*SubSweep.model_fields, "groups"}
+    soaks = (run.sweep.duration and run.sweep.model_dump(include=lists) for run in (stored, asked))
     for name, before, now in (
+        ("another soak" if stored.sweep.duration else "no duration", *soaks),
         ("other points", *({p for p in run.points if not p.per_node} for run in (stored, asked))),
         (f"the site {stored.site.name!r}", stored.site.name, asked.site.name),
         ("another builder", stored.site.made_by, asked.site.made_by),

@@ -34,7 +34,10 @@ def why_cancel(
         down = unavailable().down
         lost = [host for host in output.job.hosts if host in down]
         up = {*(manifest.hosts or manifest.site.hosts())} - {*down, *losses.nodes}
-        if lost and len(up) >= output.launches[0].job.placement.nodes:
+        # A soak goes on with fewer nodes, and a checked rerun is of no use on others.
+        first = output.job.trials[0]
+        needed = 0 if first.point.soak or first.rerun_of else output.launches[0].job.placement.nodes
+        if lost and len(up) >= needed:
             return because(f"{some(lost)} went out of service", "withdrawn")
     return None
 

@@ -4,12 +4,16 @@ import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from math import floor
+from threading import Thread
 
 from tidesort.harness import direct
 from tidesort.harness.collect.job_folders import JobFolders
+from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch import nodes
+from tidesort.harness.launch.schedulers.interface import SchedulerError
 from tidesort.harness.plan import soak_jobs
 from tidesort.harness.plan.backlog import Backlog
 from tidesort.harness.plan.jobs import ENDING, Job
@@ -22,12 +26,14 @@ from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import Run
 from tidesort.schema.sites import Scheduler, Site
 from tidesort.schema.sweeps import load_sweep
+from tidesort.schema.wording import some
 
 DURATION_S, MOST_DURATION_S = 30, 3600
 # A check ends within 15 s of its duration. What this leaves is for ending ranks, and the verdict.
 _OVERRUN_S = 10
-_LAUNCH_S = 5  # To start and end the soak's ranks.
+_LAUNCH_S = 4  # To start and end a launch's ranks.
 _GRACE_S = 10  # An interval that runs over by this much has hung.
+_ANSWER_S = 1  # For the scheduler to say which nodes it has lost.
 _ALLOCATIONS: dict[str, Scheduler] = {"SLURM_JOB_NODELIST": "slurm", "PBS_NODEFILE": "pbs"}
 
 
@@ -44,7 +50,7 @@ def site_around_us() -> Site:
 
 
 class Check:
-    """Making one refuses a site on which it would have to queue."""
+    """Making one raises `InputError` where the site cannot run it at once."""
 
     def __init__(self, site: Site, duration: float, fault: Fault | None = None) -> None:
         if nodes.queues(site) or site.reframe or site.simulate:
@@ -57,50 +63,61 @@ class Check:
         site = site.model_copy(update=ours | {"partitions": None, "max_time": None})
         # Its sorts are always those of a short soak, so that the last one ends in time.
         fields = {"name": "check", "duration": min(duration, DURATION_S), "timeout": _GRACE_S}
-        self._planner = planner_for(load_sweep("soak").model_copy(update=fields), site, fault)
-        self._manifest = manifest_for(self._planner)
+        self.planner = planner_for(load_sweep("soak").model_copy(update=fields), site, fault)
+        self._manifest = manifest_for(self.planner)
+        self.hosts = self._manifest.hosts or []
         self._duration = duration
+        if refusal := self.planner.refusal(self.planner.trial(point := self._manifest.points[0])):
+            raise InputError(f"{point.label()} {refusal}")
 
     def run(self, folder: ResultsFolder, on_record: Callable[[Record], None]) -> Run:
         """The soak gets the duration, or less if the links took long."""
-        start_up_s = time.process_time()
-        direct.built(self._planner.site, "mpi")
+        site, manifest, start_up_s = self.planner.site, self._manifest, time.process_time()
+        prefix = direct.built(site, "mpi")
         deadline = time.monotonic() - start_up_s + self._duration + _OVERRUN_S
-        manifest, jobs = self._manifest, JobFolders(folder.path)
 
-        def launch(job: Job, seconds: float) -> None:
+        def launch(job: Job) -> None:
             folder.write_manifest(manifest)
-            output = jobs.add(job)
-            ending = direct.launch(self._planner, output, seconds)
+            output = JobFolders(folder.path).add(job)
+            ending = direct.launch(output, site, prefix, lambda line: None)
+            if failed := [] if output.succeeded else self._failed_nodes(output):
+                ending = output.end("node failure", f"{some(failed)} failed", failed)
             store(output.folder / ENDING, ending)
+            output.close(ending)
             records = output.new_records() or [output.failure_to_start(output.why_unfinished())]
             for record in folder.append(records):
                 on_record(record)
 
-        if len(manifest.hosts or ()) > 1:
-            seconds = deadline - time.monotonic() - _LAUNCH_S - self._duration / 6
-            job = self._links(seconds - _LAUNCH_S / 2)
-            manifest.points.insert(0, job.trials[0].point)
-            launch(job, seconds)
-        left = floor(deadline - time.monotonic() - _LAUNCH_S)
-        manifest.sweep = manifest.sweep.model_copy(
-            update={"duration": max(1, min(self._duration, left))}
-        )
-        planner = replace(self._planner, sweep=manifest.sweep)
-        plan = soak_jobs.next_round(planner, Backlog.of(Run.of(manifest, []), planner.site))
-        for point, refusal in plan.set_aside.items():
-            raise InputError(f"{point.label()} {refusal}")
-        for job in plan.jobs:
-            launch(job, deadline - time.monotonic())
+        if len(self.hosts) > 1:
+            links = self._links(deadline - time.monotonic() - _LAUNCH_S - self._duration / 6)
+            manifest.points.insert(0, links.trials[0].point)
+            launch(links)
+        seconds = max(1, min(self._duration, floor(deadline - time.monotonic() - _LAUNCH_S)))
+        manifest.sweep = manifest.sweep.model_copy(update={"duration": seconds})
+        planner = replace(self.planner, sweep=manifest.sweep)
+        for job in soak_jobs.next_round(planner, Backlog.of(Run.of(manifest, []), site)).jobs:
+            job.time_limit_s = deadline - time.monotonic()
+            launch(job)
         return Run.of(manifest, folder.records, name="check", folder=folder.path)
 
-    def _links(self, timeout_s: float) -> Job:
-        hosts = self._manifest.hosts or []
-        point = Point(
-            backend="mpi", probe="links", ranks=len(hosts), ranks_per_node=1, items_per_rank=0
+    def _links(self, seconds: float) -> Job:
+        placed = {"ranks": len(self.hosts), "ranks_per_node": 1, "items_per_rank": 0}
+        trial = self.planner.trial(
+            Point.model_validate(placed | {"backend": "mpi", "probe": "links"})
         )
-        trial = self._planner.trial(point)
-        trial.timeout_s = max(1, floor(timeout_s))
-        job = self._planner.single(trial)
-        job.hosts = hosts
+        trial.timeout_s = max(1, floor(seconds - _LAUNCH_S / 2))
+        job = self.planner.single(trial)
+        job.hosts, job.time_limit_s = self.hosts, seconds
         return job
+
+    def _failed_nodes(self, output: JobOutput) -> list[str]:
+        """A scheduler that is slow to answer must not hold up the verdict."""
+        failed = [node for each in output.launches for node in each.marks.lost_nodes()]
+
+        def ask() -> None:
+            with suppress(SchedulerError):
+                failed.extend(nodes.failed_among(self.hosts, self.planner.site))
+
+        (asking := Thread(target=ask, daemon=True)).start()
+        asking.join(_ANSWER_S)
+        return sorted(set(failed))

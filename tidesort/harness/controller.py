@@ -31,6 +31,7 @@ from tidesort.schema.status import RunStatus
 
 INTERRUPTED = "the run was interrupted"
 CANCELLED = "the run was cancelled"
+_WRONG = "the run stopped at a wrong result"
 _PHRASES = {"queued": "is queued", "running": "is running", "unknown": "is in an unknown state"}
 _POLL_S = 0.25
 _POLLED_LAUNCHES_PER_S = 200  # Each poll reads the folder of every launch, on a shared file system.
@@ -89,9 +90,13 @@ class Controller:
     def execute(self) -> None:
         """Ctrl-C cancels the jobs. So does an error, unless the run is detached or taken over."""
         try:
-            while self._poll():
-                launches = sum(len(job.output.launches) for job in self.tracker.open)
-                time.sleep(max(_POLL_S, launches / _POLLED_LAUNCHES_PER_S))
+            self._keep_polling()
+            if self._rounds.stopped:
+                self.cancel(_WRONG)
+            if self._rounds.stopped and not self.tracker.open:
+                self._halt, self._may_submit = "", True  # For the checked rerun.
+                self._keep_polling()
+                self._halt = self._halt or _WRONG
         except BaseException as error:
             stays = self.detached or isinstance(error, LeaseLost)
             if isinstance(error, KeyboardInterrupt) or not stays:
@@ -100,6 +105,11 @@ class Controller:
         self.cancel(self._halt or INTERRUPTED)
         if self._fault:
             raise TidesortError(self._fault)
+
+    def _keep_polling(self) -> None:
+        while self._poll():
+            launches = sum(len(job.output.launches) for job in self.tracker.open)
+            time.sleep(max(_POLL_S, launches / _POLLED_LAUNCHES_PER_S))
 
     def _poll(self) -> bool:
         """Says whether there is more to wait for."""
@@ -188,7 +198,10 @@ class Controller:
             process.remove_if_unused()
         self._refused = {}
         self.tracker.cancel_strays()
-        plan = self._rounds.next(self._run(), self.outputs)
+        run = self._run()
+        if run.duration:
+            self.counts = status.count(run, self._site)  # A lost launch adds to the intervals.
+        plan = self._rounds.next(run, self.outputs)
         self._skip(plan.set_aside)
         if plan.jobs:
             self._hand_over(plan.jobs)
@@ -245,12 +258,18 @@ class Controller:
                 self.counts = self.counts.after(record)
                 self.on_record(record)
                 if record.status == "skipped":  # It stays owed, but only to `--resume`.
-                    self._losses.give_up(record.point, list(record.hosts), None)
-                if record.status == "wrong" and self._sweep.stop_at_wrong:
-                    self._halt = "the run stopped at a wrong result"
+                    self._losses.give_up(record.planned_point, list(record.hosts), None)
+                stops = self._sweep.stop_at_wrong and not self._rounds.stopped
+                if record.status == "wrong" and stops:
+                    self._halt, self._rounds.stopped = _WRONG, True
 
     def _skip(self, reasons: Mapping[Point, str]) -> None:
         said = {(record.point, record.reason) for record in self.folder.records}
-        new = [skipped(p, self._site, why) for p, why in reasons.items() if (p, why) not in said]
+        asked, new = set(self.manifest.points), []
+        for point, why in reasons.items():
+            if point not in asked:
+                self.on_progress(f"There is no checked rerun of {point.label()}: {why}")
+            elif (point, why) not in said:
+                new.append(skipped(point, self._site, why))
         for record in self.folder.append(new):
             self.on_record(record)

@@ -8,7 +8,8 @@ from tidesort.harness.plan.backlog import Backlog
 from tidesort.schema.records import Point
 from tidesort.schema.wording import some
 
-# A point that takes nodes down must not go on to take down the machine.
+# A point that takes nodes down must not go on to take down the machine, nor a soak that crashes
+# at once go on for ever.
 MOST_ATTEMPTS = 3
 
 
@@ -20,14 +21,14 @@ class Losses:
     retries: bool = True
     at_start: set[Point] = field(default_factory=set)  # Of launches that died before any point.
     nodes: dict[str, str] = field(default_factory=dict)  # With the reasons.
-    _launches: list[tuple[Point, list[str], str | None]] = field(default_factory=list)
+    launches: list[tuple[Point, list[str], str | None]] = field(default_factory=list)
     _attempts: Counter[object] = field(default_factory=Counter)
 
     def give_up(self, point: Point, hosts: list[str], reason: str | None) -> None:
-        self._launches.append((point, hosts, reason))
+        self.launches.append((point, hosts, reason))
 
     def take_from(self, backlog: Backlog) -> None:
-        for launch in self._launches:
+        for launch in self.launches:
             backlog.settle(*launch)
 
     def account_for(self, output: JobOutput, reason: str | None = None) -> None:
@@ -37,7 +38,9 @@ class Losses:
         self.nodes |= dict.fromkeys(failed, "it failed during this run")
         for launch in output.launches:
             job = launch.job
-            if cause == "node failure" and not launch.succeeded and self.retries:
+            if job.trials[0].point.soak:
+                self._account_for_soak(launch, output.began or cause == "node failure", reason)
+            elif cause == "node failure" and not launch.succeeded and self.retries:
                 trial = job.trials[max(0, min(launch.marks.started, len(job.trials)) - 1)]
                 which = (trial.point, job.launch_index, *(job.hosts if self.screen else []))
                 self._attempts[which] += 1
@@ -54,3 +57,19 @@ class Losses:
                         self.at_start.add(trial.point)
                 if self.screen and len(job.hosts) == 1 and not launch.marks.started:
                     self.nodes[job.hosts[0]] = why
+
+    def _account_for_soak(self, launch: JobOutput, ran: bool, reason: str | None) -> None:
+        """A soak goes on whatever ended a launch, for as long as its launches test something."""
+        assert launch.ending
+        job = launch.job
+        if not ran:
+            if reason or launch.ending.cause != "withdrawn":
+                self.give_up(job.trials[0].planned, job.hosts, reason or launch.why_unfinished())
+            return
+        why = f"{MOST_ATTEMPTS} launches in a row ended in their first interval"
+        if launch.interrupted:
+            why += f": {launch.why_unfinished()}"
+        for host in job.hosts:
+            self._attempts[host] = 0 if launch.finished_an_interval else self._attempts[host] + 1
+            if self._attempts[host] >= MOST_ATTEMPTS:
+                self.nodes.setdefault(host, why)

@@ -9,10 +9,11 @@ from itertools import takewhile
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch import nodes, reframe_process
 from tidesort.harness.losses import Losses
-from tidesort.harness.plan import hosts
+from tidesort.harness.plan import hosts, soak_jobs
 from tidesort.harness.plan.backlog import Backlog
 from tidesort.harness.plan.jobs import Job
 from tidesort.harness.plan.planner import Plan, Planner
+from tidesort.harness.plan.reruns import Reruns
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Point
 from tidesort.schema.runs import Run
@@ -25,6 +26,7 @@ class Rounds:
     planner: Planner
     manifest: Manifest
     losses: Losses
+    stopped: bool = False  # At a wrong result. Only its checked rerun is left to run.
     _unavailable: dict[str, str] = field(default_factory=dict)  # Of a screen's nodes, and why.
 
     @cached_property
@@ -50,19 +52,33 @@ class Rounds:
         if active and not nodes.queues(site):
             return Plan()
         backlog = self._backlog(run)
+        reruns = Reruns(run, names_nodes=site.scheduler == "slurm" and nodes.queues(site))
+        for point, on, _ in self.losses.launches:
+            reruns.settle(point, on)
         for launch in (launch for output in active for launch in output.launches):
-            for trial in launch.unfinished:
-                backlog.settle(trial.point, launch.job.hosts)
-        found = nodes.unavailable(site) if screened or site.nodelist else None
+            for point in {trial.planned for trial in launch.unfinished}:
+                backlog.settle(point, launch.job.hosts)
+                reruns.settle(point, launch.job.hosts)
+        found = nodes.unavailable(site) if screened or site.nodelist or reruns else None
         if found and screened:
             self._unavailable = found.down | found.reserved | nodes.outside(screened, site)
-        pending = backlog.pending(self._unavailable | self.losses.nodes)
+        unusable = self._unavailable | self.losses.nodes
+        pending = [] if self.stopped else backlog.pending(unusable)
+        pending += reruns.pending(unusable | (found.down if found else {}))
         left = None if budget is None else budget - sum(map(_charge, outputs))
         plan = self.planner.next_round(self._listed, pending, left, may_wait=bool(active))
-        if not plan.jobs and not active:
-            return plan
+        reruns.mark(plan.jobs)
         queued = [output.job for output in active]
         joined = self.planner.side_by_side(self._in_turn(plan.jobs, queued))
+        if backlog.owed_s and not plan.jobs and not self.stopped:
+            busy = {host for job in queued for host in job.hosts}
+            used = max((output.job.trials[-1].interval or 0 for output in outputs), default=0)
+            soak = soak_jobs.next_round(self.planner, backlog, unusable, busy, left, used + 1)
+            joined, plan.set_aside = soak.jobs, plan.set_aside | soak.set_aside
+        if not joined and not active:
+            for point in backlog.owed_s.keys() & plan.set_aside.keys():
+                self.losses.give_up(point, list(backlog.owed_s[point]), plan.set_aside[point])
+            return plan
         jobs = self._with_places(joined, queued)
         self._choose_nodes(jobs, queued, found.blocked if found else [])
         return Plan(jobs)

@@ -1,5 +1,6 @@
 """How far a run has come, for `tidesort status` and for the progress of `tidesort run`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import NamedTuple
 
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch.schedulers.interface import Handle, JobState
-from tidesort.harness.plan import injection
+from tidesort.harness.plan import injection, soaks
 from tidesort.harness.plan.backlog import Backlog
+from tidesort.harness.plan.jobs import place
 from tidesort.harness.tracker import TrackedJob, Tracker
 from tidesort.schema import leases
 from tidesort.schema.host import Process
@@ -20,14 +22,14 @@ from tidesort.schema.status import ControllerStatus, JobStatus, RunStatus
 
 
 class Counts(NamedTuple):
-    """Of launches of points."""
+    """Of launches of points, and of a soak's intervals."""
 
     verified: int
     not_verified: int
     owed: int
 
     def after(self, record: Record) -> "Counts":
-        if record.failed_nodes is not None:
+        if record.failed_nodes is not None or record.rerun_of:
             return self
         if record.status == "verified":
             return Counts(self.verified + 1, self.not_verified, max(0, self.owed - 1))
@@ -39,10 +41,14 @@ def count(run: Run, site: Site, skips_stand: bool = False) -> Counts:
     made = [record for record in run.records if record.status != "skipped"]
     skipped = {r.point for r in run.records if r.status == "skipped" and skips_stand}
     skipped -= run.unfinished.keys()
-    pending = Backlog.of(run, site).pending()
-    owed = sum(launch.point not in skipped for launch in pending)
+    backlog = Backlog.of(run, site)
+    pending = Counter(launch.point for launch in backlog.pending())
+    for point, seconds in backlog.owed_s.items():
+        each = soaks.interval_s(run.duration or 0) * place(point, site).nodes
+        pending[point] = max(1, round(sum(seconds.values()) / each)) if seconds else 0
+    owed = sum(launches for point, launches in pending.items() if point not in skipped)
     verified = sum(record.status == "verified" for record in made)
-    return Counts(verified, len(made) + len(pending) - verified - owed, owed)
+    return Counts(verified, len(made) + pending.total() - verified - owed, owed)
 
 
 def _job_status(job: TrackedJob) -> JobStatus:
@@ -91,8 +97,12 @@ def read_status(folder: Path) -> RunStatus:
     waiting = [
         r for output in tracked for r in output.new_records() if not injection.was_harmless(r)
     ]
-    counts = count(replace(stored, records=[*stored.records, *waiting]), site, not controller)
-    status = summary(counts, tracker.outputs, jobs, controller)
-    if {r.identity for r in waiting} - {r.identity for r in stored.records} and not controller:
+    run = replace(stored, records=[*stored.records, *waiting])
+    status = summary(count(run, site, not controller), tracker.outputs, jobs, controller)
+    if run.duration:
+        status.duration_s = run.duration
+        status.tested_s = min(run.tested_s(run.records).values(), default=0)
+    kept = {record.identity for record in (*stored.records, *stored.reruns)}
+    if any(record.identity not in kept for record in waiting) and not controller:
         status.state = "interrupted"
     return status

@@ -23,7 +23,7 @@ class ControllerStatus(BaseModel):
 
 
 class RunStatus(BaseModel):
-    """`done` and `expected` count each launch of each point."""
+    """`done` and `expected` count each launch of each point, or a soak's intervals."""
 
     format: Literal[1] = 1
     state: Literal["running", "interrupted", "finished"]
@@ -31,5 +31,8 @@ class RunStatus(BaseModel):
     expected: int
     not_verified: int  # Of those done: the wrong, the failed and the skipped.
     node_hours: float
+    # Of a soak: the time that each node is to be tested, and the least that any has had.
+    duration_s: float | None = None
+    tested_s: float | None = None
     controller: ControllerStatus
     jobs: list[JobStatus]

@@ -53,7 +53,7 @@ def count_or_auto(value: object, most: int) -> int | Literal["auto"]:
     return count
 
 
-def _soak_duration(value: object) -> object:
+def soak_duration(value: str) -> str:
     if not 1 <= parse_duration(value) <= MAX_SOAK_DAYS * 86400:
         raise ValueError(f"must be from 1s to {MAX_SOAK_DAYS}d, not {value}. Write it like 8h")
     return value
@@ -126,7 +126,7 @@ class Sweep(SubSweep):
     message_sizes: bool = False
     trace: bool = False
     # With it the sweep is a soak: a screen whose sorts go on until each node has had this time.
-    duration: Annotated[Duration, BeforeValidator(_soak_duration)] | None = None
+    duration: Annotated[Duration, BeforeValidator(soak_duration)] | None = None
 
     @model_validator(mode="after")
     def _can_soak(self) -> "Sweep":

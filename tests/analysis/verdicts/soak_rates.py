@@ -26,7 +26,9 @@ def is_right(cluster, folder, case, run, options):
     """The fault moves to another rank with each run."""
     rank = run * 3 % (NODES * CPUS)
     host = cluster.nodes[rank // CPUS]
-    flags = [] if case in ("healthy", "nic") else ["--inject", f"flip:{rank}:{case}:{options.chance}"]
+    flags = (
+        [] if case in ("healthy", "nic") else ["--inject", f"flip:{rank}:{case}:{options.chance}"]
+    )
     site = with_flaky_nic(options.library, host) if case == "nic" else {}
     folder.mkdir()
     soak(cluster, folder, "--duration", options.duration, *flags, **site)

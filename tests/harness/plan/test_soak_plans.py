@@ -20,7 +20,9 @@ from tidesort.schema.sweeps import load_sweep
 def planned(nodes, duration, sweep=None, **site):
     node = {"cores_per_node": 128, "memory_per_node": "256GiB", "max_nodes": nodes}
     site = Site(scheduler="slurm", nodelist=f"n[1-{nodes}]", **node | site)
-    planner = Planner(options.with_flags(load_sweep("soak"), duration=duration, **sweep or {}), site)
+    planner = Planner(
+        options.with_flags(load_sweep("soak"), duration=duration, **sweep or {}), site
+    )
     return planner, manifest_for(planner)
 
 

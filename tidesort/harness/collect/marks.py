@@ -27,6 +27,7 @@ class Marks:
         # In this order, so that all the driver's lines are there once the script's last is.
         self.sizes = dict.fromkeys((OUTPUT, DRIVER_OUTPUT), 0)
         self.records: list[str] = []
+        self.partial: list[str] = []  # The record so far, of an interval that has had a wrong sort.
         self.started = 0
         self.progress: list[str] = []
         self.settings: dict[str, str] = {}
@@ -50,6 +51,9 @@ class Marks:
     def _note(self, mark: str, text: str) -> None:
         if mark == "record":
             self.records.append(text)
+            self.partial = []
+        elif mark == "partial":
+            self.partial = [text]
         elif mark == "start" and text.isdigit():
             self.started = int(text) + 1
         elif mark == "progress":

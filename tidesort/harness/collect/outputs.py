@@ -9,12 +9,14 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from tidesort.harness.collect.hosts import with_scheduler_names
+from tidesort.harness.collect.intervals import lost_interval
 from tidesort.harness.collect.marks import Marks
 from tidesort.harness.launch.schedulers.interface import Cause
 from tidesort.harness.launch.scripts import FIELDS
 from tidesort.harness.plan.jobs import LOG, Job, Trial
 from tidesort.schema.records import Record
 from tidesort.schema.results import first_problem
+from tidesort.schema.soaks import FailureKind
 from tidesort.schema.wording import some
 
 # What a container runtime prints when it fails after its program has ended.
@@ -54,6 +56,7 @@ class JobOutput:
         self.folder = folder
         self.marks = Marks(folder)
         self.ending: Ending | None = None
+        self.finished_an_interval = False  # Of a soak, among the records taken so far.
         self._results = results
         self._outer = outer or self
         self._taken = 0
@@ -88,6 +91,12 @@ class JobOutput:
         return "skip" in self._outer.marks.single or all(exits)
 
     @property
+    def _started(self) -> int:
+        """How many points it has started. A soak also answers for a failure to start its ranks."""
+        answers = self.job.trials[0].point.soak and self.began and "error" not in self.marks.single
+        return max(self.marks.started, 1 if answers else 0)
+
+    @property
     def _done(self) -> bool:
         return "done" in self.marks.single and len(self.marks.records) == len(self.job.trials)
 
@@ -98,9 +107,9 @@ class JobOutput:
         return bool(running) and all(each._is_overdue() for each in running)
 
     def _is_overdue(self) -> bool:
-        if not 0 < self.marks.started <= len(self.job.trials):
+        if not 0 < self._started <= len(self.job.trials):
             return False
-        late = self.job.trials[self.marks.started - 1].timeout_s + _LATE_S
+        late = self.job.trials[self._started - 1].timeout_s + _LATE_S
         # The time limit must not come first, or a hang at the end would never be put on record.
         tear_down = min(_TEAR_DOWN_S, self._outer.job.time_limit_s / 2 or _TEAR_DOWN_S)
         most = _TIMED_OUT_S if "timeout" in self.marks.single else tear_down if self._done else late
@@ -124,7 +133,7 @@ class JobOutput:
         """Whether it stopped through no fault of a point: a cancel, a time limit, a full disk."""
         if self.succeeded or self.failed_nodes is not None:
             return False
-        if not self.marks.started:
+        if not self._started:
             return True
         if "timeout" in self.marks.single or self._was_stalled:
             return False
@@ -182,7 +191,11 @@ class JobOutput:
         records = []
         for each in self.launches:
             settled = each._settled()
-            records += [each._record(i, each._result(i)) for i in range(each._taken, settled)]
+            for index in range(each._taken, settled):
+                records.append(record := each._record(index, each._result(index)))
+                tested = record.soaked and record.soaked.seconds and record.failed_nodes is None
+                if tested and index < len(each.marks.records):
+                    each.finished_an_interval = True
             each._taken = max(each._taken, settled)
         return records
 
@@ -193,7 +206,7 @@ class JobOutput:
 
     def _settled(self) -> int:
         """How many of the points have a result."""
-        every, started = len(self.job.trials), self.marks.started
+        every, started = len(self.job.trials), self._started
         if self.succeeded:
             return every
         if self.ending and not self.interrupted:
@@ -201,11 +214,11 @@ class JobOutput:
         # A wrong result stands, whatever then ended the job. Running it again could hide a race.
         last = self._printed(started - 1) if self.ending and started else None
         past = started if last and last.get("status") == "wrong" else max(0, started - 1)
-        return min(every, len(self.marks.records), past)
+        return min(every, len(self.marks.records) + len(self.marks.partial), past)
 
     def _printed(self, index: int) -> dict[str, Any] | None:
         """What the driver said of a point: nothing yet, or None if it is no JSON object."""
-        records = self.marks.records
+        records = self.marks.records + self.marks.partial
         try:
             return dict(json.loads(records[index])) if index < len(records) else {}
         except (ValueError, TypeError):
@@ -241,14 +254,18 @@ class JobOutput:
         named: dict[str, object] = {"launcher": launcher, "settings": settings}
         named |= {field: settings.pop(name) for name, field in FIELDS.items() if name in settings}
         environment = {name: value for name, value in (named | outer.facts).items() if value}
+        # To keep a soak's records small, only the first of a launch has the environment.
+        in_full = not trial.point.soak or "environment" in result or "soaked" not in result
         try:
-            record = self.job.record(trial, result, **environment)
+            record = self.job.record(trial, result, **environment if in_full else {})
         except (ValueError, TypeError) as error:
             cause = first_problem(error) if isinstance(error, ValidationError) else str(error)
             record = self.job.record(trial, _invalid(cause), **environment)
         own = record.environment.get("hosts", [])
         record = with_scheduler_names(record, self.nodes)
-        if self.job.hosts:  # All of them, though the driver lists only 64, or failed to list any.
+        if (
+            self.job.hosts and in_full
+        ):  # All of them, though the driver lists only 64, or failed to list any.
             names = {"hosts": self.job.hosts, "hostnames": own}
             record = record.model_copy(update={"environment": record.environment | names})
         here = self.folder.relative_to(self._results or self.folder)
@@ -264,16 +281,26 @@ class JobOutput:
         if (printed := self._printed(index)) is None:
             return _invalid("it is no JSON object")
         passed = index + 1 < marks.started or self.succeeded
-        if (passed and printed) or printed.get("status") == "wrong":
+        soaks = self.job.trials[index].point.soak and not self.interrupted
+        if (passed and printed) or (printed.get("status") == "wrong" and not soaks):
             return printed
         if (nodes := self.failed_nodes) is not None:
             reason = f"{some(nodes) or 'a node'} failed during this point"
-            return {"status": "failed", "reason": reason, "failed_nodes": nodes}
+            return self._lost(index, "dead node", {"reason": reason, "failed_nodes": nodes})
         finalized = self._done and "finalized" in marks.single
         if finalized and (found := _CLEAN_UP_FAILED.search(marks.log())):
             warning = f"the driver ended well, and then the launcher said: {found[0][:200]}"
             return printed | {"note": "; ".join(filter(None, [printed.get("note"), warning]))}
-        return {"status": "failed", "reason": self._failure(index)}
+        hung = self._was_stalled or "timeout" in marks.single
+        return self._lost(index, "hang" if hung else "crash", {"reason": self._failure(index)})
+
+    def _lost(self, index: int, kind: FailureKind, why: dict[str, Any]) -> dict[str, Any]:
+        result = why | {"status": "failed"}
+        if not self.job.trials[index].point.soak:
+            return result
+        assert self.ending
+        when = float(self.marks.single.get("end") or self.ending.time)
+        return lost_interval(self.job, index, self._printed(index) or {}, result, kind, when)
 
     def _failure(self, index: int) -> str:
         stalled = self._was_stalled

@@ -108,8 +108,10 @@ def _launch(job: Job, site: Site, folder: Path, prefix: Path, launcher: list[str
 
 def whole(job: Job, site: Site, folder: Path, prefix: Path) -> str:
     """A script that launches at once, with no scheduler."""
-    launcher = launchers.command(job, site)
+    launcher = [] if job.steps else launchers.command(job, site, pinned=site.scheduler != "local")
     before = before_launch(job, site, folder, launcher)
+    if job.steps:
+        return "\n".join([*before, *start_steps(job, site, folder, prefix), "wait"])
     return "\n".join([*before, *_launch(job, site, folder, prefix, launcher)])
 
 

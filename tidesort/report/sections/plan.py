@@ -39,6 +39,8 @@ def _opening(plan: PlanListing, site: str) -> Iterator[str]:
         if (widest := max(job.nodes for job in plan.jobs)) > largest.nodes:
             opening += f" {widest:,} nodes, for the links alone. Largest of the others:"
         yield f"{opening} {size}{held}.{further}"
+    if plan.duration_s and (hosts := {host for job in plan.jobs for host in job.hosts}):
+        yield f"Soak: {plural(len(hosts), 'node')}, for {format_duration(plan.duration_s)} each."
     planned, aside = _points(plan.jobs), {_bare(point) for point in plan.set_aside}
     short = f"; {len(both):,} of them with fewer launches" if (both := planned & aside) else ""
     jobs = plural(len(plan.jobs), "job")
