@@ -53,15 +53,18 @@ def test_a_fault_goes_to_the_points_that_it_can_change(tmp_path):
     lists = {"shapes": ["8/8", "24/8"], "inputs": ["uniform", "equal"]}
     sweep = saved(tmp_path / "s.yaml", ranks=2, items=100, **lists)
     assert run(sweep, tmp_path / "out", "--inject", "unstable").returncode == 1
-    assert statuses(tmp_path / "out") == {"verified": 3, "wrong": 1}
+    assert statuses(tmp_path / "out") == {"verified": 3, "wrong": 2}  # With the checked rerun.
     assert len(ElementTree.parse(tmp_path / "out/junit.xml").findall(".//failure")) == 1
 
 
-def test_a_wrong_result_stops_a_sweep_that_asks_for_that(tmp_path):
+def test_a_wrong_result_stops_a_sweep_that_asks_for_that_but_runs_once_more_checked(tmp_path):
     sweep = saved(tmp_path / "s.yaml", ranks=[2, 1], items=100, stop_at_wrong=True)
     done = run(sweep, tmp_path / "out", "--inject", "swap")
     assert done.returncode == 1
-    assert [record.ranks for record in read_records(tmp_path / "out")] == [1]
+    first, again = read_records(tmp_path / "out")
+    assert (first.ranks, again.checked) == (1, True)
+    assert (again.repeated_point, again.rerun_of) == (first.point, first.launch)
+    assert "1 wrong, 1 missing" in done.stderr
     assert "stopped at a wrong result" in done.stderr
     assert "stopped at a wrong result" in tidesort("accept", tmp_path / "out").stdout
 

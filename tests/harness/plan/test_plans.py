@@ -26,7 +26,9 @@ def trials(plan):
 
 
 @pytest.mark.parametrize("site", yamlfile.builtin_names(sites.BUILTIN))
-@pytest.mark.parametrize("sweep", sorted({*yamlfile.builtin_names(sweeps.BUILTIN)} - {"screen"}))
+@pytest.mark.parametrize(
+    "sweep", sorted({*yamlfile.builtin_names(sweeps.BUILTIN)} - {"screen", "soak"})
+)
 def test_each_point_is_planned_or_set_aside(sweep, site):
     sweep, site = load_sweep(sweep), load_site(site)
     made = plan(sweep, site)
