@@ -1,8 +1,11 @@
 """What `tidesort doctor` reads from the records and logs of its tiny jobs."""
 
 import re
+import shlex
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from tidesort.schema.records import Record
@@ -24,6 +27,11 @@ _FAST = re.compile(
     r"|provider\s*[:=]\s*(?:cxi|verbs|psm|opx|efa|mlx|gni)"
 )
 _GLIBC = re.compile(r"version .GLIBC_([\d.]+). not found \(required by ([^)\n]+)\)")
+_NOT_FOUND = re.compile(r"([\w.+-]+): command not found")
+_NO_LIBRARY = re.compile(r"error while loading shared libraries: ([^:\s]+)")
+_NO_DAEMONS = re.compile(
+    r"unable to reliably start one or more daemons|MCA parameter .plm_\w+_agent"
+)
 _NO_VECTORS = ("SCALAR", "EMU128")
 
 
@@ -51,6 +59,33 @@ def examine(mpi: PointResult, shmem: PointResult, log: str, in_image: bool) -> I
         yield Finding("ok", "SHMEM", f"sorted on {shmem.point.ranks} ranks")
     else:
         yield Finding("warning" if shmem.state == "skipped" else "FAILED", "SHMEM", shmem.reason)
+
+
+def pbs_findings(log: str) -> Iterator[Finding]:
+    """What a PBS job lacks that this shell has. `log` is all that the jobs printed."""
+    for name in dict.fromkeys(_NOT_FOUND.findall(log)):
+        if found := shutil.which(name):
+            folder = shlex.quote(str(Path(found).parent))
+            yield Finding(
+                "FAILED",
+                "PATH",
+                f"{name} is on this shell's PATH, which PBS jobs do not inherit. Name its module "
+                f"under modules in the site file, or add there: setup: export PATH={folder}:$PATH",
+            )
+    if library := _NO_LIBRARY.search(log):
+        yield Finding(
+            "FAILED",
+            "libraries",
+            f"the jobs cannot find {library[1]}. PBS jobs do not inherit this shell's "
+            "LD_LIBRARY_PATH: name the library's module under modules in the site file",
+        )
+    if _NO_DAEMONS.search(log):
+        yield Finding(
+            "FAILED",
+            "launcher",
+            "Open MPI could not start on the other nodes. Without tm it needs ssh between them, "
+            "with no password. Allow that, or use an Open MPI that was built with --with-tm",
+        )
 
 
 def _glibc(log: str, mpi: PointResult, in_image: bool) -> Iterator[Finding]:

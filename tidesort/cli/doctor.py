@@ -49,6 +49,10 @@ def command(
     files = (file for name in (OUTPUT, LOG) for file in out.glob(f"jobs/*-mpi-*/{name}"))
     log = "".join(file.read_text("utf-8", "replace") for file in files)
     found = list(doctor.examine(mpi, shmem, log, bool(where.image.file)))
+    if where.scheduler in ("pbs", "torque") and where.queues(planner.allocation):
+        failed = (each for each in (mpi, shmem) if each.state != "verified")
+        logs = (f for each in failed for f in out.glob(f"jobs/*-{each.point.backend}-*/{LOG}"))
+        found += doctor.pbs_findings("".join(file.read_text("utf-8", "replace") for file in logs))
     cells = [(finding.level, finding.subject, finding.text) for finding in found]
     print(terminal(Table("doctor", "", ("status", "check", "finding"), cells, labels=3)))
     if any(finding.level == "FAILED" for finding in found):

@@ -101,8 +101,10 @@ def command(
         if not stored:
             folder.require_empty()
         say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
-        for warning in [] if stored else budget_warnings(planner.listing(plan)):
-            say(warning)
+        if not stored:
+            listing = planner.listing(plan)
+            for line in (*listing.adjustments, *budget_warnings(listing)):
+                say(line)
         run = sweeping.run_sweep(planner, manifest, folder, as_json, detached=detached)
         if advice := images.advice(where, [m.reason for m in manifest.missing or () if m.at_start]):
             say(advice)

@@ -25,6 +25,8 @@ def why_cancel(
         return because("its launcher hung", "stalled")
     if state.state != "queued" or output.began or not job.id:
         return None
+    if state.never_runs:
+        return because(f"the scheduler says {state.reason!r}")
     if (most := manifest.sweep.max_wait) and job.waited("queue") > most:
         reason = f"it was still in the queue after max_wait, {format_duration(most)}"
         if taken := _taken_nodes(output.job, unavailable()) if output.job.steps else []:

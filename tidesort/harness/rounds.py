@@ -111,7 +111,7 @@ class Rounds:
         free_first = sorted(offered, key=lambda host: host in taken)
         # If a job cannot do without, a node that failed and is back beats one that is down.
         back = [host for host in failed if host not in blocked]
-        hosts.assign(jobs, free_first, [*back, *blocked])
+        hosts.assign(jobs, free_first, [*back, *blocked], self.planner.partition_hosts)
         hosts.avoid(jobs, failed)
 
 

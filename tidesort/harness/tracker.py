@@ -10,7 +10,7 @@ from tidesort.harness.collect.hosts import scheduler_names
 from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.collect.outputs import Ending, JobOutput
 from tidesort.harness.launch import nodes, schedulers
-from tidesort.harness.launch.schedulers import SCHEDULERS
+from tidesort.harness.launch.schedulers import SCHEDULERS, pbs
 from tidesort.harness.launch.schedulers.interface import GONE, Handle, JobState, SchedulerError
 from tidesort.harness.plan.jobs import ENDING, HANDLE
 from tidesort.schema.folders import store
@@ -210,6 +210,8 @@ class Tracker:
             return output.end("exit", "it completed")
         if cancelled and state.cause != "node failure":
             state = cancelled
+        elif job.handle and state.cause in ("exit", "gone"):
+            state = pbs.killed(job.handle, output.marks.log()) or state
         failed = self._failed_nodes(job) if state.cause not in ("stopped", "withdrawn") else []
         if failed is None and job.waited("nodes") < SILENCE_S and not hurry:
             return None

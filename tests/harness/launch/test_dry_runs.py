@@ -18,7 +18,7 @@ from support.commands import run, saved
                 "srun --nodes=8 --ntasks=1000 --ntasks-per-node=128 ",
             ],
         ),
-        ("pbs", ["#PBS -l select=8:mpiprocs=128:ncpus=128", "#PBS -A p1", "mpirun -n 1000 "]),
+        ("pbs", ["#PBS -l select=8:mpiprocs=128:ncpus=128:mem=", "#PBS -A p1", "mpirun -n 1000 "]),
         (
             "bluewaters",
             [

@@ -3,18 +3,12 @@
 import re
 from pathlib import Path
 
+from tidesort.harness.collect.causes import causes
 from tidesort.harness.plan.jobs import DRIVER_OUTPUT, LOG, OUTPUT
 from tidesort.schema import hostlists
 
 _MARK = re.compile(r"tidesort-([a-z]+) ?(.*)")
-_LOG_TAIL_BYTES = 64 * 1024
-# Patterns for the line of a log that explains a failure, from the most specific to any line.
-_ERROR_LINES = (
-    r"command not found|No such file|error while loading|GLIBC_|[Oo]ut [Oo]f [Mm]emory|oom[-_]kill",
-    r"not enough slots|exited on signal|Segmentation fault|Aborted|Killed",
-    r"[Ee]rror|ERROR",
-    r"\w",
-)
+_LOG_PART_BYTES = 64 * 1024
 # As srun and Open MPI name a node that they lost.
 _LOST_NODE = re.compile(r"(?:Node failure on|Remote daemon: .* on node) ([\w.-]+)")
 
@@ -72,19 +66,19 @@ class Marks:
             return []
 
     def log(self) -> str:
-        """Its end."""
+        """Its start and its end: thousands of ranks may each report the first failure."""
         if not (file := self._folder / LOG).exists():
             return ""
         with file.open("rb") as log:
-            log.seek(max(0, file.stat().st_size - _LOG_TAIL_BYTES))
-            return log.read().decode(errors="replace")
+            start = log.read(_LOG_PART_BYTES) + log.readline(_LOG_PART_BYTES)
+            if (end := file.stat().st_size - _LOG_PART_BYTES) > len(start):
+                log.seek(end)
+                log.readline()  # A part of a line may mislead.
+            return (start + log.read()).decode(errors="replace")
 
     def log_excerpt(self) -> str:
-        """The line of the log that best explains a failure, ready to append to a message."""
-        lines = [line.strip() for line in reversed(self.log().splitlines())]
-        lines = [line for line in lines if not line.startswith("tidesort-")]
-        found = (line for sign in _ERROR_LINES for line in lines if re.search(sign, line))
-        return f": {line[:300]}" if (line := next(found, None)) else ""
+        """What the log gives as the cause of a failure, ready to append to a message."""
+        return f": {found}" if (found := causes(self.log())) else ""
 
     def lost_nodes(self) -> list[str]:
         """Those that the launcher says it lost."""

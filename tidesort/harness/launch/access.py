@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from tidesort.harness.launch.schedulers.interface import SchedulerError
 from tidesort.schema.sites import OwnReframe, Site
 
 _REFRAME = "from reframe.frontend.cli import main; main()"
@@ -36,11 +35,7 @@ def partition_setting(own: OwnReframe, name: str) -> Any:
 
 def reframe_options(site: Site) -> list[str]:
     """The options that the site's own ReFrame puts before ours in each job."""
-    if not site.reframe:
-        return []
-    if (options := partition_setting(site.reframe, "access")) is None:
-        raise SchedulerError(f"ReFrame finds no {site.reframe.system} in {site.reframe.config}")
-    return list(options)
+    return (partition_setting(site.reframe, "access") if site.reframe else None) or []
 
 
 def sbatch_value(field: str, options: Iterable[str]) -> str | None:

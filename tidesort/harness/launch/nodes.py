@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tidesort.harness.launch.access import as_slurm_sees, sbatch_value
+from tidesort.harness.launch.access import as_slurm_sees, partition_setting, sbatch_value
 from tidesort.harness.launch.schedulers import pbs, slurm
 from tidesort.harness.launch.schedulers.interface import SchedulerError, ask
 from tidesort.library.errors import InputError
@@ -48,6 +48,10 @@ def to_screen(site: Site) -> list[str]:
         raise InputError(
             "a screen names each job's nodes itself. Move --nodelist from scheduler_options to "
             "the site's nodelist"
+        )
+    if queues(site) and (own := site.reframe) and partition_setting(own, "access") is None:
+        raise InputError(
+            f"ReFrame finds no {own.system} in {own.config}. Correct the site's reframe"
         )
     listed = site.hosts()
     try:

@@ -11,7 +11,6 @@ import signal
 import subprocess
 import sys
 import threading
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +18,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
+from tidesort.harness.launch.access import partition_setting
 from tidesort.harness.launch.nodes import queues
 from tidesort.library import resources
 from tidesort.schema.sites import Site
@@ -27,7 +27,6 @@ BATCH_VARIABLE = "TIDESORT_ORDER"
 _BATCH = "order.json"
 _REPORT = "report.json"
 _CONSOLE = "console.log"
-_MAIN = "from reframe.frontend.cli import main; main()"
 
 
 class Batch(BaseModel):
@@ -67,18 +66,10 @@ def configuration(site: Site) -> dict[str, Any]:
 
 def max_jobs(site: Site) -> int:
     """The jobs that may be in the queue at once."""
-    own = site.reframe
-    return _own_max_jobs(own.config, own.system) if own else site.max_jobs
-
-
-@cache
-def _own_max_jobs(config: str, system: str) -> int:
-    query = ["-C", config, "--system", system, "--show-config=systems/0/partitions/0/max_jobs"]
-    done = subprocess.run(
-        [sys.executable, "-c", _MAIN, *query], capture_output=True, encoding="utf-8"
-    )
+    if not site.reframe:
+        return site.max_jobs
     # If the configuration is wrong, the first job says so.
-    return next((int(line) for line in done.stdout.splitlines() if line.isdigit()), 1)
+    return partition_setting(site.reframe, "max_jobs") or 1
 
 
 class ReframeProcess:

@@ -16,6 +16,12 @@ FIELDS["LOADEDMODULES"] = "modules"
 _SETTINGS = "|".join([_MPI, *FIELDS])
 _SECRETS = "^[^=]*(KEY|TOKEN|SECRET|PASS|AUTH|VNI|PRECONDITION)"
 _PBS_NODES = 'echo "tidesort-nodes $(sort -u "${PBS_NODEFILE:-/dev/null}" | paste -sd,)"'
+# An Open MPI that was built without `tm` does not ask PBS for the job's nodes. One with it takes
+# no default host file. The names are those of Open MPI 4 and 5.
+_PBS_HOSTFILE = [
+    f'[ -z "${{PBS_NODEFILE-}}" ] || export {name}="${{{name}-$PBS_NODEFILE}}"'
+    for name in ("OMPI_MCA_orte_default_hostfile", "PRTE_MCA_prte_default_hostfile")
+]
 
 # Slurm is asked for its nodes' host names, unless the first node shows that they are the same.
 _SLURM_HOSTNAMES = (
@@ -27,10 +33,11 @@ _SLURM_HOSTNAMES = (
 def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> list[str]:
     """For a simulation, it also writes the platform's files into the folder."""
     defaults = launchers.variables(job).items()
+    under_pbs = site.scheduler in ("pbs", "torque")
     return [
         "trap - ERR",  # A site's ReFrame may end a script at its first error.
         *_begin(folder),
-        *([_PBS_NODES] if site.scheduler in ("pbs", "torque") else []),
+        *([_PBS_NODES] if under_pbs else []),
         *([_SLURM_HOSTNAMES] if site.scheduler == "slurm" else []),
         *launchers.setup(site, job.transport),
         f"echo tidesort-fact builder={site.made_by}",
@@ -39,6 +46,8 @@ def before_launch(job: Job, site: Site, folder: Path, launcher: list[str]) -> li
         *(f'export {name}="${{{name}-{value}}}"' for name, value in defaults),
         *(f"export {name}={size}" for name, size in launchers.heap_variables(job).items()),
         f"env | grep -E '^({_SETTINGS})=' | grep -viE '{_SECRETS}' | sed 's/^/tidesort-setting /'",
+        # After the settings are recorded, since the file's name differs in every job.
+        *(_PBS_HOSTFILE if under_pbs and job.placement.nodes > 1 else []),
         _name(launcher),
     ]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import cycle, islice
-from types import MappingProxyType
 
 from tidesort.harness.plan.jobs import Job
 from tidesort.schema.sites import Partition
@@ -12,7 +11,7 @@ def assign(
     jobs: Iterable[Job],
     offered: Sequence[str],
     blocked: Sequence[str],
-    partition_hosts: Mapping[Partition, Collection[str]] = MappingProxyType({}),
+    partition_hosts: Mapping[Partition, Collection[str]],
 ) -> None:
     """Before Slurm 23.02 a job gets every node that it lists, so jobs take the nodes in turn.
 

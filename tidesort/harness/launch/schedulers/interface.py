@@ -38,6 +38,7 @@ class JobState:
     releasing: bool = False  # It is running only while the scheduler takes its nodes back.
     new_name: str = ""  # If a user's option, or the site, has renamed the job.
     lacks_nodes: bool = False  # It is queued because some nodes are out of service.
+    never_runs: bool = False  # It is queued, and the scheduler says that it cannot ever start.
     stray: bool = False  # Its submission got no answer, so it may yet reach the queue.
 
 

@@ -1,9 +1,14 @@
-"""PBS Pro, OpenPBS and Torque. The states and exit statuses are those in their manuals."""
+"""PBS Pro, OpenPBS and Torque. The states and exit statuses are those in their manuals, and in
+what OpenPBS 23.06 prints."""
 
+import os
+import pwd
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
+from tidesort.harness.launch.access import reframe_options
 from tidesort.harness.launch.schedulers.interface import (
     GONE,
     Cause,
@@ -14,6 +19,7 @@ from tidesort.harness.launch.schedulers.interface import (
     failure,
     run,
 )
+from tidesort.harness.plan import memory
 from tidesort.harness.plan.jobs import Job
 from tidesort.schema.sites import Site
 
@@ -30,6 +36,9 @@ _ENDINGS: dict[tuple[bool, int], tuple[str, Cause]] = {
     (False, -14): ("a node failed", "node failure"),
     (False, -20): ("its first node failed", "node failure"),
     (False, -30): ("a node failed to join it", "node failure"),
+    (False, -24): ("it used more CPUs than it asked for", "stopped"),
+    (False, -25): ("it used more CPUs than it asked for", "stopped"),
+    (False, -28): ("it reached its limit of CPU time", "stopped"),
     (False, -26): ("it ran out of memory", "exit"),
     (False, -27): ("it ran out of memory", "exit"),
     (False, -29): ("it reached its time limit", "stopped"),
@@ -37,18 +46,34 @@ _ENDINGS: dict[tuple[bool, int], tuple[str, Cause]] = {
     (True, -11): ("it reached its time limit", "stopped"),
 }
 _SIGNALLED = 256  # Plus the signal, if the server killed the script.
+_DELETED = "91"  # The substate. A job that is deleted while it runs may have any exit status.
+_NEVER_RUNS = "Can Never Run|too many failed attempts to run"
+_KILLED = re.compile(r"PBS: job killed: (.*)")
+_OWN_ERRORS = "rfm_job.err"  # PBS delivers it to the folder from which the job was submitted.
+_MPI_BYTES = 256 * 2**20  # For each rank. On a fast network, MPI takes more than the plan counts.
 
 
 def options(job: Job, site: Site) -> list[str]:
     named: dict[str, str | None] = {"-A ": site.account}
     if site.scheduler == "pbs":
         flags = ["-r n", "-l place=scatter:excl" if site.exclusive else "-l place=scatter"]
+        flags += _memory(job, site)
         named["-q "] = site.reservation or site.partition
     else:
         flags = ["-r n"]
         named |= {"-q ": site.partition, "-l qos=": site.qos, "-l advres=": site.reservation}
     named[""] = site.constraint  # ReFrame appends what has no dash to the request for nodes.
     return flags + [f"{flag}{value}" for flag, value in named.items() if value]
+
+
+def _memory(job: Job, site: Site) -> list[str]:
+    """For each chunk, unless the site asks for an amount. A queue's default may be tiny."""
+    requests = [site.constraint or "", *reframe_options(site)]
+    if any(re.search(r"(^|:)mem=", request) for request in requests):
+        return []
+    needed = max(memory.node_bytes(trial.point, job.placement) for trial in job.trials)
+    ample = needed * 1.25 + _MPI_BYTES * job.placement.ranks_per_node
+    return [f"mem={int(min(ample, site.memory_per_node * memory.USABLE_MEMORY)) // 2**20}mb"]
 
 
 def _number(id_: str) -> str:
@@ -92,19 +117,44 @@ def _state(job: Handle, attributes: dict[str, str]) -> JobState:
     ):
         return GONE
     if letter in _WAITING:
-        reasons = filter(None, [_WAITING[letter], attributes.get("comment")])
-        return JobState("queued", ": ".join(reasons))
+        reason = ": ".join(filter(None, [_WAITING[letter], attributes.get("comment")]))
+        return JobState("queued", reason, never_runs=bool(re.search(_NEVER_RUNS, reason)))
     if letter in ("R", "E"):
         return JobState("running", "exiting" if letter == "E" else "", releasing=letter == "E")
     if letter not in ("F", "C"):
         return JobState("unknown", f"qstat has it as {letter!r}")
-    if "exit_status" not in attributes:
+    if "exit_status" not in attributes or attributes.get("substate") == _DELETED:
         return JobState("ended", "it was deleted", "stopped")
     status = int(attributes["exit_status"])
     if known := _ENDINGS.get((job.scheduler == "torque", status)):
         return JobState("ended", *known)
     cause: Cause = "exit" if 0 <= status < _SIGNALLED else "stopped"
     return JobState("ended", f"it ended with exit status {status}", cause)
+
+
+def killed(job: Handle, log: str) -> JobState | None:
+    """Why PBS ended a job, from the notice that it leaves. By default it keeps no history."""
+    with suppress(OSError):
+        log += (Path(job.submitted_from) / _OWN_ERRORS).read_text("utf-8", "replace")
+    if not (notice := _KILLED.search(log)):
+        return None
+    what = "it reached its time limit" if "walltime" in notice[1] else "PBS killed it"
+    return JobState("ended", f"{what} ({notice[1].strip()})", "stopped")
+
+
+def is_too_large(job: Handle) -> bool:
+    """Whether qsub refused the job for a limit on a resource, against which no other job counts.
+
+    Its message is the same when the limit is only taken up for now.
+    """
+    if not (limit := re.search(r"exceed (.*)limit on resource \S+ in (queue (\S+))?", job.error)):
+        return False
+    selection = ["-q", limit[3]] if limit[3] else []
+    if "user" in limit[1]:
+        selection += ["-u", pwd.getpwuid(os.getuid()).pw_name]
+    with suppress(SchedulerError):
+        return not ask("qselect", *selection).strip()
+    return False
 
 
 def find(job: Handle) -> str | None:
