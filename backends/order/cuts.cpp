@@ -168,13 +168,23 @@ class Edges {
   std::uint64_t above_ = 0;
 };
 
-// Collective. Each header tells its receiver of one cut, and says in `source` which end that is.
+// It tells a rank where its share begins or ends.
+struct Boundary {
+  bool is_end;
+  std::uint64_t position;
+
+  [[nodiscard]] Piece header(int peer) const { return {is_end ? 1U : 0U, position, 1, peer}; }
+  static Boundary of(const Piece& header) { return {header.source != 0, header.target}; }
+};
+
+// Collective. Sends these boundaries, and returns this rank's share.
 Stretch exchange_cuts(Context& context, Table<Piece>& headers, std::uint64_t total) {
   const int rank = context.transport.rank();
   const std::uint64_t expected = (rank > 0 ? 1 : 0) + (rank + 1 < context.transport.size() ? 1 : 0);
   Stretch mine{0, total};
-  const auto keep = [&](const Piece& cut) {
-    (cut.source == 0 ? mine.begin : mine.end) = cut.target;
+  const auto keep = [&](const Piece& header) {
+    const auto [is_end, position] = Boundary::of(header);
+    (is_end ? mine.end : mine.begin) = position;
   };
   deliver(context, headers, {Channel::claims, {}, expected, keep});
   return mine;
@@ -251,8 +261,8 @@ SortResult find_shift(Context& context, const CutRule& rule, const Sorted& sorte
     for (int cut = cuts.first; cut < cuts.end; ++cut) {
       const std::size_t index = balance ? balance->items_below(cut) : 0;
       const std::uint64_t position = edges ? edges->nearest(index) : first + index;
-      headers.push_back({1, position, 1, cut - 1});
-      headers.push_back({0, position, 1, cut});
+      headers.push_back(Boundary{true, position}.header(cut - 1));
+      headers.push_back(Boundary{false, position}.header(cut));
     }
     const Stretch mine = exchange_cuts(context, headers, total);
     std::array<std::uint64_t, 2> most{std::max(count, mine.length()),

@@ -37,11 +37,11 @@ class Recorder {
     Route::Step& step = route_.steps.at(route_.levels++);
     has_memory_ = has_memory_ && reserved([&] { step.cuts.assign(cuts.begin(), cuts.end()); });
     allocate(step.places, level.end.mine);
-    for (const Piece& share : level.shares) {
-      in_chunks(share.length, [&](std::size_t begin, std::size_t end) {
-        const Stretch stretch{share.source + begin, share.source + end};
-        if (!has_memory_) return set_tags(records, stretch, share.target + begin);
-        retag(records, step.places.get(), stretch, share.target + begin);
+    for (const Slice& share : level.shares) {
+      in_chunks(share.count, [&](std::size_t begin, std::size_t end) {
+        const Stretch stretch{share.offset + begin, share.offset + end};
+        if (!has_memory_) return set_tags(records, stretch, share.position + begin);
+        retag(records, step.places.get(), stretch, share.position + begin);
       });
     }
     first_tag_ = static_cast<Index>(level.my_position);

@@ -27,24 +27,20 @@ bool Returns::run_wave(Level& level, Items from, std::byte* to) {
   pieces_.clear();
   std::uint64_t forwarded = 0;
   for (const Piece& piece : level.pieces) {
-    if (piece.far_peer < 0) continue;
-    pieces_.push_back({piece.source, piece.far_offset, piece.length, piece.far_peer, piece.target,
-                       static_cast<std::int32_t>(piece.peer)});
+    if (piece.is_direct()) continue;
+    pieces_.push_back(piece.reversed().next_hop());
     forwarded += piece.length;
   }
   const auto passed_on = static_cast<std::ptrdiff_t>(pieces_.size());
 
   const Stretch output{level.my_position, level.my_position + level.out_count};
-  const auto keep = [&](const Piece& piece) {
-    pieces_.push_back(
-        {piece.target, piece.source, piece.length, piece.peer, piece.far_offset, piece.far_peer});
-  };
+  const auto keep = [&](const Piece& piece) { pieces_.push_back(piece.reversed()); };
   deliver(
       context_, level.pieces,
       {Channel::requests, {}, level.waves.clip(level.my_part, output).length() * from.size, keep});
 
-  const auto is_direct = [](const Piece& piece) { return piece.far_peer < 0; };
-  const auto to_forwarders = std::partition(pieces_.begin() + passed_on, pieces_.end(), is_direct);
+  const auto to_forwarders =
+      std::ranges::partition(pieces_.begin() + passed_on, pieces_.end(), &Piece::is_direct).begin();
   const auto send = [&](std::span<Piece> pieces, const Exchange& exchange) {
     std::ranges::sort(pieces, {},
                       [](const Piece& piece) { return std::tuple(piece.peer, piece.target); });

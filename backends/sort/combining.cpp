@@ -120,22 +120,17 @@ bool Combiner::combine(Level& level, const std::byte* from, Channel channel) {
              piece.target, static_cast<std::int32_t>(piece.peer)};
     loads_[part].bytes += piece.length;
   }
-  const auto by_source = [](const Piece& a, const Piece& b) { return a.source < b.source; };
-  const auto is_direct = [](const Piece& piece) { return piece.far_peer < 0; };
-  const auto handed = std::partition(pieces.begin(), pieces.end(), is_direct);
-  std::sort(handed, pieces.end(), by_source);
+  const auto handed = std::ranges::partition(pieces, &Piece::is_direct).begin();
+  std::ranges::sort(handed, pieces.end(), {}, &Piece::source);
 
   // The table has room for the collected pieces, so the ones being sent from it do not move.
   const std::ptrdiff_t direct = handed - pieces.begin();
   const auto own = static_cast<std::ptrdiff_t>(pieces.size());
-  const auto collect = [&](const Piece& piece) {
-    pieces.push_back({piece.target, piece.far_offset, piece.length, piece.far_peer, piece.source,
-                      static_cast<std::int32_t>(piece.peer)});
-  };
+  const auto collect = [&](const Piece& piece) { pieces.push_back(piece.next_hop()); };
   deliver(context_, {handed, pieces.end()},
           {channel, {}, assignment.expected, collect, from, buffer_});
   pieces.erase(pieces.begin() + direct, pieces.begin() + own);
-  std::sort(pieces.begin() + direct, pieces.end(), by_source);
+  std::ranges::sort(pieces.begin() + direct, pieces.end(), {}, &Piece::source);
   return true;
 }
 

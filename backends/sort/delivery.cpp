@@ -50,9 +50,9 @@ void deliver(Context& context, std::span<Piece> pieces, Exchange exchange) {
 void deliver_items(Context& context, Level& level, std::size_t item_bytes, Exchange exchange) {
   const Callback<Piece> on_header = exchange.on_header;
   exchange.on_header = [&](const Piece& piece) {
-    const bool forwarded = piece.far_peer >= 0;
-    on_header(forwarded ? Piece{piece.far_offset, piece.target, piece.length, piece.far_peer}
-                        : piece);
+    on_header(piece.is_direct()
+                  ? piece
+                  : Piece{piece.far_offset, piece.target, piece.length, piece.far_peer});
   };
   exchange.forwarded = level.combiner.buffer();
   const Stretch output{level.my_position, level.my_position + level.out_count};

@@ -9,19 +9,31 @@
 namespace tidesort {
 namespace {
 
-// Addresses the replies to the owners that they name, and rejoins those that a slot's edge split.
-void replies_to_pieces(Table<Piece>& replies) {
-  std::sort(replies.begin(), replies.end(),
-            [](const Piece& a, const Piece& b) { return a.source < b.source; });
+// It tells the rank that asked of a piece that it is to send.
+struct Reply {
+  Piece piece;
+
+  [[nodiscard]] Piece header(std::int64_t asker) const {
+    return {
+        piece.source, piece.target, piece.length, asker, 0, static_cast<std::int32_t>(piece.peer)};
+  }
+  static Reply of(const Piece& header) {
+    return {{header.source, header.target, header.length, header.far_peer}};
+  }
+};
+
+// Rejoins the pieces that a slot's edge split.
+void rejoin(Table<Piece>& pieces) {
+  std::ranges::sort(pieces, {}, &Piece::source);
   std::size_t kept = 0;
-  for (const Piece reply : replies) {
-    if (kept > 0 && replies[kept - 1].peer == reply.far_peer) {
-      replies[kept - 1].length += reply.length;
+  for (const Piece piece : pieces) {
+    if (kept > 0 && pieces[kept - 1].peer == piece.peer) {
+      pieces[kept - 1].length += piece.length;
     } else {
-      replies[kept++] = {reply.source, reply.target, reply.length, reply.far_peer};
+      pieces[kept++] = piece;
     }
   }
-  replies.resize(kept);
+  pieces.resize(kept);
 }
 
 }  // namespace
@@ -40,8 +52,8 @@ void Directory::reserve(std::size_t most_parts, std::size_t most_received) {
   replies_.reserve(2 * most_received);
 }
 
-// Each rank knows how many items the messages of each step must cover, which tells it when the step
-// is complete.
+// Each rank knows how many items the claims, the queries and the replies must cover, which tells it
+// when each of those exchanges is complete.
 void Directory::look_up(Level& level) {
   const std::size_t mine = level.my_part;
   const std::uint64_t part_end = level.first_position[mine + 1];
@@ -54,39 +66,44 @@ void Directory::look_up(Level& level) {
   requests_.clear();
   std::uint64_t asked = 0;
   for (std::size_t part = 0; part < level.parts(); ++part) {
-    asked += split_at_slots(level, part, level.shares[part], requests_);
+    asked += request(level, part, level.shares[part]);
   }
   replies_.clear();
-  deliver(context_, requests_,
-          {Channel::queries, {}, slot_items, [&](const Piece& query) { answer(query); }});
+  const auto on_query = [&](const Piece& header) { answer(Slice::of(header), header.peer); };
+  deliver(context_, requests_, {Channel::queries, {}, slot_items, on_query});
 
-  const auto keep = [&](const Piece& reply) { level.pieces.push_back(reply); };
+  const auto keep = [&](const Piece& header) { level.pieces.push_back(Reply::of(header).piece); };
   deliver(context_, replies_, {Channel::replies, {}, asked, keep});
-  replies_to_pieces(level.pieces);
+  rejoin(level.pieces);
+}
+
+std::uint64_t Directory::request(const Level& level, std::size_t part, Slice slice) {
+  return split_at_slots(level, part, slice, [&](Slice inside, int keeper) {
+    requests_.push_back(inside.header(keeper));
+  });
 }
 
 void Directory::collect_claims(const Level& level, std::uint64_t slot_items) {
   requests_.clear();
-  split_at_slots(level, level.my_part, {0, level.my_position, level.out_count, 0}, requests_);
+  request(level, level.my_part, {0, level.my_position, level.out_count});
   claims_.clear();
-  const auto keep = [&](const Piece& claim) { claims_.push_back(claim); };
+  const auto keep = [&](const Piece& header) {
+    claims_.push_back({Slice::of(header), header.peer});
+  };
   deliver(context_, requests_, {Channel::claims, {}, slot_items, keep});
-  std::sort(claims_.begin(), claims_.end(),
-            [](const Piece& a, const Piece& b) { return a.target < b.target; });
+  std::ranges::sort(claims_, {}, [](const Claim& claim) { return claim.output.position; });
 }
 
-// In a reply, `far_peer` is the owner, and `target` is an offset in the owner's array.
-void Directory::answer(const Piece& query) {
-  const std::uint64_t end = query.target + query.length;
-  auto claim = std::partition_point(claims_.begin(), claims_.end(), [&](const Piece& each) {
-    return each.target + each.length <= query.target;
-  });
-  for (; claim != claims_.end() && claim->target < end; ++claim) {
-    const std::uint64_t begin = std::max(claim->target, query.target);
-    const std::uint64_t length = std::min(claim->target + claim->length, end) - begin;
-    replies_.push_back({query.source + (begin - query.target),
-                        claim->source + (begin - claim->target), length, query.peer, 0,
-                        static_cast<std::int32_t>(claim->peer)});
+void Directory::answer(Slice query, std::int64_t asker) {
+  auto claim = std::ranges::partition_point(
+      claims_, [&](const Claim& each) { return each.output.end() <= query.position; });
+  for (; claim != claims_.end() && claim->output.position < query.end(); ++claim) {
+    const auto& [output, owner] = *claim;
+    const std::uint64_t begin = std::max(output.position, query.position);
+    const Reply reply{{query.offset + (begin - query.position),
+                       output.offset + (begin - output.position),
+                       std::min(output.end(), query.end()) - begin, owner}};
+    replies_.push_back(reply.header(asker));
   }
 }
 

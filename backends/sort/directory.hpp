@@ -12,6 +12,17 @@ namespace tidesort {
 
 struct Level;
 
+// Consecutive items of one rank's array, and their positions in the output of a level's range.
+struct Slice {
+  std::uint64_t offset;
+  std::uint64_t position;
+  std::uint64_t count;
+
+  [[nodiscard]] std::uint64_t end() const { return position + count; }
+  [[nodiscard]] Piece header(int peer) const { return {offset, position, count, peer}; }
+  static Slice of(const Piece& header) { return {header.source, header.target, header.length}; }
+};
+
 class Directory {
  public:
   explicit Directory(Context& context);
@@ -23,13 +34,19 @@ class Directory {
   void look_up(Level& level);
 
  private:
+  struct Claim {
+    Slice output;
+    std::int64_t owner;
+  };
+
+  std::uint64_t request(const Level& level, std::size_t part, Slice slice);
   void collect_claims(const Level& level, std::uint64_t slot_items);
-  void answer(const Piece& query);
+  void answer(Slice query, std::int64_t asker);
 
   Context& context_;
-  Table<Piece> requests_;  // This rank's claims, and then its queries.
-  Table<Piece> claims_;    // On this rank's slot.
-  Table<Piece> replies_;
+  Table<Piece> requests_;  // The headers of this rank's claims, and then of its queries.
+  Table<Claim> claims_;    // On this rank's slot.
+  Table<Piece> replies_;   // Their headers.
 };
 
 }  // namespace tidesort

@@ -1,4 +1,4 @@
-// Step 4: the items move, from scratch to the output array of the rank that gets them.
+// Phase 4: the items move, from scratch to the output array of the rank that gets them.
 #pragma once
 
 #include <cstddef>

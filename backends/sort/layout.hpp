@@ -1,9 +1,10 @@
-// Step 3: which rank gets each of this rank's items, and where in its array.
+// Phase 3: which rank gets each of this rank's items, and where in its array.
 //
 // The items for a part are concatenated in the order of the ranks that send them. The part's ranks
 // take them in that order, each as many as it asked for. This order keeps the sort stable.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "sort/context.hpp"
@@ -19,9 +20,20 @@ void lay_out(Context& context, Level& level, std::span<const Cut> cuts, std::uin
 void lay_out_wave(Level& level);
 
 // A part's output is divided into slots of `level.width` positions, one for each rank in turn. This
-// splits what the current wave covers of `whole` at their edges, addresses each fragment to its
-// slot's rank, and appends it to `pieces`. Targets are positions. Returns the fragments' length.
-std::uint64_t split_at_slots(const Level& level, std::size_t part, const Piece& whole,
-                             Table<Piece>& pieces);
+// splits what the current wave covers of `whole` at their edges, and calls `visit` with each slice
+// and the rank of its slot. Returns the number of items in those slices.
+template <class Visit>
+std::uint64_t split_at_slots(const Level& level, std::size_t part, Slice whole, Visit visit) {
+  const Stretch stretch = level.waves.clip(part, {whole.position, whole.end()});
+  const std::uint64_t origin = level.first_position[part];
+  for (std::uint64_t begin = stretch.begin; begin < stretch.end;) {
+    const std::uint64_t slot = (begin - origin) / level.width;
+    const std::uint64_t end = std::min(stretch.end, origin + (slot + 1) * level.width);
+    visit(Slice{whole.offset + (begin - whole.position), begin, end - begin},
+          level.first_rank[part] + static_cast<int>(slot));
+    begin = end;
+  }
+  return stretch.length();
+}
 
 }  // namespace tidesort

@@ -43,7 +43,7 @@ struct Level {
 
   // These are set by `lay_out`.
   std::uint64_t out_count = 0;
-  Table<Piece> shares;  // What this rank has for each part. The target is a position.
+  Table<Slice> shares;  // What this rank has for each part.
   Table<Piece> pieces;  // What it sends in the current wave.
 
   Waves waves;

@@ -45,7 +45,7 @@ void Waves::open(const Level& level) {
   const std::size_t my_output = parts + level.my_part;
   sums_.assign(4 * counted, 0);
   const std::span sums(sums_);
-  for (std::size_t part = 0; part < parts; ++part) sums[part] = tiny(level.shares[part].length);
+  for (std::size_t part = 0; part < parts; ++part) sums[part] = tiny(level.shares[part].count);
   if (level.needs_directory()) sums[my_output] = tiny(level.out_count);
   Tree tree = level.tree(transport_);
   const Scan<std::uint64_t> scan =
@@ -59,7 +59,7 @@ void Waves::open(const Level& level) {
   output_cut_ = level.needs_directory() && cuts(my_output) ? level.my_position : 0;
   parts_.resize(parts);
   for (std::size_t part = 0; part < parts; ++part) {
-    const std::uint64_t cut = cuts(part) ? level.shares[part].target : 0;
+    const std::uint64_t cut = cuts(part) ? level.shares[part].position : 0;
     parts_[part] = {{}, level.first_position[part + 1] - level.first_position[part], cut};
     // Each part starts at a different cut and wraps around, so that all senders work in each wave.
     const std::uint64_t start = cut > 0 ? part % ((scan.total[part] - 1) / most + 1) : 0;

@@ -8,7 +8,7 @@
 
 namespace tidesort {
 
-// It is not thread-safe, so parallel steps allocate before they start.
+// It is not thread-safe, so parallel work allocates before it starts.
 class Meter final : public std::pmr::memory_resource {
  public:
   void add(std::size_t bytes) { peak_ = std::max(peak_, held_ += bytes); }

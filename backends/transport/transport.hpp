@@ -28,21 +28,32 @@ struct Piece {
   std::uint64_t far_offset = 0;
   std::int32_t far_peer = -1;
   std::int32_t following = 0;  // On the wire, the number of pieces after it in its bundle.
+
+  [[nodiscard]] bool is_direct() const { return far_peer < 0; }
+  // The same bytes, going the other way between the same two ranks.
+  [[nodiscard]] Piece reversed() const {
+    return {target, source, length, peer, far_offset, far_peer};
+  }
+  // At a forwarder: the hop to the far end, for the bytes that this piece brings.
+  [[nodiscard]] Piece next_hop() const {
+    return {target, far_offset, length, far_peer, source, static_cast<std::int32_t>(peer)};
+  }
 };
 static_assert(sizeof(Piece) == tuning::kPieceHeaderBytes);
 
 // Exchanges that may overlap in time use different channels. Two on one channel must have a
-// collective step between them.
+// collective call between them. A message of another type than `Piece` travels in a header too: its
+// `header` and `of` convert it, and a transport reads only its `length` and its `peer`.
 enum class Channel : std::uint8_t {
-  tree,
-  claims,
-  queries,
-  replies,
-  team,
-  items,
-  handovers,
-  requests,
-  acks
+  tree,       // The bytes of `send` and `receive`.
+  claims,     // A `Slice` of an owner's output, for the directory; or an order's `Boundary`.
+  queries,    // A `Slice` of a sender's items, for the directory.
+  replies,    // The directory's `Reply`.
+  team,       // A piece and its payload, for a forwarder.
+  items,      // A piece and its payload, for its receiver.
+  handovers,  // As `team` and `items`, but without payloads: undoing an order retraces
+  requests,   // the pieces' way first, and then sends the items back along it.
+  acks        // Empty.
 };
 
 struct Exchange {
@@ -60,7 +71,7 @@ struct Exchange {
     return channel == Channel::team || channel == Channel::items;
   }
   [[nodiscard]] const std::byte* source_of(const Piece& piece) const {
-    return (channel == Channel::items && piece.far_peer >= 0 ? forwarded : from) + piece.source;
+    return (channel == Channel::items && !piece.is_direct() ? forwarded : from) + piece.source;
   }
 };
 
