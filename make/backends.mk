@@ -3,29 +3,24 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CONDA ?= micromamba
 NATIVE_SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 CTEST := ctest --output-on-failure --no-tests=error
-# The rank counts that end a test's name, for the tests that are too long for CI.
-LONG_RANKS := -12$$
 
 # $(call configure,FOLDER,OPTIONS), and the same followed by the build.
 configure = cmake -S backends -B build/$(1) --log-level=WARNING -DTIDESORT_TESTS=ON $(2)
 compile = $(call configure,$(1),-DTIDESORT_DRIVER=OFF $(2)) && \
 	cmake --build build/$(1) --parallel $(JOBS) -- --silent
 
-.PHONY: test-backends test-long-backends test-sanitized test-large-backends test-mpich test-conda
+.PHONY: test-backends test-sanitized test-large-backends test-mpich test-conda
 .PHONY: lint-backends
 
 test: test-backends
-test-long: test-long-backends test-sanitized
 test-large: test-large-backends
 lint: lint-backends
 
 test-backends: packages
 	$(call compile,tests,-DTIDESORT_TEST_THREADS=ON)
-	$(CTEST) --test-dir build/tests -E 'large|$(LONG_RANKS)'
-
-test-long-backends: packages
-	$(call compile,tests,-DTIDESORT_TEST_THREADS=ON)
-	$(CTEST) --test-dir build/tests -R '$(LONG_RANKS)'
+	rm -rf build/tests/reports
+	$(CTEST) --test-dir build/tests -E large
+	backends/tests/check_skips.sh build/tests/reports/*.xml
 
 # Open MPI's symmetric heap has a fixed address, which by default is in ASan's shadow memory.
 test-sanitized: packages

@@ -7,29 +7,23 @@
 #include "bench/inputs.hpp"
 #include "sort/balance.hpp"
 #include "sort/levels.hpp"
-#include "tests/problem.hpp"
+#include "tests/cluster.hpp"
 
 namespace tidesort::test {
 namespace {
 
 const tidesort_stats& stats() { return world().transport->stats; }
 
-std::uint64_t most(std::uint64_t mine) {
-  fold_value(world().fold, mine, [](auto& lower, auto higher) { lower = std::max(lower, higher); });
-  return mine;
-}
-
 TEST(Cost, LevelsBoundTheDataMessages) {
+  if (world().size() < 12) GTEST_SKIP() << "on fewer ranks, levels save no messages";
   for (const int levels : {1, 2, 3}) {
     Problem problem{8, {}, each_rank(2000), {}, {}, {levels, 0, 0, {}, 0}};
     problem.fill(5);
     expect_backend_sorts(problem, tuned());
     const double ranks = world().size();
     EXPECT_LE(stats().data_messages, 3 * levels * std::pow(ranks, 1.0 / levels));
-    if (ranks == 12) {
-      EXPECT_EQ(stats().levels, levels);
-      EXPECT_EQ(most(stats().data_messages) < 11, levels > 1);
-    }
+    EXPECT_EQ(stats().levels, levels);
+    EXPECT_EQ(greatest_of_ranks(stats().data_messages) < ranks - 1, levels > 1);
   }
 }
 
@@ -52,13 +46,14 @@ TEST(Cost, ManyTinyPiecesForOneRankAreCounted) {
       store<std::uint64_t>(item, index % 500 == 0 ? 0 : index);
     });
     expect_backend_sorts(problem, tuned());
-    const std::uint64_t received = most(stats().data_messages_received);
+    const std::uint64_t received = greatest_of_ranks(stats().data_messages_received);
     EXPECT_GE(received, levels == 1 ? ranks - 1 : ranks / 2);
     EXPECT_LE(received, ranks + 2 * std::size_t(levels));
   }
 }
 
 TEST(Cost, TheLastLevelStaysInsideNodesOfAnySize) {
+  if (world().size() < 7) GTEST_SKIP() << "it takes three nodes";
   Transport& transport = *world().transport;
   const auto node_of = [](int rank) { return rank < 5 ? 0 : rank < 6 ? 1 : 2; };
   const std::uint64_t real = std::exchange(transport.host, node_of(transport.rank()));
@@ -74,6 +69,7 @@ TEST(Cost, TheLastLevelStaysInsideNodesOfAnySize) {
 }
 
 TEST(Cost, OnlyTheFirstLevelCrossesBetweenGroups) {
+  if (world().size() < 12) GTEST_SKIP() << "it takes three groups, of several nodes";
   Transport& transport = *world().transport;
   const auto group_of = [](int rank) { return rank < 7 ? 0 : rank < 8 ? 1 : 2; };
   const std::uint64_t real = std::exchange(transport.host, transport.rank() / 2);
@@ -86,7 +82,7 @@ TEST(Cost, OnlyTheFirstLevelCrossesBetweenGroups) {
       const Range ranks = levels.descend(0).ranks;
       EXPECT_EQ(group_of(ranks.first), group_of(ranks.end - 1));
     }
-    EXPECT_TRUE(levels.count() > 1 || transport.size() <= 7);
+    EXPECT_GT(levels.count(), 1);
   }
   transport.host = real;
 }
@@ -124,7 +120,7 @@ void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size
     EXPECT_EQ(tuned()({context, args, array.data(), nullptr}).message, "");
     EXPECT_LE(stats().splitter_rounds, 24);
     // This is far tighter than the documented bound, which adds 10%, 16 bytes per item and 32 MiB.
-    const std::uint64_t largest = most(array.size());
+    const std::uint64_t largest = greatest_of_ranks(array.size());
     EXPECT_LE(stats().extra_bytes, largest + (1 << 20));
     EXPECT_GE(stats().extra_bytes, array.size());
   }

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   return tidesort::with_world(true, [&](tidesort::World& world) {
     the_world = &world;
     testing::GTEST_FLAG(brief) = world.rank() != 0;
+    if (world.rank() != 0) testing::GTEST_FLAG(output) = "";
     testing::InitGoogleTest(&argc, argv);
     return RUN_ALL_TESTS();
   });

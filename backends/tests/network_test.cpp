@@ -121,6 +121,7 @@ TEST(Network, ANodeSendsAboutOneBundleToEachOtherNode) {
 }
 
 TEST(Network, ManyTinyPiecesForOneRankArriveInWaves) {
+  if (world().size() < 7) GTEST_SKIP() << "it takes more senders than a wave lets through";
   const std::uint64_t ranks = world().size();
   for (const int levels : {1, 2}) {
     Problem problem{16, {}, each_rank(500), {}, {}, {levels, 0, 0, {}, 0}};

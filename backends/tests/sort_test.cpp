@@ -251,8 +251,7 @@ TEST(Sort, AnErrorOnOneRankReachesAllAndLeavesTheInput) {
   }
 }
 
-TEST(Sort, ScratchThatCannotBeHadIsAnErrorEverywhere) {
-  if (world().transport->symmetric_heap() == nullptr) GTEST_SKIP() << "see the library's allocator";
+TEST(SymmetricHeap, ScratchThatCannotBeHadIsAnErrorEverywhere) {
   expect_refusal(TIDESORT_NO_MEMORY, "SHMEM_SYMMETRIC_SIZE",
                  [](SortArgs& args) { args.in.count = args.out_count = std::size_t{1} << 30; });
 }
