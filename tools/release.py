@@ -6,7 +6,8 @@ from pathlib import Path
 from tidesort.library import resources
 from tidesort.library.errors import TidesortError
 
-RELEASES = ["7d540713250df1ed391989137a0553257beb4291"]  # The oldest comes first.
+# The oldest comes first.
+RELEASES = ["7d540713250df1ed391989137a0553257beb4291", "f4d34bd2a285a0579378e4710b8860c9c79015fa"]
 
 
 def unpack(commit: str, folder: Path, *paths: str) -> Path:
