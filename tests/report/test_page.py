@@ -36,7 +36,7 @@ MACHINE = '=<b>"$(x)$_'
 
 
 def verdict(runs, limits):
-    return opening(runs, limits, trend(runs), [])[0]
+    return opening(runs, accept(runs[-1], limits), bool(limits), trend(runs), [])[0]
 
 
 def launches(total, **fields):

@@ -36,8 +36,8 @@ _COPIED = [name for name in _COLUMNS if name in Record.model_fields]
 
 
 def timings(runs: Sequence[Run]) -> pd.DataFrame:
-    """One row for each record. A time is the median over the launch's repetitions."""
-    rows = [_row(run.name, record) for run in runs for record in run.records]
+    """One row for each record but a soak's. A time is the median over the launch's repetitions."""
+    rows = [_row(run.name, record) for run in runs for record in run.records if not record.soaked]
     types = dict.fromkeys([*TIMES, *FIRST_TIMES], "float64") | {"timed": "bool"}
     types |= dict.fromkeys([*COUNTS, "nodes", "algorithm"], "Int64")
     return pd.DataFrame(rows, columns=_COLUMNS).astype(types)

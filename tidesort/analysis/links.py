@@ -1,4 +1,8 @@
-"""The records of the `links` probe, pooled for each machine. Rates are in MB/s."""
+"""The records of the `links` probe, pooled for each machine. Rates are in MB/s.
+
+With several ranks on a node, each rank stands for a NIC. It is judged as if it were a host of its
+own, with a name such as `nid007/2`.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -68,6 +72,13 @@ class LinkMap:
     machine: str
     launches: list[Launch]
     slow_share: float  # Below this share of the usual rate, a link is slow.
+    ranks_per_node: int = 1
+
+    def node_of(self, host: str) -> str:
+        return host.rpartition("/")[0] if self.ranks_per_node > 1 else host
+
+    def hosts_of(self, node: str) -> list[str]:
+        return _hosts_of([node], self.ranks_per_node)
 
     @cached_property
     def _repeats(self) -> list[list[Launch]]:
@@ -77,11 +88,15 @@ class LinkMap:
         return list(found.values())
 
     @cached_property
-    def hosts(self) -> list[str]:
+    def nodes(self) -> list[str]:
         """In the order of the ranks, or by name if the launches had different nodes."""
-        first = self.launches[0].hosts
-        every = {host for launch in self.launches for host in launch.hosts}
-        return first if len(every) == len(first) else hostlists.expand(hostlists.fold(every))
+        first = [*map(self.node_of, self.launches[0].hosts[:: self.ranks_per_node])]
+        every = {self.node_of(host) for launch in self.launches for host in launch.hosts}
+        return first if len(every) == len(first) else hostlists.in_order(every)
+
+    @cached_property
+    def hosts(self) -> list[str]:
+        return _hosts_of(self.nodes, self.ranks_per_node)
 
     @cached_property
     def own(self) -> dict[End, float]:
@@ -140,10 +155,19 @@ class LinkMap:
 
 
 def link_maps(records: Iterable[Record], tolerance: float = LINK_TOLERANCE) -> list[LinkMap]:
-    launches: dict[tuple[Origin, str], list[Launch]] = defaultdict(list)
+    launches: dict[tuple[Origin, str, int], list[Launch]] = defaultdict(list)
     for record in records:
         if record.is_probed and record.links:
             listed = {short_name(host): host for host in record.hosts}
-            hosts = [listed.get(short_name(name), name) for name in record.links.names]
-            launches[record.origin, record.machine].append(Launch(hosts, record.links, record.seed))
-    return [LinkMap(*source, found, 1 - tolerance) for source, found in launches.items()]
+            nodes = [listed.get(short_name(name), name) for name in record.links.names]
+            ranks = record.links.ranks_per_node
+            launch = Launch(_hosts_of(nodes, ranks), record.links, record.seed)
+            launches[record.origin, record.machine, ranks].append(launch)
+    return [
+        LinkMap(origin, machine, found, 1 - tolerance, ranks)
+        for (origin, machine, ranks), found in launches.items()
+    ]
+
+
+def _hosts_of(nodes: list[str], ranks: int) -> list[str]:
+    return [f"{node}/{rank}" for node in nodes for rank in range(ranks)] if ranks > 1 else nodes

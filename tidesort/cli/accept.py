@@ -8,12 +8,12 @@ from typer import Argument, Exit, Option
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.proposal import MARGIN, proposed_rules
 from tidesort.cli import options
+from tidesort.cli.hostfiles import BadHosts, NodesFile, write_host_files
 from tidesort.cli.output import publish, require_new, say, write
 from tidesort.library.errors import TidesortError
 from tidesort.report.formats.markdown import markdown as as_markdown
 from tidesort.report.verdicts.acceptance import acceptance_document
 from tidesort.report.verdicts.statement import statement
-from tidesort.schema.hostlists import fold
 from tidesort.schema.limits import Limits, limits_text, read_limits
 from tidesort.schema.results import RECORDS
 from tidesort.schema.runs import read_run
@@ -34,9 +34,8 @@ def command(
     ] = None,
     as_json: options.JsonVerdict = False,
     strict: Annotated[bool, Option("--strict", help="Exit 1 if it ran only in part.")] = False,
-    bad_hosts: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the bad hosts as a Slurm host list.")
-    ] = None,
+    bad_hosts: BadHosts = None,
+    nodes_file: NodesFile = None,
 ) -> None:
     """Judge one run against limits, and list the hosts that are bad or were never tested."""
     slack = options.share("--margin", margin)
@@ -49,8 +48,7 @@ def command(
         files = {"Records": folder / RECORDS if folder.is_dir() else folder}
         files |= {"Limits": limits} if limits else {}
         write(markdown, as_markdown(statement(run, rules, files, acceptance, document)))
-    if bad_hosts:
-        write(bad_hosts, f"{fold(acceptance.bad_hosts)}\n".lstrip())
+    write_host_files(run, acceptance, bad_hosts, nodes_file)
     if write_limits:
         if acceptance.exit_status:
             raise TidesortError(f"{write_limits} is not written, since this run is not a good one.")

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tidesort.analysis.frame import newest, summary
 from tidesort.analysis.published import blue_waters
+from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.trend import trend
 from tidesort.report.blocks import Section, charts
 from tidesort.report.formats.files import save, save_frame
@@ -17,6 +18,7 @@ from tidesort.report.sections.environment import environment
 from tidesort.report.sections.failures import failures
 from tidesort.report.sections.history import over_time
 from tidesort.report.sections.links import links
+from tidesort.report.sections.nodes import nodes, soak
 from tidesort.report.sections.traces import traces
 from tidesort.report.sections.verdict import opening
 from tidesort.schema.files import replacing
@@ -32,7 +34,9 @@ def report_sections(
     points, published = newest(every_run), blue_waters()
     records = [record for run in runs for record in run.records]
     history = trend(runs)
-    sections = [
+    last, acceptance = runs[-1], accept(runs[-1], limits)
+    of_nodes = [nodes(last, acceptance), links(last.records, limits=limits)]
+    of_sorts = [
         over_time(every_run, runs, history),
         predicted(records, published),
         performance.weak(points),
@@ -42,14 +46,11 @@ def report_sections(
         performance.backends(points),
         performance.beside_blue_waters(points, published),
         traces(runs),
-        links(runs[-1].records, limits=limits),
-        network.probes(records),
-        failures(runs),
-        environment(runs),
     ]
-    return [
-        section for section in (*opening(runs, limits, history, sections), *sections) if section
-    ]
+    sections = [*of_nodes, *of_sorts] if last.hosts or acceptance.soak else [*of_sorts, *of_nodes]
+    sections += [network.probes(records), failures(runs), environment(runs)]
+    verdict, findings = opening(runs, acceptance, bool(limits), history, sections)
+    return [section for section in (verdict, soak(acceptance), findings, *sections) if section]
 
 
 def write_report(

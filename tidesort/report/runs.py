@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import median
 
+from tidesort.analysis.verdicts.blame import blame
 from tidesort.report.blocks import Case, CaseStatus
+from tidesort.report.verdicts.blame import blame_lines
+from tidesort.schema.hostlists import some_hosts
 from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import BAD, PointResult, Run, State
-from tidesort.schema.wording import some
+from tidesort.schema.wording import long_time, plural, some
 
 JUNIT = "junit.xml"
 _PROBE_FLAGS = ("backend", "ranks", "ranks_per_node", "site", "repeats", "inject")
@@ -20,7 +23,10 @@ _STATUSES["skipped"] = "skipped"
 
 def describe(record: Record) -> str:
     text = f"{record.status if record.failed_nodes is None else 'lost':<8} {record.label()}"
-    if "hostnames" in record.environment:
+    if soaked := record.soaked:
+        text += f" on {some_hosts(soaked.names)}"
+        text += f", {plural(soaked.sorts, 'sort')} in {long_time(soaked.seconds)}"
+    elif "hostnames" in record.environment:
         text += f" on {some(record.environment['hosts'])}"
     if record.reason:
         return f"{text}: {record.reason}"
@@ -80,6 +86,7 @@ def problems(run: Run, out: Path, site: str | None) -> Iterator[str]:
         yield f"  replay: {replay(record, site)}"
     if len(broken) > _MOST_LISTED:
         yield f"{len(broken) - _MOST_LISTED} more are in {out / JUNIT}"
+    yield from blame_lines(blame(run), _MOST_LISTED)
 
 
 def case_of(result: PointResult) -> Case:

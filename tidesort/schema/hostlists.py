@@ -47,6 +47,11 @@ def fold(hosts: Iterable[str]) -> str:
     return ",".join(sorted(plain + folded))
 
 
+def in_order(hosts: Iterable[str]) -> list[str]:
+    """As people count, so that n9 comes before n10."""
+    return sorted(hosts, key=lambda host: (re.sub(r"\d+", lambda n: n[0].zfill(20), host), host))
+
+
 def _size(ranges: str) -> int:
     ends = (span.split("-") for span in ranges.split(","))
     return sum(abs(int(span[-1]) - int(span[0])) + 1 for span in ends)

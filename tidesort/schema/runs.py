@@ -135,15 +135,16 @@ class Run:
         return f"too few launches ran on {some(short)}" if short else ""
 
     def tested_s(self, records: Iterable[Record]) -> dict[str, float]:
-        """The time for which these records of a soak tested each of `hosts`."""
+        """The time for which these records of a soak tested each of `hosts`, or else of theirs."""
         by_set: dict[tuple[str, ...], float] = defaultdict(float)
         for record in records:
             if record.soaked:
                 by_set[record.hosts] += record.soaked.seconds
         tested = dict.fromkeys(self.hosts, 0.0)
         for hosts, seconds in by_set.items():
-            for host in tested.keys() & hosts:
-                tested[host] += seconds
+            for host in map(self.listed_name, hosts):
+                if host in tested or not self.hosts:
+                    tested[host] = tested.get(host, 0) + seconds
         return tested
 
     def owed_s(self, point: Point) -> dict[str, float]:
@@ -153,10 +154,11 @@ class Run:
         return {host: share - had for host, had in tested.items() if share - had > _ROUNDING_S}
 
     def launches_by_host(self, records: Iterable[Record]) -> Counter[str]:
-        """Counted under the names in `hosts`: a scheduler often knows `n01.cluster` as `n01`."""
-        listed = self._listed
-        hosts = (host for record in records for host in record.hosts)
-        return Counter(listed.get(host) or listed.get(short_name(host), host) for host in hosts)
+        return Counter(self.listed_name(host) for record in records for host in record.hosts)
+
+    def listed_name(self, host: str) -> str:
+        """Its name in `hosts`: a scheduler often knows `n01.cluster` as `n01`."""
+        return self._listed.get(host) or self._listed.get(short_name(host), host)
 
     @cached_property
     def _listed(self) -> dict[str, str]:

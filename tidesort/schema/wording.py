@@ -32,6 +32,12 @@ def duration(seconds: float) -> str:
     return f"{significant(seconds * scale)} {unit}"
 
 
+def long_time(seconds: float) -> str:
+    """A time of seconds, minutes or hours."""
+    size, unit = (3600, "h") if seconds > 3590 else (60, "min") if seconds >= 120 else (1, "s")
+    return f"{significant(seconds / size)} {unit}"
+
+
 def time_unit(seconds: float) -> tuple[float, str]:
     """The factor and the name of the unit for times up to `seconds`."""
     return (1.0, "s") if seconds >= 1 else (1e3, "ms")
@@ -43,11 +49,15 @@ def times(ratio: float) -> str:
 
 
 def rate(per_second: float, unit: str) -> str:
-    """With a decimal prefix, as in 1.25 GB/s or 156 M items/s."""
-    rounded = float(f"{per_second:.3g}")
+    return f"{amount(per_second, unit)}/s"
+
+
+def amount(value: float, unit: str) -> str:
+    """With a decimal prefix, as in 1.25 GB or 156 M items."""
+    rounded = float(f"{value:.3g}")
     power = max((p for p in range(1, 6) if rounded >= 1000**p), default=0)
     prefixed = ("" if unit == "B" else " ").join([" kMGTP"[power], unit]).strip()
-    return f"{significant(per_second / 1000**power)} {prefixed}/s"
+    return f"{significant(value / 1000**power)} {prefixed}"
 
 
 def plural(number: int, noun: str, nouns: str = "") -> str:

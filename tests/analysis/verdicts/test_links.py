@@ -15,6 +15,7 @@ from support.simulations import PLAIN, simgrid
 
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.comparison import compare
+from tidesort.analysis.verdicts.nodes import node_rows
 from tidesort.analysis.verdicts.trend import trend
 from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
 from tidesort.report.sections.links import links
@@ -297,3 +298,39 @@ def test_a_matrix_of_bands_marks_the_row_of_a_slow_sender():
     assert not columns.get_segments()
     headline = acceptance_document(accept(Run([found]))).headline.text
     assert headline.startswith("Not accepted: 1 node with a slow link (node70)")
+
+
+def with_nics(nodes, is_slow):
+    """A launch with four ranks on each node, whose names are like `n1/3`."""
+    names = [f"n{node}/{rank}" for node in range(nodes) for rank in range(4)]
+    rate = halving(is_slow)
+    fields = {"hosts": f"n[0-{nodes - 1}]", "ranks_per_node": 4}
+    pairs = [
+        way for way in itertools.permutations(range(4 * nodes), 2) if way[0] // 4 != way[1] // 4
+    ]
+    return launch(names, rate, pairs, **fields)
+
+
+@pytest.mark.parametrize("nodes", [2, 5])
+def test_one_slow_nic_of_four_is_named(nodes):
+    run = Run([with_nics(nodes, touches("n1/2"))])
+    acceptance = accept(run)
+    assert [link.name for link in acceptance.links] == ["the link of n1 (local rank 2)"]
+    assert acceptance.bad_hosts == ["n1"]
+    rows = node_rows(run, acceptance)
+    assert [(row.state, row.send_bytes_per_s) for row in rows[:2]] == [
+        ("healthy", 1e9),
+        ("slow link", 0.5e9),
+    ]
+    assert [text.get_text() for text in links(run.records).blocks[-1].figure.axes[2].texts] == [
+        "n1/2"
+    ]
+    sound = Run([with_nics(nodes, is_never)])
+    assert (accept(sound).links, compare(sound, run).links) == ([], acceptance.links)
+
+
+def test_slow_ranks_add_up_to_their_node_or_their_pair():
+    (link,) = accept(Run([with_nics(5, lambda a, b: "n3/" in a + b)])).links
+    assert link.name == "the link of n3"
+    found = with_nics(5, lambda a, b: {a[:2], b[:2]} == {"n1", "n4"})
+    assert named(found) == {("pair", ("n1",), ("n4",), True, True)}

@@ -64,6 +64,7 @@ def screen(run: Run, tolerance: float = HOST_TOLERANCE) -> Screen:
     tested = run.launches_by_host(
         r for r in real if r.is_timing or r.is_probed or r.status == "wrong"
     )
+    tested.update(host for host, seconds in run.tested_s(real).items() if seconds)
     faulty = _faulty(run, real)
     tested.update(each.host for each in faulty)
     return Screen(

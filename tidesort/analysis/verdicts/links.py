@@ -6,7 +6,7 @@ first, and only what they do not explain is put down to a path.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product, zip_longest
 from statistics import median
 from typing import Literal, get_args
@@ -30,14 +30,22 @@ class SlowLink:
     receive: float | None  # A direction that is not slow has none.
     usual: float
     origin: Origin
+    # Of a node with several ranks, if only some are slow: one of them, which stands for a NIC.
+    local_rank: int | None = None
 
     @property
     def rate(self) -> float:
         return min(rate for rate in (self.send, self.receive) if rate is not None)
 
     @property
+    def near(self) -> str:
+        """`hosts` as text."""
+        rank = "" if self.local_rank is None else f" (local rank {self.local_rank})"
+        return fold(self.hosts) + rank
+
+    @property
     def name(self) -> str:
-        near, far = fold(self.hosts), fold(self.others)
+        near, far = self.near, fold(self.others)
         return f"the link between {near} and {far}" if far else f"the link of {near}"
 
 
@@ -63,7 +71,8 @@ def slow_links(net: LinkMap) -> list[SlowLink]:
     found = [_of_node(net, host, ends) for host in {host for host, _ in ends}]
     cut_off, unexplained = _cut_off_groups(net, slow)
     found += [*cut_off, *_paths(net, unexplained)]
-    return sorted(found, key=lambda e: (get_args(Kind).index(e.kind), e.rate, e.hosts, e.others))
+    found.sort(key=lambda e: (get_args(Kind).index(e.kind), e.rate, e.hosts, e.others))
+    return _by_node(net, found) if net.ranks_per_node > 1 else found
 
 
 def standing_links(runs: Sequence[Run]) -> list[StandingLink]:
@@ -74,7 +83,7 @@ def standing_links(runs: Sequence[Run]) -> list[StandingLink]:
     for name, found in measured[1:]:
         if not now:
             break
-        hosts = {host for net in found for host in net.hosts}
+        hosts = {host for net in found for host in net.nodes}
         earlier = [link for net in found for link in slow_links(net)]
         slow = {(link.kind, host) for link in earlier for host in link.hosts + link.others}
         for link in (link for link in now if not hosts.isdisjoint(link.hosts)):
@@ -89,6 +98,20 @@ def standing_links(runs: Sequence[Run]) -> list[StandingLink]:
 def at_fault(blamed: Iterable[tuple[str, str]]) -> set[str]:
     """Takes suspects, each with a partner. A transfer has two ends, so it takes two partners."""
     return {host for host, count in Counter(host for host, _ in set(blamed)).items() if count > 1}
+
+
+def _by_node(net: LinkMap, found: list[SlowLink]) -> list[SlowLink]:
+    """The slow links of ranks as those of their nodes. Of several that merge, the slowest stays."""
+    slow_ranks = Counter(net.node_of(link.hosts[0]) for link in found if link.kind == "node")
+    merged: dict[object, SlowLink] = {}
+    for link in found:
+        near, far = (tuple(sorted({*map(net.node_of, side)})) for side in (link.hosts, link.others))
+        kind: Kind = "pair" if len(near) == len(far) == 1 else link.kind
+        some = kind == "node" and slow_ranks[near[0]] < net.ranks_per_node
+        rank = net.hosts_of(near[0]).index(link.hosts[0]) if some else None
+        of_nodes = replace(link, kind=kind, hosts=near, others=far, local_rank=rank)
+        merged.setdefault((kind, frozenset((near, far)), rank), of_nodes)
+    return list(merged.values())
 
 
 def _ends_of(way: Way) -> tuple[End, End]:

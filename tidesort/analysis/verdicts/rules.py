@@ -32,7 +32,24 @@ class Check:
 
     @property
     def holds(self) -> bool:
-        return self.value <= self.limit if self.name.startswith("max") else self.value >= self.limit
+        return _meets(self.name, self.limit, self.value)
+
+
+@dataclass(frozen=True)
+class RunCheck:
+    """One limit on the whole run. It has no `value` if the run cannot show it, which fails it."""
+
+    name: str
+    limit: float
+    value: float | None
+
+    @property
+    def holds(self) -> bool:
+        return self.value is not None and _meets(self.name, self.limit, self.value)
+
+
+def _meets(name: str, limit: float, value: float) -> bool:
+    return value <= limit if name.startswith("max") else value >= limit
 
 
 @dataclass(frozen=True)

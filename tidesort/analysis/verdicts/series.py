@@ -131,6 +131,7 @@ def unjudged_of(run: Run) -> list[Unjudged]:
         elif not any(record.is_timing or curves(record) for record in result.records):
             shared = any(record.oversubscribed for record in result.records)
             why = "more ranks than cores" if shared else "no times recorded"
+            why = "it is a soak, which tidesort accept judges" if result.point.soak else why
             found.append(Unjudged(result.point, "untimed", why))
     return list(dict.fromkeys(found))
 

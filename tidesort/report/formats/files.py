@@ -4,13 +4,15 @@ import csv
 import io
 import re
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from tidesort.report.blocks import Block, Chart, Table
 from tidesort.report.formats.latex import latex
 from tidesort.report.formats.markdown import markdown
 from tidesort.schema.files import replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def save(block: Block, folder: Path) -> list[Path]:
@@ -32,20 +34,20 @@ def save(block: Block, folder: Path) -> list[Path]:
 
 def spreadsheet(table: Table) -> str:
     text = io.StringIO()
-    rows = ([_inert(cell) for cell in row] for row in (table.header, *table.rows))
+    rows = ([inert(cell) for cell in row] for row in (table.header, *table.rows))
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 
-def save_frame(frame: pd.DataFrame, file: Path) -> None:
+def save_frame(frame: "pd.DataFrame", file: Path) -> None:
     """A data frame as CSV, with its text safe to open in a spreadsheet."""
     words = frame.select_dtypes(exclude=["number", "bool"]).columns
-    safe = {name: frame[name].map(lambda v: _inert(str(v)), na_action="ignore") for name in words}
+    safe = {name: frame[name].map(lambda v: inert(str(v)), na_action="ignore") for name in words}
     with replacing(file) as draft:
         frame.assign(**safe).to_csv(draft, index=False, lineterminator="\n")
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     """Spreadsheets run a cell that starts like a formula; an apostrophe keeps it text."""
     formula = re.match(r"[\t\r]|\s*[=+@-]", cell) and not re.fullmatch(r"[+-][\d.,]*%?", cell)
     return f"'{cell}" if formula else cell

@@ -1,6 +1,8 @@
 """The links of one machine: a matrix of bandwidth, one of latency, and each node's own rate."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -36,7 +38,7 @@ def links_chart(net: LinkMap, slow: Sequence[SlowLink]) -> Chart:
     pairs = [
         (place[receiver], place[sender])
         for link in slow
-        if link.kind == "pair"
+        if link.kind == "pair" and net.ranks_per_node == 1
         for (sender, receiver), rate in (
             (link.hosts + link.others, link.send),
             (link.others + link.hosts, link.receive),
@@ -45,18 +47,28 @@ def links_chart(net: LinkMap, slow: Sequence[SlowLink]) -> Chart:
     ]
     if pairs and len(place) > _MOST_WRITTEN:
         axes["B"].plot(*zip(*pairs, strict=True), "o", c=_SLOW, mfc="none", ms=9, label="slow pair")
-    nodes = [link for link in slow if link.kind == "node"]
+    nodes = [
+        replace(link, hosts=(host,))
+        for link in slow
+        if link.kind == "node"
+        for rank, host in enumerate(net.hosts_of(link.hosts[0]))
+        if link.local_rank in (None, rank)
+    ]
     if net.band > 1:
         _slow_rows_and_columns(axes["B"], nodes, place)
     _own_rates(axes["N"], net, {link.hosts[0] for link in nodes})
-    figure.suptitle(f"Links between {len(place):,} nodes ({labels.source(net)})")
+    figure.suptitle(f"Links between {len(net.nodes):,} nodes ({labels.source(net)})")
     legend(figure)
     cell = "a pair" if net.band == 1 else f"the median between two bands of {net.band} nodes"
     caption = (
         f"The links probe ({labels.source(net)}). A cell is {cell}; dark is slow, and white was "
         "not measured. Below is each node's best rate with any partner."
     )
-    return Chart(f"probe-links-{labels.source_slug(net)}", caption, figure)
+    name = f"probe-links-{labels.source_slug(net)}"
+    if net.ranks_per_node > 1:
+        name += f"-{net.ranks_per_node}-ranks"
+        caption += f" Each of a node's {net.ranks_per_node} ranks is drawn as a node, NODE/RANK."
+    return Chart(name, caption, figure)
 
 
 def _matrix(panel: Axes, net: LinkMap, values: np.ndarray, colours: str, top: float) -> None:
@@ -94,7 +106,7 @@ def _ticks(net: LinkMap) -> tuple[range, list[str]]:
 
 
 def _brief(host: str) -> str:
-    return host if host[0].isdigit() else host.partition(".")[0][-16:]
+    return host if host[0].isdigit() else re.sub(r"\.[^/]*", "", host)[-16:]
 
 
 def _own_rates(panel: Axes, net: LinkMap, slow: set[str]) -> None:

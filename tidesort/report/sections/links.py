@@ -32,10 +32,12 @@ def links(
 def _summary(net: LinkMap, slow: Sequence[SlowLink]) -> Text:
     launches = [launch.links for launch in net.launches]
     rounds = plural(max(links.rounds for links in launches), "round")
+    several = net.ranks_per_node > 1
+    whose = f"With {net.ranks_per_node} ranks on each node, a rank's" if several else "A node's"
     text = (
-        f"Found {listing(link_tally(slow) or ['no slow link'])} among {len(net.hosts):,} nodes, "
+        f"Found {listing(link_tally(slow) or ['no slow link'])} among {len(net.nodes):,} nodes, "
         f"in {plural(len(launches), 'launch', 'launches')} of {rounds} ({labels.source(net)}). "
-        f"A node's usual rate is {significant(net.usual)} MB/s each way."
+        f"{whose} usual rate is {significant(net.usual)} MB/s each way."
     )
     if len(net.hosts) == 2:
         text += " Two nodes have no others to be judged against."

@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tidesort.analysis.verdicts.acceptance import Acceptance, accept
+from tidesort.analysis.verdicts.acceptance import Acceptance
 from tidesort.analysis.verdicts.comparison import Comparison, compare
 from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report.blocks import Block, Section, Table, Text
 from tidesort.report.sections import pointers
-from tidesort.report.verdicts.acceptance import acceptance_document
+from tidesort.report.verdicts.acceptance import acceptance_document, notes
 from tidesort.report.verdicts.comparison import comparison_document
 from tidesort.report.verdicts.document import VerdictDocument
-from tidesort.report.verdicts.score import rate_text
 from tidesort.report.verdicts.trend import trend_document
-from tidesort.schema.limits import Limits
 from tidesort.schema.runs import BAD, Run
 from tidesort.schema.wording import plural
 
@@ -22,21 +20,24 @@ _MOST_EARLIER = 3  # Of the earlier runs with bad points, so many are named at t
 
 
 def opening(
-    runs: Sequence[Run], limits: Limits | None, history: Trend, rest: Sequence[Section]
+    runs: Sequence[Run],
+    acceptance: Acceptance,
+    limited: bool,
+    history: Trend,
+    rest: Sequence[Section],
 ) -> list[Section]:
     """The answers, and then the tables behind them. `rest` is the remainder of the page."""
     last = runs[-1]
-    acceptance = accept(last, limits)
     comparison = None if history.judged or len(runs) == 1 else compare(runs[0], last)
-    documents = dict(_documents(runs, bool(limits), acceptance, comparison, history))
+    documents = dict(_documents(runs, limited, acceptance, comparison, history))
     lines = [Text(f"{d.headline.text} ({on})", d.headline.tone) for on, d in documents.items()]
-    lines.append(correctness(last, too_slow=any(d.exit_status == 1 for d in documents.values())))
+    if not acceptance.soak:  # Its own verdict says what went wrong, and whether that is allowed.
+        lines.append(correctness(last, any(d.exit_status == 1 for d in documents.values())))
     blocks: list[Block] = [*sorted(lines, key=lambda line: _WORST_FIRST.index(line.tone))]
     earlier = [run for run in reversed(runs[:-1]) if run.in_state(*BAD)]
     earlier.sort(key=lambda run: not run.in_state("wrong"))
     blocks += map(correctness, earlier[:_MOST_EARLIER])
-    if acceptance.rate:
-        blocks.append(rate_text(acceptance.rate))
+    blocks += notes(acceptance)
     tables = [table for document in documents.values() for table in document.short_tables()]
     rows = list(pointers.to_look_at(runs, acceptance, comparison, history, rest))
     if rows:
@@ -57,7 +58,10 @@ def _documents(
 ) -> Iterator[tuple[str, VerdictDocument]]:
     """Each verdict on speed, with what it is about. Bad points have a line of their own."""
     first, last = runs[0], runs[-1]
-    if limited or (acceptance.shown and replace(acceptance, unjudged=[]).exit_status):
+    of_nodes = (
+        last.hosts or acceptance.soak or acceptance.blame.culprits or acceptance.blame.software
+    )
+    if limited or of_nodes or (acceptance.shown and replace(acceptance, unjudged=[]).exit_status):
         yield last.name, acceptance_document(acceptance)
     if history.judged:
         yield f"{first.name} to {last.name}", trend_document(history)

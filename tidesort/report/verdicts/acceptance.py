@@ -7,18 +7,22 @@ from tidesort.analysis.verdicts.acceptance import Acceptance, Shortfall
 from tidesort.analysis.verdicts.curves import UNITS
 from tidesort.analysis.verdicts.hosts import FEWEST_PEERS, Faulty, Outlier, Screen
 from tidesort.analysis.verdicts.measures import Measured, Measures, ProbeMeasures
-from tidesort.analysis.verdicts.rules import Check
+from tidesort.analysis.verdicts.rules import Check, RunCheck
 from tidesort.analysis.verdicts.series import label
-from tidesort.report.blocks import Case, CaseStatus
+from tidesort.report.blocks import Case, CaseStatus, Text
+from tidesort.report.verdicts.blame import blame_cases, blame_rows, blame_tally
 from tidesort.report.verdicts.document import VerdictDocument, text_table, unjudged_tally
 from tidesort.report.verdicts.links import link_cases, link_table, link_tally
 from tidesort.report.verdicts.score import rate_text
+from tidesort.report.verdicts.soak import soak_cases, soak_data, soak_notes, soak_tables, soak_tally
 from tidesort.schema.hostlists import fold, some_hosts
 from tidesort.schema.records import Record
-from tidesort.schema.wording import duration, listing, plural, significant
+from tidesort.schema.wording import duration, listing, long_time, plural, significant
 
 _OUTLIER = ("hosts", "times the median", "robust deviations", "peers", "phase", "point")
 _FAULTY = ("host", "status", "point", "peers that got it right")
+_BLAME = ("hosts", "evidence", "events")
+_RUN_CHECK = ("verdict", "limit", "allowed", "found")
 _LOST = ("failed nodes", "point", "reason")
 _CHECK = ("verdict", "point", "origin", "limit", "allowed", "found")
 _SHARES = ("spread", "weak efficiency", "strong efficiency")
@@ -28,9 +32,12 @@ _PROBES = ("point", "origin", "launches", "best value", "spread")
 
 def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     checks = sorted(acceptance.checks, key=lambda check: check.holds)
-    hosts = acceptance.hosts
+    hosts, soak, run_checks = acceptance.hosts, acceptance.soak, acceptance.run_checks
     unshown = ((str(each.rule), each.subject, each.reason) for each in acceptance.unshown)
     tables = [
+        text_table("Hosts to blame", _BLAME, blame_rows(acceptance.blame)),
+        *(soak_tables(soak) if soak else ()),
+        text_table("Limits on the whole run", _RUN_CHECK, map(_run_check_row, run_checks)),
         link_table(acceptance.links),
         text_table("Hosts that went wrong alone", _FAULTY, map(_faulty_row, hosts.faulty)),
         text_table("Outlying hosts", _OUTLIER, map(_outlier_row, hosts.outliers)),
@@ -44,6 +51,9 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         text_table("Probes", _PROBES, map(_probe_row, [] if checks else acceptance.probes)),
     ]
     cases = [
+        *blame_cases(acceptance.blame),
+        *(soak_cases(soak) if soak else ()),
+        *map(_run_check_case, run_checks),
         *link_cases(acceptance.links),
         *_host_cases(hosts),
         *(Case(f"rule {e.rule}: {e.subject}", "failure", e.reason) for e in acceptance.unshown),
@@ -51,14 +61,17 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
     ]
     timed = len({each.series.point for each in acceptance.probes}) + len(acceptance.measures)
     shown = timed or hosts.expected > len(hosts.untested)
-    cases.append(
-        Case("timed points", "passed" if shown else "failure", f"{timed} points are timed")
-    )
+    if not soak:
+        cases.append(
+            Case("timed points", "passed" if shown else "failure", f"{timed} points are timed")
+        )
     if acceptance.in_part:
         status: CaseStatus = "failure" if acceptance.strict else "skipped"
         cases.append(Case("every point ran", status, " ".join(_lacks(acceptance))))
     data = {
         "bad_hosts": acceptance.bad_hosts,
+        "blame": acceptance.blame,
+        "soak": soak_data(soak) if soak else None,
         "slow_links": acceptance.links,
         "pairs_not_judged": acceptance.pairs_not_judged,
         "rate": acceptance.rate,
@@ -69,6 +82,7 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         "shortfall": acceptance.shortfall,
         "cuts": acceptance.cuts,
         "checks": [{"holds": check.holds, **vars(check)} for check in checks],
+        "run_checks": [{"holds": check.holds, **vars(check)} for check in run_checks],
         "unshown": acceptance.unshown,
         "measures": [*map(_measures_data, acceptance.measures)],
         "probes": [*map(_measures_data, acceptance.probes)],
@@ -82,16 +96,26 @@ def acceptance_document(acceptance: Acceptance) -> VerdictDocument:
         data=data,
         unjudged=acceptance.unjudged,
         tone="unsure" if acceptance.in_part and not acceptance.exit_status else None,
-        notes=[rate_text(acceptance.rate)] if acceptance.rate else [],
+        notes=notes(acceptance),
     )
 
 
+def notes(acceptance: Acceptance) -> list[Text]:
+    rate = [rate_text(acceptance.rate)] if acceptance.rate else []
+    return [*soak_notes(acceptance.soak), *rate] if acceptance.soak else rate
+
+
 def headline(acceptance: Acceptance) -> tuple[str, str]:
-    hosts, checks, outlying = acceptance.hosts, acceptance.checks, acceptance.outlying_hosts
+    hosts, soak, outlying = acceptance.hosts, acceptance.soak, acceptance.outlying_hosts
     faulty = acceptance.faulty_hosts
+    # Without a limits file a soak allows no failure, and its tally says whether it had one.
+    given = [c for c in acceptance.run_checks if not soak or c.limit or c.name != "max_failures"]
+    checks: list[Check | RunCheck] = [*acceptance.checks, *given]
     met = sum(check.holds for check in checks)
     sets = {outlier.hosts for outlier in hosts.outliers if len(outlier.hosts) > 1}
-    parts = [f"{met} of {len(checks)} limits met"] if checks else []
+    parts = list(blame_tally(acceptance.blame))
+    if checks:
+        parts.append(f"{met} of {len(checks)} limits met")
     counts = [
         (len(acceptance.unshown), "limit", " not shown"),
         (len(faulty), "faulty host", f" ({some_hosts(faulty)})"),
@@ -103,14 +127,16 @@ def headline(acceptance: Acceptance) -> tuple[str, str]:
     ]
     parts += [plural(count, noun) + rest for count, noun, rest in counts if count]
     parts += [*link_tally(acceptance.links), *_link_gaps(acceptance)]
-    if hosts.expected and not hosts.compared:
+    if soak:
+        parts += soak_tally(soak)
+    elif hosts.expected and not hosts.compared:
         parts.append(f"no host compared, which takes {FEWEST_PEERS} that ran one point")
-    if not acceptance.measures and not acceptance.probes:
+    if not (acceptance.measures or acceptance.probes or soak):
         parts.append("no point has timings, so speed is not judged")
     if acceptance.lost:
         parts.append(lost_text(acceptance))
     parts += unjudged_tally(acceptance.unjudged)
-    if not checks:
+    if not checks and not soak:
         # It is never why a run fails, so it must not be the first thing said of a failure.
         parts.insert(len(parts) if acceptance.exit_status else 0, "no limit checked")
     word = "Not accepted" if acceptance.exit_status else "Accepted"
@@ -165,6 +191,22 @@ def _check_row(check: Check) -> tuple[str, ...]:
         texts = [_share(number) for number in numbers]
     point = label(check.point, check.curve) + (f" bytes={check.size}" if check.size else "")
     return "met" if check.holds else "missed", point, check.origin, check.name, *texts
+
+
+def _run_check_row(check: RunCheck) -> tuple[str, ...]:
+    def text(number: float) -> str:
+        form = {"min_mtbf": long_time, "max_variation": _share}.get(check.name, "{:,}".format)
+        return form(number)
+
+    need = "two timed intervals of a soak" if check.name == "max_variation" else "a soak"
+    found = f"nothing, since it needs {need}" if check.value is None else text(check.value)
+    return "met" if check.holds else "missed", check.name, text(check.limit), found
+
+
+def _run_check_case(check: RunCheck) -> Case:
+    verdict, name, allowed, found = _run_check_row(check)
+    message = f"{verdict}: the limit is {allowed}, and the run shows {found}"
+    return Case(name, "passed" if check.holds else "failure", message)
 
 
 def _check_case(check: Check) -> Case:

@@ -23,8 +23,8 @@ _COUNTED: dict[Kind, tuple[str, str]] = {
 
 
 def link_tally(links: Sequence[SlowLink]) -> list[str]:
-    counts = Counter(link.kind for link in links)
-    nodes = some_hosts(sorted(link.hosts[0] for link in links if link.kind == "node"))
+    counts = Counter(kind for kind, *_ in dict.fromkeys((e.kind, e.hosts, e.others) for e in links))
+    nodes = some_hosts(sorted({link.hosts[0] for link in links if link.kind == "node"}))
     return [
         plural(count, *_COUNTED[kind]) + (f" ({nodes})" if kind == "node" else "")
         for kind, count in counts.items()
@@ -55,6 +55,6 @@ def link_cases(links: Sequence[SlowLink]) -> list[Case]:
 def _row(link: SlowLink) -> tuple[str, ...]:
     both = {"sending": link.send, "receiving": link.receive}
     ways = " and ".join(way for way, rate in both.items() if rate is not None)
-    sides = (fold(link.hosts), fold(link.others) or "any other node")
+    sides = (link.near, fold(link.others) or "any other node")
     figures = (significant(link.rate), f"{link.rate / link.usual:.0%}")
     return _CAUSES[link.kind], *sides, ways, *figures, link.origin
