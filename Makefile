@@ -46,7 +46,7 @@ test-python: setup
 	wait $$!; reading=$$?; cat build/reading-tests.log; exit $$((running | reading))
 
 # What CI runs, and all that is too long for it. Some of these need root, conda or Apptainer.
-test-all: test smoke test-slurm test-long test-cluster test-large test-cray-like test-mpich \
+test-all: test test-sanitized smoke test-slurm test-long test-cluster test-large test-cray-like test-mpich \
 	test-conda test-containers test-no-root
 
 test-long: test-long-python

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.cluster import SITE
+from support.cluster import RATE, SITE
 from support.commands import saved, status, wait_until
 
 pytestmark = [pytest.mark.cluster, pytest.mark.long]
@@ -21,12 +21,14 @@ def test_the_walk_with_a_site_file(tmp_path, cluster):
     commands = re.findall(r"(?m)^tidesort (.*)", walk)
     assert {command.split()[0] for command in commands} >= {"doctor", "plan", "run", "accept"}
     for command in commands:
+        cluster.set_rate("node2", "100mbit" if command.startswith("run screen") else RATE)
         done = cluster.tidesort(*shlex.split(command), cwd=tmp_path)
         print(f"$ tidesort {command}\n{done.stdout}{done.stderr}")
         if command == "accept nodes":
-            # These hosts share two cores, so one of them may well lag.
-            assert done.returncode in (0, 1)
-            assert "never tested" not in done.stdout
+            assert (done.returncode, "the link of node2" in done.stdout.lower()) == (1, True)
+            # Nothing else may be wrong. These hosts share two cores, so their times say nothing.
+            lax = saved(tmp_path / "lax.yaml", host_tolerance="10000%", link_tolerance="10000%")
+            assert cluster.tidesort("accept", tmp_path / "nodes", "--limits", lax).returncode == 0
         else:
             assert done.returncode == 0
         if command.startswith("status"):

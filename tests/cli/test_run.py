@@ -33,7 +33,7 @@ def test_odd_names_and_paths_stay_text(tmp_path):
     assert (again.returncode, read_records(out)) == (2, records)
 
 
-@pytest.mark.parametrize("fault", ["crash", pytest.param("hang", marks=pytest.mark.long)])
+@pytest.mark.parametrize("fault", ["crash", "hang"])
 def test_the_sweep_goes_on_after_a_point_stops_its_job(tmp_path, fault):
     out = tmp_path / "out"
     done = run(saved(tmp_path / "s.yaml", ranks=2, items=[10, 20]), out, "--inject", fault)

@@ -90,7 +90,6 @@ def short_screen(folder, **fields):
 
 
 @pytest.mark.cluster
-@pytest.mark.long
 def test_a_slow_node_is_named_and_absent_ones_are_left_for_resume(tmp_path, cluster):
     # So slow that no other work on this machine can make another node look like it.
     slowing = """[[ " $* " != *" --nodelist=node3 "* ]] ||
