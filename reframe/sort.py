@@ -10,6 +10,7 @@ import os
 import shlex
 import signal
 import sys
+from collections import defaultdict
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,15 +19,8 @@ from statistics import median
 
 import reframe as rfm
 import reframe.utility.sanity as sn
-from reframe.core.builtins import (
-    fixture,
-    parameter,
-    run_after,
-    run_before,
-    sanity_function,
-    variable,
-)
-from reframe.core.exceptions import JobError, ReframeError
+from reframe.core.builtins import fixture, parameter, run_after, run_before, variable
+from reframe.core.exceptions import JobError, ReframeError, SanityError
 from reframe.core.launchers import JobLauncher
 
 LEAST_REFRAME, LEAST_PYTHON = (4, 7), (3, 10)
@@ -72,7 +66,7 @@ else:
         fix = f"make setup VENV=.venv-reframe PYTHON={shlex.quote(sys.executable)}"
         PROBLEM = f"this ReFrame cannot import it ({error}). In tidesort's folder, run once: {fix}"
     else:
-        reframe_patches.keep_paths_whole()
+        reframe_patches.apply()
         try:
             BATCH = Batch.from_environment()
             TARGETS = cases.targets(BATCH)
@@ -115,8 +109,9 @@ def results_of(partition, environment):
     return SuiteResults(parent, f"{partition.replace(':', '-')}-{environment}", manifest)
 
 
-# Kept outside the checks, since ReFrame copies a check's attributes into its report.
-OUTPUTS = {}
+# Each check's jobs: one, and one for each retry. They are kept outside the checks, since ReFrame
+# copies a check's attributes into its report.
+ATTEMPTS = defaultdict(list)
 
 
 class FixedLauncher(JobLauncher):
@@ -128,17 +123,37 @@ class FixedLauncher(JobLauncher):
         return self._words
 
 
-class Build(rfm.CompileOnlyRegressionTest):
-    """Builds on the login node, and leaves the link `prefix` in its stage folder."""
+def judge(check):
+    """ReFrame's sanity stage, without the look at the job's exit code that `trap_job_errors` adds.
 
+    A build has no such job, and a sort's records have already taken its exit status into account.
+    """
+    if not check.is_dry_run() and (faults := check.faults()):
+        raise SanityError("; ".join(faults[:5]))
+
+
+class BuildOnLoginNode(rfm.CompileOnlyRegressionTest, special=True):
     descr = "build"
     sourcesdir = None
     build_locally = True
-    build_system = "CustomBuild"
-    build_time_limit = "2h"
 
     #: The transports to build for. They differ only where the site has a `shmem` section.
     transports = variable(list, value=sorted({job.transport for job in JOBS}))
+
+    def check_sanity(self):
+        judge(self)
+
+    def faults(self):
+        needed = (each for each in map(self.prefix_of, self.transports) if each.name != "shmem")
+        drivers = (prefix / "bin/tidesort-bench-mpi" for prefix in needed)
+        return [f"the build made no {driver}" for driver in drivers if not driver.exists()]
+
+
+class Build(BuildOnLoginNode):
+    """Leaves the link `prefix` in its stage folder."""
+
+    build_system = "CustomBuild"
+    build_time_limit = "2h"
 
     def prefix_of(self, transport):
         apart = target_of(self.current_partition).site.shmem
@@ -160,19 +175,10 @@ class Build(rfm.CompileOnlyRegressionTest):
             commands[link] = shlex.join([PYTHON, "-m", "tidesort", "build", *flags])
         self.build_system.commands = list(commands.values())
 
-    @sanity_function
-    def has_the_driver(self):
-        needed = (each for each in map(self.prefix_of, self.transports) if each.name != "shmem")
-        drivers = (prefix / "bin/tidesort-bench-mpi" for prefix in needed)
-        return sn.assert_true(all(map(Path.exists, drivers)), "the build made no driver")
 
-
-class BuildWithSpack(rfm.CompileOnlyRegressionTest):
+class BuildWithSpack(BuildOnLoginNode):
     """Installs the Spack environment on the login node. Its view serves both transports."""
 
-    descr = "build"
-    sourcesdir = None
-    build_locally = True
     build_system = "Spack"
     build_time_limit = "12h"  # It may have to build MPI, and all below it.
 
@@ -183,11 +189,6 @@ class BuildWithSpack(rfm.CompileOnlyRegressionTest):
     def use_the_staged_environment(self):
         self.prebuild_cmds = spack.preparation(ANY_SITE)
         self.build_system.environment = spack.VARIABLE
-
-    @sanity_function
-    def has_the_driver(self):
-        driver = spack.prefix(ANY_SITE) / "bin/tidesort-bench-mpi"
-        return sn.assert_true(driver.exists(), "Spack's view holds no driver")
 
 
 BUILDERS = {"cmake": Build, "spack": BuildWithSpack}
@@ -210,10 +211,20 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         self.descr = self.case
         self.tags = {"tidesort", *cases.tags(first.jobs[self.case], first.site)}
 
+    def copy_of(self, name):
+        """The parameter that `--repeat` or `--distribute` adds. Older ReFrames mark it with `$`."""
+        return getattr(self, f".{name}", getattr(self, f"${name}", None))
+
     @property
     def short_name(self):
-        """ReFrame names the job after this. `tidesort run` may have to find it by its name."""
-        return TARGETS[cases.ANY].jobs[self.case].full_name if BATCH else f"tidesort-{self.case}"
+        """It names the stage folder and the job, which `tidesort run` may have to find again."""
+        if BATCH:
+            return TARGETS[cases.ANY].jobs[self.case].full_name
+        is_copy = len(type(self).param_space.params) > 1
+        return f"tidesort-{self.case}-{self.hashcode}" if is_copy else f"tidesort-{self.case}"
+
+    def attempts(self):
+        return ATTEMPTS[self.short_name, self.current_partition.fullname, self.current_environ.name]
 
     def setup(self, partition, environ, **options):
         site = target_of(partition).site
@@ -225,20 +236,24 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
 
     @run_after("setup")
     def make_the_jobs_folder(self):
-        job = target_of(self.current_partition).jobs[self.case]
+        target, nodes = target_of(self.current_partition), self.copy_of("nid") or []
+        job = target.jobs[self.case]
+        for node in nodes:
+            job = cases.on_node(job, target.site, node)
+            self.skip_if(job is None, f"{node} is not among the site's nodes")
         if BATCH:
             output = JobOutput(job, next(each for each in BATCH.folders if each.name == self.case))
         elif self.is_dry_run():
             job.write(Path(self.stagedir))
             output = JobOutput(job, Path(self.stagedir))
         else:
-            output = self.results().add(job.with_trials(job.trials))
-        OUTPUTS[self.stagedir] = output
+            output = self.results().add(job, self.copy_of("repeat_no") or 0, nodes)
+        self.attempts().append(output)
 
     @run_before("run")
     def write_the_script(self):
         site = target_of(self.current_partition).site
-        output = OUTPUTS[self.stagedir]
+        output = self.attempts()[-1]
         job, folder = output.job, output.folder
         prefix = images.PREFIX if site.image.file else self.build.prefix_of(job.transport)
         skip = scripts.skip_line(job, site, prefix)
@@ -288,7 +303,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         return [*shlex.split(self.job.launcher.run_command(self.job)), *software.launcher_options]
 
     def run(self):
-        output, queued = OUTPUTS[self.stagedir], not self.job.scheduler.is_local
+        output, queued = self.attempts()[-1], not self.job.scheduler.is_local
         if self.is_dry_run():
             super().run()
             if BATCH:
@@ -307,7 +322,7 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         """For a queued job, ReFrame's own answer may come too early, or never."""
         if self.is_dry_run() or BATCH:
             return super().run_complete()
-        ended = self.results().has_ended(OUTPUTS[self.stagedir])
+        ended = self.results().has_ended(self.attempts()[-1])
         return (not self.job.scheduler.is_local or super().run_complete()) and ended
 
     def run_wait(self):
@@ -318,16 +333,13 @@ class Sort(rfm.RunOnlyRegressionTest, special=True):
         """Under `tidesort run` the controller reads them, and judges them."""
         if BATCH or self.is_dry_run():
             return []
-        return self.results().records_of(OUTPUTS[self.stagedir])
+        return self.results().records_of(self.attempts()[-1])
 
-    @sanity_function
-    def every_point_is_verified(self):
-        faults = [f"{r.label()}: {r.reason}" for r in self.records() if r.status != "verified"]
-        for launch in [] if BATCH else OUTPUTS[self.stagedir].launches:
-            why = launch.why_unfinished()
-            faults += [f"{trial.point.label()}: {why}" for trial in launch.unfinished]
-        # ReFrame formats the message, so braces are doubled.
-        return sn.assert_false(faults, "; ".join(faults[:5]).replace("{", "{{").replace("}", "}}"))
+    def check_sanity(self):
+        judge(self)
+
+    def faults(self):
+        return [] if BATCH else self.results().faults(self.attempts(), self.copy_of("nid"))
 
     @run_before("performance")
     def report_each_phase(self):

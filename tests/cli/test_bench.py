@@ -56,7 +56,7 @@ def test_each_fault_fails_and_names_the_point(fault):
         ("--items 1,000", "--items: '1,000' is not a count"),
         ("--ranks 0", "--ranks"),
         ("--ranks 5000", "needs 5,000 cores"),
-        ("--key-bytes 12", "steps of 8"),
+        ("--key-bytes 12", "multiple of 8"),
         ("--backend merge --levels 2", "--levels auto or 1"),
         ("--inject payload", "bare keys have no payload"),
         ("--inject slow:2:3", "no rank 2"),

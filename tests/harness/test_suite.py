@@ -10,12 +10,16 @@ from pathlib import Path
 import pytest
 import reframe
 from support.cluster import CPUS
-from support.commands import saved, statuses, tidesort
+from support.commands import saved, script, statuses, tidesort
 
+from tidesort.harness.preparation import load_site, manifest_for, planner_for, whole_plan
+from tidesort.harness.suite.cases import on_node
 from tidesort.library import resources
 from tidesort.library.builds import cache_folder
 from tidesort.schema.records import Record
 from tidesort.schema.results import read_records
+from tidesort.schema.runs import read_run
+from tidesort.schema.sweeps import Sweep
 
 REFRAME = Path(sys.executable).with_name("reframe")
 
@@ -158,3 +162,69 @@ def test_plain_reframe_holds_each_phase_to_a_baseline(tmp_path, baseline_s, algo
     assert ("(r:" in first_phase) == (algorithm == 2)
     for phase in ("local_sort", "splitters", "layout", "exchange", "finish", "total"):
         assert f"P: {phase} items=1000" in done.stdout
+
+
+def test_a_scales_tag_selects_no_larger_scale(tmp_path):
+    config = configuration(tmp_path, extras={"tidesort": {"max_nodes": 512}})
+    status, said = checks(tmp_path, config, "-l", "-t", "2_nodes|64_nodes", "-T", "4_nodes")
+    assert (status, set(re.findall(r"case=mpi_(\d+)_node", said))) == (0, {"2", "64"}), said
+
+
+def with_launcher(folder, lines, *flags):
+    """Runs one small sort. `lines` stand before its launcher, and `$n` counts the launches."""
+    count = f'echo >>{folder}/launches; n=$(wc -l <{folder}/launches); points="${{@: -1}}"'
+    launcher = script(folder / "launcher", f'{count}\n{lines}\nexec mpirun "$@"')
+    site = saved(folder / "site.yaml", launcher="openmpi", launcher_program=launcher)
+    sweep = saved(folder / "s.yaml", ranks=1, items=100, repeats=1)
+    variables = {"TIDESORT_SITE": site, "TIDESORT_SWEEP": sweep, "RFM_TRAP_JOB_ERRORS": "1"}
+    config = resources.CHECKS / "config.py"
+    status, said = checks(folder, config, "-r", *flags, env=os.environ | variables)
+    (out,) = folder.glob("results/*")
+    return status, said, out
+
+
+def test_each_repeat_sorts_and_one_that_did_not_is_missing(tmp_path):
+    fail = '[ $n != 2 ] || { echo "error: no licence" >&2; exit 1; }'
+    status, said, out = with_launcher(tmp_path, fail, "--repeat", "3")
+    assert (status, len(re.findall(r"OK \] .* Sort", said))) == (1, 2), said
+    assert "status 1 before the first point: error: no licence" in said
+    assert len({record.launch for record in read_records(out)}) == 2
+    (result,) = read_run(out).results
+    assert (result.state, "no licence" in result.reason) == ("missing", True)
+
+
+def test_a_retry_makes_up_for_a_lost_job_but_hides_no_wrong_result(tmp_path):
+    # Of two copies, one is wrong and one dies at its start. Both then sort well.
+    swap = """sed -i 's/"repeats"/"inject": "swap", &/' "$points" """
+    faults = f"[ $n != 1 ] || {swap}\n[ $n != 2 ] || exit 1"
+    status, said, out = with_launcher(tmp_path, faults, "--repeat", "2", "--max-retries", "1")
+    assert (status, len(re.findall(r"OK \] .* Sort", said))) == (1, 1), said
+    assert "in an earlier attempt, items" in said
+    assert statuses(out) == {"wrong": 1, "verified": 2}
+
+
+@pytest.mark.cluster
+def test_each_distributed_copy_sorts_on_its_own_node(tmp_path, cluster):
+    # ReFrame never learns an exit code here, since this cluster keeps no accounts.
+    config = configuration(tmp_path, scheduler="squeue")
+    sweep = saved(tmp_path / "s.yaml", nodes=1, items=100, repeats=1)
+    broken = '[ "$SLURMD_NODENAME" != node3 ] || { echo "error: no fabric" >&2; exit 1; }'
+    variables = {"TIDESORT_SWEEP": sweep, "RFM_TRAP_JOB_ERRORS": "1"}
+    variables["PATH"] = cluster.path_with(tmp_path, {"srun": broken})
+    how = {"program": [*cluster.on(cwd=tmp_path), REFRAME], "env": cluster.environment | variables}
+    status, said = checks(tmp_path, config, "-r", "--distribute=idle", **how)
+    assert status == 1, said
+    assert re.findall(r"FAIL +\] .* Sort.*nid=(\w+)", said) == ["node3"], said
+    (out,) = tmp_path.glob("results/*")
+    ran = sorted(record.environment["hostnames"] for record in read_records(out))
+    assert ran == [["node1"], ["node2"], ["node4"]]
+    (result,) = read_run(out).results
+    assert (result.state, "node3" in result.reason) == ("missing", True)
+
+
+def test_a_distributed_copy_keeps_to_the_sites_nodelist():
+    site = load_site("slurm").model_copy(update={"nodelist": "n[1-4]", "exclude": "n4"})
+    planner = planner_for(Sweep(nodes=[2], items=[1]), site)
+    (job,) = whole_plan(planner, manifest_for(planner)).jobs
+    assert on_node(job, site, "n3").hosts == ["n3", "n1"]
+    assert [on_node(job, site, node) for node in ("n4", "n5")] == [None, None]

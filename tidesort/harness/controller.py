@@ -233,11 +233,12 @@ class Controller:
         """Stores why points are missing, so that every later command gives the same reasons."""
         run = self._run()
         lost = self._rounds.missing(run)
+        why = self._halt or (INTERRUPTED if self.retries else "a check did not finish")
         run.unfinished = lost
         missing = [
             Unfinished(point=point, reason=lost[point], at_start=point in self._losses.at_start)
             if point in lost
-            else Unfinished(point=point, reason=self._halt or INTERRUPTED, interrupted=True)
+            else Unfinished(point=point, reason=why, interrupted=True)
             for point in (result.point for result in run.in_state("missing"))
         ]
         if missing:

@@ -19,6 +19,7 @@ from tidesort.schema.yamlfile import FileModel
 
 BUILTIN = resources.CHECKS / "sweeps"
 MAX_REPEATS = 10_000
+MAX_LAUNCHES = 1000
 MAX_RANKS = 2**31 - 1
 MAX_ITEM_BYTES = 2**20
 MAX_LINK_RANKS = 16
@@ -31,7 +32,7 @@ def parse_shape(text: str) -> tuple[int, int]:
         raise ValueError(f"{text[:40]!r} is not a shape. Write item bytes/key bytes, like 40/16")
     item, key = int(match[1]), int(match[2])
     if key not in range(8, 257, 8):
-        raise ValueError(f"key bytes must be 8 to 256, in steps of 8, not {key}")
+        raise ValueError(f"key bytes must be a multiple of 8 from 8 to 256, not {key}")
     if not key <= item <= MAX_ITEM_BYTES:
         raise ValueError(f"item bytes must be from the key's {key} to {MAX_ITEM_BYTES}, not {item}")
     return item, key
@@ -116,7 +117,7 @@ class Sweep(SubSweep):
     name: Line = "sweep"
     groups: list[SubSweep] = []
     repeats: Annotated[Count, Field(ge=1, le=MAX_REPEATS)] = 5
-    launches: Annotated[Count, Field(ge=1, le=1000)] = 1
+    launches: Annotated[Count, Field(ge=1, le=MAX_LAUNCHES)] = 1
     timeout: Duration | None = None
     budget: float | None = Field(default=None, gt=0)
     reserve_largest: bool = False

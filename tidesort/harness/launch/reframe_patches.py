@@ -1,5 +1,5 @@
-"""Fixes the two places where ReFrame 4.10 makes a stage folder's path absolute, and leaves it
-unquoted. No choice of relative names avoids them.
+"""Fixes what no setting of ReFrame 4.10 avoids: two places where it makes a stage folder's path
+absolute and leaves it unquoted, and its search for a tag in the middle of a number.
 """
 
 import shlex
@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from reframe.core.schedulers.pbs import PbsJobScheduler
+from reframe.frontend import filters
 from reframe.utility import osext
 
 _start = osext.run_command_async
 _pbs_preamble = PbsJobScheduler.emit_preamble
+_have_tag = filters.have_tag
 
 
 def _start_whole(command: Any, *args: Any, **options: Any) -> Any:
@@ -27,6 +29,14 @@ def _pbs_preamble_quoted(scheduler: Any, job: Any) -> list[str]:
     return [f"#PBS -N {job.name}", *rest, f"cd {shlex.quote(job.workdir)}"]
 
 
-def keep_paths_whole() -> None:
+def _have_tag_from_a_numbers_start(pattern: str) -> Any:
+    """So `-t 2_nodes` does not select our `32_nodes`. Other suites' checks are selected as ever."""
+    theirs = _have_tag(pattern)
+    ours = theirs if pattern.startswith("(?") else _have_tag(rf"(?!(?<=[\d.])\d)(?:{pattern})")
+    return lambda case: (ours if "tidesort" in case.check.tags else theirs)(case)
+
+
+def apply() -> None:
+    filters.have_tag = _have_tag_from_a_numbers_start
     osext.run_command_async = _start_whole
     PbsJobScheduler.emit_preamble = _pbs_preamble_quoted

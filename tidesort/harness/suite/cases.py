@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tidesort.harness.launch import reframe_sites
+from tidesort.harness.launch.nodes import allocation
 from tidesort.harness.launch.reframe_process import Batch
 from tidesort.harness.launch.reframe_sites import in_the_users_folder
 from tidesort.harness.plan.jobs import Job, place
@@ -96,6 +97,18 @@ def _by_size(job: Job) -> list[Job]:
     for trial in job.trials:
         sizes[0 if job.steps else trial.point.items_per_rank].append(trial)
     return [job.with_trials(trials) for trials in sizes.values()]
+
+
+def on_node(job: Job, site: Site, node: str) -> Job | None:
+    """The copy that `--distribute` pins to a node. None if the site may not use that node."""
+    if job.steps or (job.hosts and not site.hosts()):
+        raise InputError("a screen already runs on every node. Leave out --distribute")
+    offered = allocation(site) or site.hosts()
+    if node not in site.without_excluded(offered or [node]):
+        return None
+    hosts = [node, *(host for host in offered if host != node)][: job.placement.nodes]
+    # Where the scheduler chooses the others, ReFrame asks it for this one.
+    return job.model_copy(update={"hosts": hosts if len(hosts) == job.placement.nodes else []})
 
 
 def tags(job: Job, site: Site) -> tuple[str, str, str]:

@@ -3,6 +3,7 @@
 import atexit
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from tidesort.harness.preparation import planner_for
 from tidesort.schema import folders
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Record
+from tidesort.schema.sweeps import MAX_LAUNCHES
+from tidesort.schema.wording import some
 
 
 class SuiteResults:
@@ -24,16 +27,21 @@ class SuiteResults:
         self._folder = self._stack.enter_context(folders.writing(path))
         self._folder.require_empty()
         self._manifest = manifest.model_copy(update={"points": []})
+        self._launches = manifest.sweep.launches
         planner = planner_for(manifest.sweep, manifest.site)
         self.controller = Controller(planner, self._manifest, self._folder, retries=False)
         atexit.register(self._close)
 
-    def add(self, job: Job) -> JobOutput:
-        """The folder expects the points of the checks that were selected."""
-        points = [*self._manifest.points, *(trial.point for trial in job.trials)]
-        self._manifest.points = list(dict.fromkeys(points))
-        self._folder.write_manifest(self._manifest)
-        return self.controller.tracker.folders.add(job)
+    def add(self, job: Job, repeat: int, nodes: Sequence[str]) -> JobOutput:
+        """The folder expects the checks that were selected: each repeat, on each of its nodes."""
+        manifest = self._manifest
+        points = [*manifest.points, *(trial.point for trial in job.trials)]
+        manifest.points = list(dict.fromkeys(points))
+        manifest.hosts = list(dict.fromkeys([*(manifest.hosts or ()), *nodes])) or None
+        launches = min(max(manifest.sweep.launches, self._launches * (repeat + 1)), MAX_LAUNCHES)
+        manifest.sweep = manifest.sweep.model_copy(update={"launches": launches})
+        self._folder.write_manifest(manifest)
+        return self.controller.tracker.folders.add(job.with_trials(job.trials))
 
     def has_ended(self, output: JobOutput) -> bool:
         """Keeps the new records of all the jobs. `tidesort cancel` acts as Ctrl-C does."""
@@ -45,6 +53,27 @@ class SuiteResults:
     def records_of(self, output: JobOutput) -> list[Record]:
         launches = {each.job.launch for each in output.launches}
         return [record for record in self._folder.records if record.launch in launches]
+
+    def faults(self, attempts: Sequence[JobOutput], nodes: Sequence[str] | None) -> list[str]:
+        """Why a check fails. A wrong result or a crash stands, since a retry could hide a race."""
+        *earlier, last = attempts
+        found = [
+            f"{record.label()}: in an earlier attempt, {record.reason}"
+            for output in earlier
+            for record in self.records_of(output)
+            if record.status in ("wrong", "failed") and record.failed_nodes is None
+        ]
+        found += [
+            f"{r.label()}: {r.reason}" for r in self.records_of(last) if r.status != "verified"
+        ]
+        for launch in last.launches:
+            found += [f"{t.point.label()}: {launch.why_unfinished()}" for t in launch.unfinished]
+        given = last.marks.nodes()
+        return found + [
+            f"it ran on {some(given)} and not on {node}. Remove any other --nodelist"
+            for node in nodes or ()
+            if given and node not in given
+        ]
 
     def _close(self) -> None:
         with self._stack:
