@@ -1,4 +1,5 @@
-# Builds the backends with Spack 1.0 or later: `spack -e . install`. See docs/install.md.
+# Builds the backends with Spack 1.x: `spack -e . install`. Spack 0.23 cannot read `repos` in this
+# form, so there the command is `tidesort build --builder spack`. See docs/install.md.
 # The paths stay inside this folder, since the checks install from a copy of it.
 spack:
   specs:
@@ -14,10 +15,12 @@ spack:
     all:
       providers:
         mpi: [openmpi]
-    # By default, Spack builds these three for TCP alone, and Open MPI for no scheduler. Unlike
-    # `variants`, `prefer` also wins over such a build that is already installed.
+    # By default, Spack builds these three for TCP alone. Unlike `variants`, `prefer` also wins
+    # over such a build that is already installed.
     openmpi:
-      prefer: [fabrics=ucx schedulers=auto]  # Its OpenSHMEM runs over UCX alone.
+      prefer:
+        - fabrics=ucx  # Its OpenSHMEM runs over UCX alone.
+        - {spec: +legacylaunchers, when: "@:4 schedulers=slurm"}  # Or its mpirun is a stub.
     ucx:
       prefer: [+cma +verbs +rdmacm +rc +ud +dc +mlx5_dv]
     libfabric:

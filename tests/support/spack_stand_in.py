@@ -17,6 +17,7 @@ import yaml
 
 # Installs share this build folder, and do not optimise: that proves the same, sooner.
 BUILD_VARIABLE = "STAND_IN_BUILD"
+VERSION_VARIABLE = "STAND_IN_VERSION"
 
 
 class Prefix(str):
@@ -56,6 +57,10 @@ def parse(spec):
     return switches | dict(re.findall(r"(\w+)=(\w+)", spec))
 
 
+def version():
+    return os.environ.get(VERSION_VARIABLE, "1.0.0")
+
+
 def cmake_arguments(recipe, spec):
     defaults, dependencies = {}, []
     package = ModuleType("spack.package")
@@ -64,10 +69,12 @@ def cmake_arguments(recipe, spec):
     package.depends_on = lambda text, when="", type=None: dependencies.append(
         (re.match(r"[\w-]+", text)[0], when)
     )
-    modules = {
-        "spack.package": package,
-        "spack_repo.builtin.build_systems.cmake": SimpleNamespace(CMakePackage=CMakePackage),
-    }
+    modules = {"spack.package": package}
+    if version().startswith("0."):
+        package.CMakePackage = CMakePackage
+    else:
+        cmake = SimpleNamespace(CMakePackage=CMakePackage)
+        modules["spack_repo.builtin.build_systems.cmake"] = cmake
     with patch.dict(sys.modules, modules):
         tidesort = runpy.run_path(str(recipe))["Tidesort"]()
     if unknown := parse(spec).keys() - defaults.keys():
@@ -79,7 +86,8 @@ def cmake_arguments(recipe, spec):
 def follow(environment):
     """The recipe, the sources and the spec that an environment names."""
     manifest = yaml.safe_load((environment / "spack.yaml").read_text())["spack"]
-    repository = Path(manifest["repos"]["tidesort"].replace("$env", str(environment)))
+    path = manifest["repos"][0 if version().startswith("0.") else "tidesort"]
+    repository = Path(path.replace("$env", str(environment)))
     namespace = yaml.safe_load((repository / "repo.yaml").read_text())["repo"]["namespace"]
     assert repository.parts[-2:] == ("spack_repo", namespace)
     assert all((environment / name).is_file() for name in manifest.get("include", []))
@@ -106,8 +114,10 @@ def install(environment):
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--version"]:
-        print("1.0.0")
-        sys.exit()
-    flag, folder, verb = sys.argv[1:]
-    assert (flag, verb) == ("-e", "install")
-    install(Path(folder))
+        print(version())
+    elif sys.argv[1:] == ["--no-env", "config", "get", "packages"]:
+        print("packages: {}")
+    else:
+        flag, folder, verb = sys.argv[1:]
+        assert (flag, verb) == ("-e", "install")
+        install(Path(folder))

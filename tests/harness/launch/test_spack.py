@@ -28,7 +28,7 @@ VARIANTS = ["~shmem~baselines", "+shmem~baselines openshmem=sos", "~shmem+baseli
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TIDESORT_CACHE", str(tmp_path / "my cache"))
-    spack._folder.cache_clear()
+    spack._environment.cache_clear()
 
 
 @pytest.fixture
@@ -93,32 +93,99 @@ def test_a_missing_spack_is_named(tmp_path, command):
     assert "Spack is missing" in done.stderr
 
 
-@pytest.mark.parametrize(("version", "refused"), [("0.23.1 (2bfcc69)", True), ("1.0.0", False)])
-def test_a_spack_before_version_1_is_refused(tmp_path, version, refused):
-    script(tmp_path / "spack", f"echo '{version}'")
-    site = Site(setup=f'PATH={shlex.quote(str(tmp_path))}:"$PATH"')
+def with_spack(folder, version="1.0.0", packages=None, scheduler="local", **settings):
+    """A site whose Spack has this version, and these packages in the user's configuration."""
+    answer = shlex.quote(yaml.safe_dump({"packages": packages or {}}))
+    script(folder / "spack", f"[ $1 = --version ] && echo '{version}' || echo {answer}")
+    own = {"setup": f'echo Welcome; PATH={shlex.quote(str(folder))}:"$PATH"', "spack": settings}
+    return Site(**load_site(scheduler).model_dump() | own)
+
+
+def manifest(site):
+    return yaml.safe_load((spack.stage(site) / "spack.yaml").read_text())["spack"]
+
+
+def refusal(site):
     lines = "\n".join(spack.preparation(site))
     done = subprocess.run(["bash", "-ec", lines], capture_output=True, text=True)
-    assert (bool(done.returncode), "Spack 1.0 or later" in done.stderr) == (refused, refused)
+    assert bool(done.returncode) == bool(done.stderr)
+    return done.stderr
+
+
+def externals(*specs):
+    return {
+        spec.partition("@")[0]: {"externals": [{"spec": spec, "prefix": "/"}]} for spec in specs
+    }
+
+
+@pytest.mark.parametrize("version", ["0.23.1 (2bfcc69)", "1.0.0"])
+def test_each_version_gets_an_environment_and_a_recipe_that_it_reads(
+    tmp_path, monkeypatch, version
+):
+    monkeypatch.setenv(spack_stand_in.VERSION_VARIABLE, version)
+    site = with_spack(tmp_path, version)
+    assert not refusal(site)
+    recipe, _, spec = spack_stand_in.follow(spack.stage(site))
+    assert "-DTIDESORT_SHMEM:BOOL=ON" in spack_stand_in.cmake_arguments(recipe, spec)
+
+
+def test_an_older_spack_is_refused(tmp_path):
+    assert "older than 0.23" in refusal(with_spack(tmp_path, "0.22.5"))
 
 
 @pytest.mark.parametrize(
-    ("site", "fabric", "openmpi", "libfabric"),
+    ("scheduler", "fabric", "openmpi", "libfabric"),
     [
-        ("local", None, "fabrics=ucx schedulers=auto", "verbs"),
-        ("slurm", "InfiniBand", "fabrics=ucx schedulers=slurm", "verbs"),
-        ("slurm", "slingshot", "fabrics=ofi,ucx schedulers=slurm", "cxi"),
-        ("pbs", "omnipath", "fabrics=ofi,ucx schedulers=tm", "opx"),
+        ("slurm", "InfiniBand", "fabrics=ucx", "verbs"),
+        ("slurm", "slingshot", "fabrics=ofi,ucx", "cxi"),
+        ("local", "efa", "fabrics=ofi,ucx", "efa"),
+        ("pbs", "omnipath", "fabrics=ofi,ucx schedulers=tm", "opx,psm2"),
         ("pbs", "tcp", "fabrics=ucx schedulers=tm", "tcp"),
     ],
 )
-def test_mpi_is_built_for_the_sites_fabric_and_scheduler(site, fabric, openmpi, libfabric):
-    site = Site(**load_site(site).model_dump() | {"spack": {"fabric": fabric}})
-    packages = yaml.safe_load((spack.stage(site) / "spack.yaml").read_text())["spack"]["packages"]
-    assert packages["openmpi"]["prefer"] == [openmpi]
-    assert libfabric in packages["libfabric"]["prefer"][0]
-    (ucx,) = packages["ucx"]["prefer"]
-    assert ("+cma" in ucx, "+verbs" in ucx) == (True, libfabric == "verbs")
+def test_a_named_fabric_is_required(tmp_path, scheduler, fabric, openmpi, libfabric):
+    site = with_spack(tmp_path, "1.0.0", externals("openpbs@23"), scheduler, fabric=fabric)
+    packages = manifest(site)["packages"]
+    assert not refusal(site)
+    assert packages["mpi"] == {"require": ["openmpi"]}
+    assert packages["openmpi"]["require"][0]["spec"] == openmpi
+    assert packages["libfabric"]["require"][0]["spec"] == f"fabrics={libfabric}"
+    assert ("+verbs" in str(packages["ucx"])) == (libfabric == "verbs")
+    assert ("schedulers=slurm" in packages["openmpi"]["prefer"]) == (scheduler == "slurm")
+    assert "+legacylaunchers" in str(packages["openmpi"])
+    if SCHEMA:
+        jsonschema.validate({"spack": manifest(site)}, json.loads(Path(SCHEMA).read_text()))
+
+
+# As `spack external find` describes Debian's.
+DEBIAN = "openmpi@4.1.4~cuda+cxx+pmi fabrics=ofi,psm,psm2,ucx schedulers=slurm"
+
+
+@pytest.mark.parametrize("scheduler", ["local", "slurm", "pbs"])
+def test_an_external_open_mpi_is_used_as_it_is(tmp_path, scheduler):
+    site = with_spack(tmp_path, packages=externals(DEBIAN), scheduler=scheduler)
+    assert not refusal(site)
+    assert "openmpi" not in manifest(site)["packages"]
+
+
+@pytest.mark.parametrize(
+    ("packages", "settings", "error"),
+    [
+        ({}, {"scheduler": "pbs"}, "Declare openpbs or torque as an external"),
+        ({"mpi": {"require": "openmpi@5"}}, {"scheduler": "pbs"}, "Declare openpbs"),
+        ({"mpi": {"require": ["cray-mpich"]}}, {"scheduler": "pbs", "fabric": "slingshot"}, ""),
+        ({}, {"scheduler": "pbs", "variants": "~shmem ^mpich"}, ""),
+        (externals(DEBIAN), {"fabric": "infiniband"}, ""),
+        (externals(DEBIAN), {"fabric": "omnipath"}, ""),
+        (externals(DEBIAN), {"fabric": "slingshot"}, "needs libfabric with fabrics=cxi"),
+        (externals(DEBIAN, "libfabric@1.15 fabrics=cxi,tcp"), {"fabric": "slingshot"}, ""),
+        (externals("libfabric@1.15 fabrics=tcp"), {"fabric": "efa"}, "with fabrics=efa"),
+        (externals("openmpi@5 fabrics=none"), {"fabric": "infiniband"}, "openmpi with fabrics=ucx"),
+    ],
+)
+def test_what_a_site_lacks_is_named(tmp_path, packages, settings, error):
+    said = refusal(with_spack(tmp_path, packages=packages, **settings))
+    assert (error in said, bool(said)) == (True, bool(error))
 
 
 def test_each_transport_finds_its_own_mpirun():

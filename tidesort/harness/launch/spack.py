@@ -8,10 +8,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import yaml
 
 from tidesort.harness.launch.software import shell_lines
+from tidesort.harness.launch.spack_packages import SitePackages
 from tidesort.library import builds, resources
 from tidesort.library.errors import TidesortError
 from tidesort.schema.catalogue import Transport
@@ -22,16 +24,16 @@ _VIEW = ".spack-env/view"
 _SHMEM_VIEW = ".spack-env/shmem"
 _CONFIG = "site.yaml"
 _MISSING = (
-    "tidesort: Spack is missing. Put it on PATH, source its setup-env.sh in the site's setup, "
+    "Spack is missing. Put it on PATH, source its setup-env.sh in the site's setup, "
     "or use --builder cmake"
 )
-_TOO_OLD = (
-    "tidesort: this Spack is older than 1.0, and cannot read the recipe. "
-    "Put Spack 1.0 or later on PATH, or use --builder cmake"
-)
-# Open MPI's name for each scheduler, and libfabric's providers for the fabrics that UCX lacks.
-_SCHEDULERS = {"local": "auto", "slurm": "slurm", "pbs": "tm", "torque": "tm"}
-_PROVIDERS = {"slingshot": "cxi", "omnipath": "opx,psm2", "efa": "efa"}
+_TOO_OLD = "this Spack is older than 0.23. Put a later one on PATH, or use --builder cmake"
+
+
+class _Environment(NamedTuple):
+    folder: Path
+    files: dict[str, bytes]
+    problem: str | None  # Why it cannot be installed.
 
 
 def environment(site: Site) -> Path:
@@ -39,43 +41,45 @@ def environment(site: Site) -> Path:
 
     Spack hashes the sources' path, so a copy in each run's stage folder would install anew.
     """
-    return _folder(site.spack, site.scheduler, tuple(shell_lines(site)))
+    return _of(site).folder
+
+
+def _of(site: Site) -> _Environment:
+    return _environment(site.spack, site.scheduler, tuple(shell_lines(site)))
 
 
 @cache
-def _folder(settings: Spack, scheduler: Scheduler, setup: tuple[str, ...]) -> Path:
-    digest = hashlib.sha256(repr((_files(settings, scheduler), setup)).encode())
-    return builds.cache_folder() / f"spack-{digest.hexdigest()[:16]}"
-
-
-def _preferences(settings: Spack, scheduler: Scheduler) -> dict[str, str]:
-    """The variants that replace those of spack.yaml, which is written for InfiniBand."""
-    provider = _PROVIDERS.get(settings.fabric or "")
-    fabrics = "ofi,ucx" if provider else "ucx"
-    specs = {"openmpi": f"fabrics={fabrics} schedulers={_SCHEDULERS[scheduler]}"}
-    if provider or settings.fabric == "tcp":
-        specs["ucx"] = "+cma"
-        specs["libfabric"] = f"fabrics={provider or 'rxm'},shm,tcp"
-    return specs
-
-
-def _files(settings: Spack, scheduler: Scheduler) -> dict[str, bytes]:
-    manifest = yaml.safe_load(resources.SPACK_ENVIRONMENT.read_bytes())
+def _environment(settings: Spack, scheduler: Scheduler, setup: tuple[str, ...]) -> _Environment:
+    manifest = yaml.safe_load(resources.SPACK_ENVIRONMENT.read_bytes())["spack"]
     files = {
         str(file.relative_to(resources.ROOT)): file.read_bytes()
         for file in builds.sources(with_recipe=True)
     }
-    for package, variants in _preferences(settings, scheduler).items():
-        manifest["spack"]["packages"][package]["prefer"] = [variants]
     if settings.variants:
-        manifest["spack"]["specs"] = [f"tidesort {settings.variants}"]
+        manifest["specs"] = [f"tidesort {settings.variants}"]
     if settings.config:
-        manifest["spack"]["include"] = [_CONFIG]
+        manifest["include"] = [_CONFIG]
         try:
             files[_CONFIG] = Path(settings.config).read_bytes()
         except OSError as error:
             raise TidesortError(f"spack.config: {settings.config}: {error.strerror}") from error
-    return files | {"spack.yaml": yaml.safe_dump(manifest, sort_keys=False).encode()}
+    version, _, configured = _ask_spack(setup).partition(b"\n")
+    if version.startswith(b"0."):  # It takes only a list, and some later ones only a mapping.
+        manifest["repos"] = list(manifest["repos"].values())
+    packages = SitePackages.read([configured, files.get(_CONFIG, b"")], settings, scheduler)
+    packages.apply(manifest["packages"])
+    files["spack.yaml"] = yaml.safe_dump({"spack": manifest}, sort_keys=False).encode()
+    digest = hashlib.sha256(repr((files, setup)).encode()).hexdigest()
+    return _Environment(builds.cache_folder() / f"spack-{digest[:16]}", files, packages.problem())
+
+
+def _ask_spack(setup: tuple[str, ...]) -> bytes:
+    """Its version on one line, and then its `packages`. A dry run may have no Spack to ask."""
+    asking = "spack --version >&3 && spack --no-env config get packages >&3"
+    script = "\n".join(["exec 3>&1 >&2", *setup, asking])
+    return subprocess.run(
+        ["bash", "-c", script], stdin=subprocess.DEVNULL, capture_output=True
+    ).stdout
 
 
 def prefix(site: Site) -> Path:
@@ -98,7 +102,7 @@ def stage(site: Site) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder.parent) as scratch:
             draft = Path(scratch) / "environment"
-            for name, content in _files(site.spack, site.scheduler).items():
+            for name, content in _of(site).files.items():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 (draft / name).write_bytes(content)
             with suppress(OSError):  # Another process was first.
@@ -110,12 +114,18 @@ def stage(site: Site) -> Path:
     return folder
 
 
+def _fail(message: str) -> str:
+    return f"{{ echo {shlex.quote(f'tidesort: {message}')} >&2; exit 1; }}"
+
+
 def preparation(site: Site) -> list[str]:
     """The shell lines before `spack install`."""
+    problem = _of(site).problem
     return [
         *shell_lines(site),
-        f"command -v spack >/dev/null || {{ echo {shlex.quote(_MISSING)} >&2; exit 1; }}",
-        f"case $(spack --version || :) in 0.*) echo {shlex.quote(_TOO_OLD)} >&2; exit 1 ;; esac",
+        f"command -v spack >/dev/null || {_fail(_MISSING)}",
+        f"case $(spack --version || :) in 0.23*) ;; 0.*) {_fail(_TOO_OLD)} ;; esac",
+        *([_fail(problem)] if problem else []),
         f"environment={shlex.quote(str(stage(site)))}",
     ]
 
