@@ -6,8 +6,8 @@ endif()
 
 file(GLOB probes CONFIGURE_DEPENDS ../probes/*.cpp)
 add_library(driver OBJECT
-  driver.cpp environment.cpp faults.cpp inputs.cpp measure.cpp output.cpp trace.cpp ../world/world.cpp
-  ${probes})
+  checks.cpp driver.cpp environment.cpp faults.cpp flips.cpp inputs.cpp measure.cpp output.cpp
+  soak.cpp trace.cpp ../world/events.cpp ../world/world.cpp ${probes})
 if(TIDESORT_SIMULATE)
   target_sources(driver PRIVATE ../world/machine_simulated.cpp)
 else()

@@ -6,9 +6,12 @@
 #include <csignal>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 #include "bench/output.hpp"
 #include "bench/record.hpp"
+#include "bench/soak.hpp"
+#include "world/events.hpp"
 #include "world/machine.hpp"
 #include "world/world.hpp"
 
@@ -87,6 +90,19 @@ std::vector<std::string> read_and_check(const World& world, const Arguments& arg
   return requests;
 }
 
+// A dead link would hang the launch before its first point. If that is `links`, it starts early,
+// and so the hang ends in its time-out, with the link's name.
+void look_for_dead_links(const World& world, const std::vector<std::string>& requests,
+                         Output& output) {
+  if (kSimulated || !world.backends.contains("mpi")) return;
+  const bool wanted = !requests.empty() && parse_point(requests[0]).probe == "links";
+  if (wanted) {
+    output.line("start 0");
+    set_watchdog(world, parse_point(requests[0]).timeout_s);
+  }
+  world.network(0)->watch_links(node_name(world), wanted);
+}
+
 int drive(World& world, const Arguments& arguments, Output& output) {
   std::vector<std::string> requests;
   std::string error;
@@ -99,9 +115,12 @@ int drive(World& world, const Arguments& arguments, Output& output) {
       output.line("error " + error);
     }
   }
+  look_for_dead_links(world, requests, output);
   if (!first_text(world, error).empty()) return kWrongCall;
 
   const Environment environment = describe_environment(world);
+  Soaker soaker;
+  bool soaking = false;  // A soak has many records, so only its first has the environment.
   for (std::size_t index = 0;; ++index) {
     const bool more = index < requests.size() && !output.broken();
     const std::string request = first_text(world, more ? requests[index] : "");
@@ -110,11 +129,16 @@ int drive(World& world, const Arguments& arguments, Output& output) {
     output.line("start " + std::to_string(index));
     const std::time_t started = std::time(nullptr);
     set_watchdog(world, point.timeout_s);
-    const Measurement measurement = measure(world, point);
+    const bool brief = point.soak_s > 0 && std::exchange(soaking, true);
+    const auto print = [&](const std::string& mark, const Measurement& measurement) {
+      if (world.rank() != 0) return;
+      output.line(mark + format_record(request, measurement, environment, started, brief));
+    };
+    // A crash or a hang later in the interval must not hide a wrong result.
+    soaker.on_wrong = [&](const Measurement& so_far) { print("partial ", so_far); };
+    const Measurement measurement = measure(world, point, soaker);
     set_watchdog(world, 0);
-    if (world.rank() == 0) {
-      output.line("record " + format_record(request, measurement, environment, started));
-    }
+    print("record ", measurement);
   }
   output.line("done");
   return 0;

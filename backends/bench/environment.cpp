@@ -5,8 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <fstream>
 #include <memory>
+
+#include "probes/host_list.hpp"
+#include "world/events.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -117,6 +121,28 @@ Environment describe_environment(const World& world) {
       std::to_string(HWY_MAJOR) + "." + std::to_string(HWY_MINOR) + "." + std::to_string(HWY_PATCH);
   environment.compiler = compiler_name();
   return environment;
+}
+
+// The fold's value has a slot for each node: the names in sorted order, and then the empty slots.
+std::string list_hosts(const World& world) {
+  std::vector<Name> names(describe_environment(world).nodes);
+  node_name(world).copy(names[0].data(), sizeof(Name) - 1);
+  world.fold(std::as_writable_bytes(std::span(names)), [&](auto /*lower*/, auto higher_bytes) {
+    std::vector<Name> higher(names.size());
+    std::memcpy(higher.data(), higher_bytes.data(), higher_bytes.size());
+    const auto order = [](const Name& name) {
+      const std::string_view text = name.data();
+      return std::tuple(text.empty(), text.size(), text);
+    };
+    std::vector<Name> both;
+    std::ranges::set_union(names, higher, std::back_inserter(both), {}, order, order);
+    std::copy_n(both.begin(), names.size(), names.begin());
+  });
+  std::vector<std::string> found;
+  for (const Name& name : names) {
+    if (name[0] != 0) found.emplace_back(name.data());
+  }
+  return probes::host_list(found);
 }
 
 }  // namespace tidesort::bench

@@ -19,4 +19,7 @@ struct Environment {
 // Collective. Only rank 0 gets the names.
 Environment describe_environment(const World& world);
 
+// Collective. All the nodes, as a Slurm host list.
+std::string list_hosts(const World& world);
+
 }  // namespace tidesort::bench

@@ -109,9 +109,32 @@ struct PairFault {
   }
 };
 
+Fault parse_flip(const Point& point) {
+  constexpr std::array<std::string_view, 3> kPlaces{"memory", "send", "receive"};
+  std::string words = point.inject;
+  std::ranges::replace(words, ':', ' ');
+  std::istringstream text(words);
+  Fault fault{Kind::flip};
+  std::string name;
+  std::string place;
+  text >> name >> fault.rank >> place >> fault.chance;
+  const auto where = std::ranges::find(kPlaces, place) - kPlaces.begin();
+  if (text.fail() || !text.eof() || fault.rank < 0 || fault.rank >= point.ranks ||
+      where == std::ssize(kPlaces) || fault.chance <= 0 || fault.chance > 1) {
+    throw std::invalid_argument("inject is '" + point.inject +
+                                "'; give flip:RANK:WHERE:CHANCE, with a rank below " +
+                                std::to_string(point.ranks) +
+                                ", then memory, send or receive, and a chance above 0 and up to 1");
+  }
+  if (!is_tuned_sort(point)) throw std::invalid_argument("flip is for sorts by mpi and shmem");
+  fault.where = static_cast<Fault::Where>(where);
+  return fault;
+}
+
 }  // namespace
 
 Fault parse_fault(const Point& point) {
+  if (point.inject.starts_with("flip:")) return parse_flip(point);
   for (const auto& [name, kind] : kNames) {
     if (name == point.inject) return {kind, point.ranks - 1};
   }
@@ -123,10 +146,11 @@ Fault parse_fault(const Point& point) {
   text >> fault.rank >> colon >> fault.factor;
   if (name != "slow" || colon != ':' || text.fail() || !text.eof() || fault.rank < 0 ||
       fault.rank >= point.ranks || fault.factor < 1) {
-    throw std::invalid_argument("inject is '" + point.inject +
-                                "'; choose from swap, drop, duplicate, payload, unstable, crash, "
-                                "hang, or slow:RANK:FACTOR with a rank below " +
-                                std::to_string(point.ranks) + " and a factor of at least 1");
+    throw std::invalid_argument(
+        "inject is '" + point.inject +
+        "'; choose from swap, drop, duplicate, payload, unstable, crash, "
+        "hang, flip:RANK:WHERE:CHANCE, or slow:RANK:FACTOR with a rank below " +
+        std::to_string(point.ranks) + " and a factor of at least 1");
   }
   return fault;
 }

@@ -19,12 +19,16 @@ struct Fault {
     unstable,
     crash,
     hang,
-    slow
+    slow,
+    flip
   };
+  enum class Where : std::uint8_t { memory, send, receive };
 
   Kind kind = Kind::none;
-  int rank = 0;  // The rank that crashes, hangs or is slow.
+  int rank = 0;  // The rank that crashes, hangs, is slow or flips a bit.
   double factor = 1;
+  Where where = Where::memory;
+  double chance = 0;  // Of a flip, in each sort.
 };
 
 // Throws std::invalid_argument, listing the faults.

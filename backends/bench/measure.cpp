@@ -8,11 +8,15 @@
 #include <memory>
 #include <new>
 
+#include "bench/checks.hpp"
 #include "bench/environment.hpp"
 #include "bench/faults.hpp"
+#include "bench/flips.hpp"
 #include "bench/inputs.hpp"
+#include "bench/soak.hpp"
 #include "bench/trace.hpp"
 #include "sort/balance.hpp"
+#include "sort/scramble.hpp"
 #include "verify/verifier.hpp"
 #include "world/machine.hpp"
 
@@ -91,11 +95,13 @@ class SortRunner {
     allocate();
   }
 
-  void repeat(Measurement& result) {
+  void repeat(std::uint64_t seed, Measurement& result) {
     const bool first = result.timings.empty();
     const int rank = world_.rank();
     if (point_.balance && !first) rebalance();
-    make_input(point_, rank, counts_, in_.data());
+    Point seeded = point_;
+    seeded.seed = seed;
+    make_input(seeded, rank, counts_, in_.data());
     const SortArgs args{{in_.data(), counts_.in_count, point_.item_bytes},
                         redistributes(point_) ? out_.data() : in_.data(),
                         counts_.out_count,
@@ -103,7 +109,18 @@ class SortRunner {
     const tidesort_expectation expected{digest_of(args.in.data, args.in.count, args.in.size),
                                         counts_.out_count, point_.key_bytes, origin_bytes(point_)};
     if (first) save("input", args.in);
-    Context context(*world_.transport, {point_.levels, point_.threads, 1, {}, my_group()});
+
+    // The checks wrap the flips, and so see them as they would see faults of the machine.
+    Transport* transport = world_.transport.get();
+    std::optional<FlippingTransport> flips;
+    std::optional<CheckedTransport> checks;
+    const std::uint64_t draw = scramble(scramble(seed) + result.timings.size());
+    if (FlippingTransport::is_due(fault_, draw)) {
+      transport = &flips.emplace(*transport, point_, fault_, draw);
+    }
+    if (point_.checked) transport = &checks.emplace(*transport, world_, args, seed);
+    if (flips) flips->before_sort(args);
+    Context context(*transport, {point_.levels, point_.threads, 1, {}, my_group()});
     const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;
     context.on_work = work_hook(*world_.transport, slow ? fault_.factor : 1);
     if (kSimulated && rank == 0 && world_.size() >= kSlowToSimulate)
@@ -115,8 +132,10 @@ class SortRunner {
     world_.barrier();
     stop_if_asked(fault_, rank);
     const std::uint64_t crossed = bytes_between_groups();
-    const SortResult sorted =
-        backend({context, args, in_.data(), point_.message_sizes ? &sent : nullptr});
+    const auto run = [&] {
+      return backend({context, args, in_.data(), point_.message_sizes ? &sent : nullptr});
+    };
+    const SortResult sorted = checks ? checks->watch(context, run) : run();
     if (sorted.failed()) throw Failure{"failed", sorted.message};
     work_seconds_ = context.transport.stats.work_seconds;
     record_timing(world_, context, result);
@@ -124,13 +143,15 @@ class SortRunner {
 
     if (first && point_.message_sizes) result.message_sizes = count_sizes(world_, sent);
     std::size_t count = args.out_count;
-    if (const char* obstacle = corrupt(world_, point_, fault_, args.out, count)) {
+    if (const char* obstacle = flips ? flips->after_sort(world_, args)
+                                     : corrupt(world_, point_, fault_, args.out, count)) {
       throw Failure{"skipped", "cannot inject " + point_.inject + ": " + obstacle};
     }
-    const VerifyResult checked =
-        verify(world_.fold, {rank, args.out, count, args.in.size, &key_, &expected});
-    if (first || checked.status != TIDESORT_OK) save("output", args.output().slice(0, count));
-    if (checked.status != TIDESORT_OK) throw Failure{"wrong", checked.reason};
+    const RankOutput output{rank, args.out, count, args.in.size, &key_, &expected};
+    const VerifyResult verified = verify(world_.fold, output);
+    if (first || verified.status != TIDESORT_OK) save("output", args.output().slice(0, count));
+    if (checks) checks->conclude(output, verified);
+    if (verified.status != TIDESORT_OK) throw Failure{"wrong", verified.reason};
   }
 
   void write_trace() {
@@ -150,8 +171,7 @@ class SortRunner {
     fail_together(error);
   }
 
-  // This imitates an application, whose next time step starts from the shares that the last one
-  // chose.
+  // This imitates an application, whose next round starts from the shares that the last one chose.
   void rebalance() {
     const Share share = share_by_speed(*world_.transport, counts_.in_count, work_seconds_);
     counts_ = {share.count, share.count, share.first};
@@ -185,9 +205,15 @@ class SortRunner {
   Tracer tracer_;
 };
 
-void measure_sort(World& world, const Point& point, Measurement& result) {
+void measure_sort(World& world, const Point& point, Soaker& soaker, Measurement& result) {
   SortRunner runner(world, point);
-  for (int repeat = 0; repeat < point.repeats; ++repeat) runner.repeat(result);
+  const auto sort_once = [&](std::uint64_t seed) {
+    Measurement one;
+    runner.repeat(seed, one);
+    return one.timings[0].total;
+  };
+  if (point.soak_s > 0) return soaker.run(world, point, sort_once, result);
+  for (int repeat = 0; repeat < point.repeats; ++repeat) runner.repeat(point.seed, result);
   runner.write_trace();
 }
 
@@ -196,18 +222,30 @@ void measure_probe(World& world, const Point& point, Measurement& result) {
                                     {.batches = point.repeats,
                                      .corrupt = point.inject == "payload",
                                      .seed = point.seed,
-                                     .nodes = describe_environment(world).nodes});
+                                     .nodes = describe_environment(world).nodes,
+                                     .link_ranks = point.link_ranks});
 }
 
 }  // namespace
 
-Measurement measure(World& world, const Point& point) {
+void Measurement::add(const Failure& failure) {
+  if (status != "wrong") {
+    status = failure.status;
+    reason = failure.reason;
+  }
+  for (const Event& event : failure.events) {
+    if (events.size() < kEventsInFull) events.push_back(event);
+    ++event_counts[{event.host, event.to_host}];
+  }
+}
+
+Measurement measure(World& world, const Point& point, Soaker& soaker) {
   Measurement result;
   try {
-    point.probe.empty() ? measure_sort(world, point, result) : measure_probe(world, point, result);
+    point.probe.empty() ? measure_sort(world, point, soaker, result)
+                        : measure_probe(world, point, result);
   } catch (const Failure& failure) {
-    result.status = failure.status;
-    result.reason = failure.reason;
+    result.add(failure);
   }
   return result;
 }

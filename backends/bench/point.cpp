@@ -28,7 +28,7 @@ std::uint64_t number(const Json& point, const std::string& name,
   return value;
 }
 
-double cost(const Json& point, const std::string& name) {
+double seconds(const Json& point, const std::string& name) {
   if (!point.contains(name)) return 0;
   const Json& value = point.at(name);
   if (!value.is_number() || value.get<double>() < 0) {
@@ -52,6 +52,10 @@ Point read_fields(Json json) {
   }
   const bool choose_levels = json.value("levels", Json("auto")) == "auto";
   const std::uint64_t key_bytes = number(json, "key_bytes", 8, 8, TIDESORT_MAX_KEY_BYTES);
+  const double soak_s = seconds(json, "soak_s");
+  if (soak_s == 0 && json.value("soak", false)) {
+    throw std::invalid_argument("a soak needs soak_s, the seconds of its interval, above 0");
+  }
   return {
       .backend = json.at("backend"),
       .levels =
@@ -69,11 +73,15 @@ Point read_fields(Json json) {
       .save_data = json.value("save_data", ""),
       .message_sizes = json.value("message_sizes", false),
       .balance = json.value("balance", false),
+      .checked = json.value("checked", false) || soak_s > 0,
+      .soak_s = soak_s,
+      .interval = number(json, "interval", 0, 0, UINT64_MAX),
       .trace = json.value("trace", ""),
       .output = json.value("output", ""),
       .probe = json.value("probe", ""),
-      .network = {sizeof(tidesort_network), cost(json, "message_cost_s"), cost(json, "byte_cost_s"),
-                  combine_of(json)},
+      .link_ranks = static_cast<int>(number(json, "link_ranks", 1, 1, probes::kMostLinkRanks)),
+      .network = {sizeof(tidesort_network), seconds(json, "message_cost_s"),
+                  seconds(json, "byte_cost_s"), combine_of(json)},
   };
 }
 
@@ -114,6 +122,9 @@ Point parse_point(const std::string& json) {
   }
   if (point.key_bytes % 8 != 0) throw std::invalid_argument("key_bytes must be a multiple of 8");
   check_backend_options(point);
+  if (point.checked && !is_tuned_sort(point)) {
+    throw std::invalid_argument("checked and soak_s are for sorts by mpi and shmem");
+  }
   if (point.balance && (point.repeats < 2 || redistributes(point))) {
     throw std::invalid_argument("balance needs 2 repeats or more, and an input other than ragged");
   }

@@ -26,9 +26,13 @@ struct Point {
   std::string save_data;
   bool message_sizes;
   bool balance;
+  bool checked;
+  double soak_s;  // The seconds of a soak's interval, or 0.
+  std::uint64_t interval;
   std::string trace;
   std::string output;  // The first point's names the file for all the records.
   std::string probe;
+  int link_ranks;
   tidesort_network network;  // A cost that the point does not give is 0.
 };
 

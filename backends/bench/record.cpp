@@ -1,5 +1,6 @@
 #include "bench/record.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cmath>
@@ -69,6 +70,7 @@ Json describe(const probes::Links& links) {
   Json alone = Json::array();
   for (const auto& [from, to, rate] : links.alone) alone.push_back({from, to, rounded(rate)});
   return {{"hosts", links.hosts},
+          {"ranks_per_node", links.ranks_per_node},
           {"rounds", links.rounds},
           {"usual", rounded(links.usual)},
           {"send_percent", links.send_percent},
@@ -104,13 +106,51 @@ void add_histogram(Json& record, const Histogram& histogram) {
   }
 }
 
-Json describe(const Environment& environment, std::time_t started) {
-  std::array<char, 32> time{};
+std::string in_utc(std::time_t time) {
+  std::array<char, 32> text{};
   std::tm utc{};
-  std::strftime(time.data(), time.size(), "%FT%TZ", gmtime_r(&started, &utc));
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&time, &utc));
+  return text.data();
+}
+
+Json describe(Interval interval, const Point& point, std::time_t started) {
+  std::vector<double>& times = interval.sort_seconds;
+  const auto to_microseconds = [](double seconds) { return std::round(seconds * 1e6) / 1e6; };
+  Json json{
+      {"index", point.interval},
+      {"start", in_utc(started)},
+      {"seconds", std::ceil(interval.seconds * 1e3) / 1e3},
+      {"hosts", interval.hosts},
+      {"sorts", interval.sorts},
+      {"wrong_sorts", interval.wrong_sorts()},
+      {"bytes_verified", times.size() * point.ranks * point.items_per_rank * point.item_bytes}};
+  if (times.empty()) return json;
+  std::sort(times.begin(), times.end());
+  json["sort_s"] = {{"min", to_microseconds(times.front())},
+                    {"median", to_microseconds(times[times.size() / 2])},
+                    {"max", to_microseconds(times.back())}};
+  return json;
+}
+
+void add_corruption(Json& record, const Measurement& measurement) {
+  const auto place = [](const std::string& host, const std::string& to_host) -> Json {
+    if (to_host.empty()) return {{"where", "memory"}, {"host", host}};
+    return {{"where", "transfer"}, {"host", host}, {"to_host", to_host}};
+  };
+  for (const Event& event : measurement.events) {
+    Json& json = record["corruption"]["events"].emplace_back(place(event.host, event.to_host));
+    json.update({{"rank", event.place.rank}, {"time", in_utc(event.time)}, {"seed", event.seed}});
+    if (!event.place.is_memory()) json["to_rank"] = event.place.to_rank;
+  }
+  for (const auto& [hosts, count] : measurement.event_counts) {
+    record["corruption"]["counts"].emplace_back(place(hosts.first, hosts.second))["events"] = count;
+  }
+}
+
+Json describe(const Environment& environment, std::time_t started) {
   Json json{{"version", TIDESORT_VERSION}, {"compiler", environment.compiler},
             {"mpi", environment.library},  {"highway", environment.highway},
-            {"started", time.data()},      {"hosts", environment.hosts}};
+            {"started", in_utc(started)},  {"hosts", environment.hosts}};
   // These describe the computer that runs a simulation, and not the one that it simulates.
   if (!kSimulated) {
     json.update({{"cpu", environment.cpu},
@@ -134,10 +174,12 @@ std::vector<std::string> read_points(const std::string& path) {
 }
 
 std::string format_record(const std::string& request, const Measurement& measurement,
-                          const Environment& environment, std::time_t started) {
+                          const Environment& environment, std::time_t started, bool brief) {
   const Point point = parse_point(request);
   Json record{{"format", 1},
-              {"kind", point.probe.empty() ? "sort" : "probe"},
+              {"kind", point.soak_s > 0      ? "soak"
+                       : point.probe.empty() ? "sort"
+                                             : "probe"},
               {"origin", kSimulated ? "simulated" : "measured"},
               {"status", measurement.status},
               {"nodes", environment.nodes},
@@ -149,8 +191,8 @@ std::string format_record(const std::string& request, const Measurement& measure
               {"item_bytes", point.item_bytes},
               {"key_bytes", point.key_bytes},
               {"input", point.input},
-              {"seed", point.seed},
-              {"environment", describe(environment, started)}};
+              {"seed", point.seed}};
+  if (!brief) record["environment"] = describe(environment, started);
   if (!measurement.reason.empty()) record["reason"] = measurement.reason;
   if (!point.probe.empty()) add_samples(record, point, measurement.probed);
   if (is_tuned_sort(point)) record["algorithm"] = kAlgorithm;
@@ -158,6 +200,10 @@ std::string format_record(const std::string& request, const Measurement& measure
     record["combine"] = kCombineNames.at(point.network.combine);
   }
   if (point.balance) record["balance"] = true;
+  if (point.checked) record["checked"] = true;
+  if (point.soak_s > 0) record["soak"] = true;
+  if (measurement.soaked) record["soaked"] = describe(*measurement.soaked, point, started);
+  add_corruption(record, measurement);
   if (!point.inject.empty()) record["inject"] = point.inject;
   if (!measurement.timings.empty()) add_timings(record, measurement);
   if (measurement.message_sizes) add_histogram(record, *measurement.message_sizes);

@@ -26,7 +26,7 @@ class Tracer {
 
   std::vector<PhaseEnd> phase_ends_;
   std::vector<WorkInterval> intervals_;
-  double pace_ = 0;  // Seconds per unit of work in the first local step, the best of all repeats.
+  double pace_ = 0;  // Seconds per unit of work in the first local work, the best of all repeats.
 };
 
 }  // namespace tidesort::bench

@@ -23,7 +23,8 @@ void accumulate(ProbeContext& context) {
         network.complete(pairing.partner);
       });
       for (std::size_t at = 0; pairing.active() && !pairing.starts && at < terms.size(); ++at) {
-        context.expect_equal(load<std::uint64_t>(&network.window()[8 * at]), calls * terms[at]);
+        context.expect_equal(load<std::uint64_t>(&network.window()[8 * at]), calls * terms[at],
+                             pairing.partner);
       }
       context.report({"accumulate", pairing.where, 1, "reused", bytes, seconds * 1e6});
     }

@@ -22,8 +22,8 @@ void alltoall(ProbeContext& context) {
       // Both end with a barrier: puts need it to become visible, and the collective needs it before
       // its buffers are reused.
       const double seconds = context.time(ProbeContext::calls_for(16 * out.size()), [&] {
-        for (std::size_t step = 1; !collective && step <= ranks; ++step) {
-          const std::size_t peer = (rank + step) % ranks;
+        for (std::size_t distance = 1; !collective && distance <= ranks; ++distance) {
+          const std::size_t peer = (rank + distance) % ranks;
           network.put(out.subspan(peer * bytes, bytes), {static_cast<int>(peer), rank * bytes});
         }
         collective ? network.alltoall(bytes) : network.complete_all();

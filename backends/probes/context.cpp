@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sort/scramble.hpp"
+#include "world/events.hpp"
 #include "world/machine.hpp"
 
 namespace tidesort::probes {
@@ -46,19 +47,19 @@ std::vector<std::string> ProbeContext::measurable(std::vector<std::string> opera
   return operations;
 }
 
-double ProbeContext::time_once(int calls, const std::function<void()>& step) {
+double ProbeContext::time_once(int calls, const std::function<void()>& operation) {
   network->synchronise();
   const double start = world.transport->now();
-  for (int call = 0; call < calls; ++call) step();
+  for (int call = 0; call < calls; ++call) operation();
   double seconds = (world.transport->now() - start) / calls;
   network->synchronise();
   fold_value(world.fold, seconds, [](double& lower, double up) { lower = std::max(lower, up); });
   return seconds;
 }
 
-double ProbeContext::time(int calls, const std::function<void()>& step) {
+double ProbeContext::time(int calls, const std::function<void()>& operation) {
   std::vector<double> times(settings.batches);
-  for (double& seconds : times) seconds = time_once(calls, step);
+  for (double& seconds : times) seconds = time_once(calls, operation);
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
 }
@@ -86,18 +87,22 @@ void ProbeContext::expect(std::span<std::byte> data, int owner, std::size_t firs
   if (settings.corrupt) data.back() ^= std::byte{1};
   Bytes right(data.size());
   fill(right, owner, first);
-  wrong_ = wrong_ || !std::equal(right.begin(), right.end(), data.begin());
+  if (std::equal(right.begin(), right.end(), data.begin())) return;
+  wrong_ = true;
+  places_.insert({owner, rank()});
 }
 
-void ProbeContext::expect_equal(std::uint64_t got, std::uint64_t right) {
-  wrong_ = wrong_ || got + (settings.corrupt ? 1 : 0) != right;
+void ProbeContext::expect_equal(std::uint64_t got, std::uint64_t right, std::optional<int> sender) {
+  if (got + (settings.corrupt ? 1 : 0) == right) return;
+  wrong_ = true;
+  if (sender) places_.insert({*sender, rank()});
 }
 
 void ProbeContext::report(Sample sample) {
   const std::string fault = "rank " + std::to_string(rank()) + " got wrong data from " +
                             sample.operation + " of " + std::to_string(sample.bytes) + " bytes";
   const std::string first = first_text(world, wrong_ ? fault : "");
-  if (!first.empty()) throw Failure{"wrong", first};
+  if (!first.empty()) fail_at(world, {places_.begin(), places_.end()}, settings.seed, first);
   samples.push_back(std::move(sample));
 }
 

@@ -47,10 +47,11 @@ class ProbeContext {
   // nothing, and any other a window. Those that lack only the window are added to `left_out`.
   std::vector<std::string> measurable(std::vector<std::string> operations);
 
-  // The seconds that one call of `step` takes on the slowest rank: the median over the batches.
-  double time(int calls, const std::function<void()>& step);
+  // The seconds that one call of `operation` takes on the slowest rank: the median over the
+  // batches.
+  double time(int calls, const std::function<void()>& operation);
   // The same for one batch.
-  double time_once(int calls, const std::function<void()>& step);
+  double time_once(int calls, const std::function<void()>& operation);
   // How many calls to time: enough for the clock's resolution, but fewer for long messages.
   [[nodiscard]] static int calls_for(std::size_t bytes);
 
@@ -59,7 +60,8 @@ class ProbeContext {
   // Writes the test data of rank `owner`, from its byte `first` on. `expect` checks for that data.
   void fill(std::span<std::byte> data, int owner, std::size_t first = 0) const;
   void expect(std::span<std::byte> data, int owner, std::size_t first = 0);
-  void expect_equal(std::uint64_t got, std::uint64_t right);
+  // `sender` is the rank that `got` came from, if it was only one.
+  void expect_equal(std::uint64_t got, std::uint64_t right, std::optional<int> sender = {});
   // Ends a measurement and keeps its sample. Throws Failure if an `expect` failed on any rank.
   void report(Sample sample);
 
@@ -73,6 +75,7 @@ class ProbeContext {
  private:
   std::uint64_t pattern_ = 0;
   bool wrong_ = false;
+  std::set<Place> places_;
 };
 
 // Message sizes from `least` up to `most`, each four times the one before.

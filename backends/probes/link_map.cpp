@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace tidesort::probes {
 namespace {
 
-// Below this share of the usual rate, a node or a pair is a suspect. It is above the share at which
+// Below this share of the usual rate, a rank or a pair is a suspect. It is above the share at which
 // tidesort/analysis/links.py names a fault, so that every fault has been a suspect.
 constexpr double kSuspectShare = 0.8;
 constexpr int kBands = 32;
@@ -32,56 +31,58 @@ double LinkMap::usual_rate() const {
   return upper_median(rates);
 }
 
-double LinkMap::slower_way(NodePair pair) const {
+double LinkMap::slower_way(RankPair pair) const {
   return std::min(best_.at(pair).rate, best_.at({pair.second, pair.first}).rate);
 }
 
-std::vector<NodePair> LinkMap::tests_of_slow_nodes(double usual) const {
-  const auto own = [&](int node) { return std::min(send_[node], receive_[node]); };
+std::vector<RankPair> LinkMap::tests_of_slow_ranks(double usual) const {
+  const auto own = [&](int rank) { return std::min(send_[rank], receive_[rank]); };
   std::vector<int> slow;
   std::vector<int> sound;
-  for (int node = 0; node < nodes(); ++node) {
-    (own(node) < kSuspectShare * usual ? slow : sound).push_back(node);
+  for (int rank = 0; rank < ranks(); ++rank) {
+    (own(rank) < kSuspectShare * usual ? slow : sound).push_back(rank);
   }
   std::stable_sort(slow.begin(), slow.end(), [&](int a, int b) { return own(a) < own(b); });
-  std::vector<NodePair> tests;
-  for (const int node : slow) {
+  std::vector<RankPair> tests;
+  for (const int rank : slow) {
     // The nearest on either side, since one of them most likely shares the node's switch.
-    const std::size_t next = std::lower_bound(sound.begin(), sound.end(), node) - sound.begin();
-    for (std::size_t side = 0; side < std::min<std::size_t>(2, sound.size()); ++side) {
-      tests.emplace_back(node, sound[(next + sound.size() - side) % sound.size()]);
-    }
+    const auto on_node = std::ranges::equal_range(sound, rank / per_node_, {},
+                                                  [&](int other) { return other / per_node_; });
+    const std::size_t next = on_node.end() - sound.begin();
+    const std::size_t others = sound.size() - on_node.size();
+    if (others > 0) tests.emplace_back(rank, sound[next % sound.size()]);
+    if (others > 1) tests.emplace_back(rank, sound[(next + others - 1) % sound.size()]);
   }
   return tests;
 }
 
-std::vector<NodePair> LinkMap::slow_pairs(double usual) const {
+std::vector<RankPair> LinkMap::slow_pairs(double usual) const {
   const double least = kSuspectShare * usual;
   const auto unexplained = [&](int from, int to) {
     return best_.at({from, to}).rate < least && std::min(send_[from], receive_[to]) >= least;
   };
-  std::vector<NodePair> pairs;
+  std::vector<RankPair> pairs;
   for (const auto& entry : best_) {
     const auto [low, high] = entry.first;
     if (low < high && (unexplained(low, high) || unexplained(high, low))) {
       pairs.push_back(entry.first);
     }
   }
-  const auto order = [&](NodePair pair) {
-    return std::pair(pair.second != pair.first + 1, slower_way(pair));
+  const auto order = [&](RankPair pair) {
+    return std::pair(pair.second / per_node_ != pair.first / per_node_ + 1, slower_way(pair));
   };
   std::stable_sort(pairs.begin(), pairs.end(),
-                   [&](NodePair a, NodePair b) { return order(a) < order(b); });
+                   [&](RankPair a, RankPair b) { return order(a) < order(b); });
   return pairs;
 }
 
-// Nodes that a chain of fast pairs joins are one group. Groups are numbered from 0.
+// Nodes that a chain of fast pairs joins are one group. Groups are numbered from 0, by rank.
 std::vector<int> LinkMap::groups(double usual) const {
-  std::vector<int> parent(nodes());
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](int node) {
-    while (parent[node] != node) node = parent[node] = parent[parent[node]];
-    return node;
+  std::vector<int> parent(ranks());
+  for (int rank = 0; rank < ranks(); ++rank) parent[rank] = rank - rank % per_node_;
+  const auto root = [&](int rank) {
+    while (parent[rank] != rank) rank = parent[rank] = parent[parent[rank]];
+    return rank;
   };
   for (const auto& entry : best_) {
     if (slower_way(entry.first) < kSuspectShare * usual) continue;
@@ -90,27 +91,28 @@ std::vector<int> LinkMap::groups(double usual) const {
   }
   std::map<int, int> numbers;
   std::map<int, int> sizes;
-  std::vector<int> group(nodes());
-  for (int node = 0; node < nodes(); ++node) {
-    group[node] = numbers.try_emplace(root(node), static_cast<int>(numbers.size())).first->second;
-    ++sizes[group[node]];
+  std::vector<int> group(ranks());
+  for (int rank = 0; rank < ranks(); ++rank) {
+    group[rank] = numbers.try_emplace(root(rank), static_cast<int>(numbers.size())).first->second;
+    ++sizes[group[rank]];
   }
-  const auto several = [](const auto& size) { return size.second > 1; };
+  const auto several = [&](const auto& size) { return size.second > per_node_; };
   return std::count_if(sizes.begin(), sizes.end(), several) > 1 ? group : std::vector<int>{};
 }
 
 void LinkMap::summarise(Links& links) const {
   const double usual = usual_rate();
+  links.ranks_per_node = per_node_;
   links.usual = usual / 1e6;
-  for (int node = 0; node < nodes(); ++node) {
-    links.send_percent.push_back(static_cast<int>(std::lround(100 * send_[node] / usual)));
-    links.receive_percent.push_back(static_cast<int>(std::lround(100 * receive_[node] / usual)));
+  for (int rank = 0; rank < ranks(); ++rank) {
+    links.send_percent.push_back(static_cast<int>(std::lround(100 * send_[rank] / usual)));
+    links.receive_percent.push_back(static_cast<int>(std::lround(100 * receive_[rank] / usual)));
   }
   links.groups = groups(usual);
 
-  links.band = nodes() <= kMostNodesForAllPairs ? 1 : (nodes() + kBands - 1) / kBands;
-  const std::size_t bands = (nodes() + links.band - 1) / links.band;
-  std::map<NodePair, std::pair<std::vector<double>, std::vector<double>>> cells;
+  links.band = ranks() <= kMostRanksForAllPairs ? 1 : (ranks() + kBands - 1) / kBands;
+  const std::size_t bands = (ranks() + links.band - 1) / links.band;
+  std::map<RankPair, std::pair<std::vector<double>, std::vector<double>>> cells;
   for (const auto& [pair, reading] : best_) {
     auto& [rates, latencies] = cells[{pair.first / links.band, pair.second / links.band}];
     rates.push_back(reading.rate / 1e6);

@@ -1,4 +1,5 @@
-// What rank 0 knows of the links: the best reading from node to node, and what follows from those.
+// What rank 0 knows of the links: the best reading from rank to rank, and what follows from those.
+// A rank stands for its NIC. With one rank on each node, that is the node's link.
 #pragma once
 
 #include <map>
@@ -10,32 +11,33 @@
 
 namespace tidesort::probes {
 
-constexpr int kMostNodesForAllPairs = 64;
+constexpr int kMostRanksForAllPairs = 64;
 
-using NodePair = std::pair<int, int>;
+using RankPair = std::pair<int, int>;
 
 class LinkMap {
  public:
-  explicit LinkMap(int nodes) : send_(nodes), receive_(nodes) {}
+  LinkMap(int ranks, int per_node) : per_node_(per_node), send_(ranks), receive_(ranks) {}
 
   void add(int from, int to, Reading reading);
 
-  // The median of the nodes' own rates. A node's own rate, each way, is its best with any partner.
+  // The median of the ranks' own rates. A rank's own rate, each way, is its best with any partner.
   [[nodiscard]] double usual_rate() const;
-  // Each slow node with two partners that are not slow, the slowest node first.
-  [[nodiscard]] std::vector<NodePair> tests_of_slow_nodes(double usual) const;
-  // The slow pairs that no slow node explains. Neighbours come first, since a slow pair of them may
+  // Each slow rank with two partners on other nodes that are not slow, the slowest rank first.
+  [[nodiscard]] std::vector<RankPair> tests_of_slow_ranks(double usual) const;
+  // The slow pairs that no slow rank explains. Neighbours come first, since a slow pair of them may
   // be the edge of a group. The others follow, the slowest first.
-  [[nodiscard]] std::vector<NodePair> slow_pairs(double usual) const;
-  // Fills in the nodes' rates, the groups and the matrices.
+  [[nodiscard]] std::vector<RankPair> slow_pairs(double usual) const;
+  // Fills in the ranks' rates, the groups and the matrices.
   void summarise(Links& links) const;
 
  private:
-  [[nodiscard]] int nodes() const { return static_cast<int>(send_.size()); }
-  [[nodiscard]] double slower_way(NodePair pair) const;
+  [[nodiscard]] int ranks() const { return static_cast<int>(send_.size()); }
+  [[nodiscard]] double slower_way(RankPair pair) const;
   [[nodiscard]] std::vector<int> groups(double usual) const;
 
-  std::map<NodePair, Reading> best_;
+  int per_node_;
+  std::map<RankPair, Reading> best_;
   std::vector<double> send_, receive_;
 };
 

@@ -21,6 +21,8 @@ struct Sample {
   double value;
 };
 
+constexpr int kMostLinkRanks = 16;
+
 // What the links probe found. Rates are in MB/s, and docs/records.md describes the fields.
 struct Links {
   using Matrix = std::vector<std::vector<double>>;
@@ -30,6 +32,7 @@ struct Links {
   };
 
   std::string hosts;
+  int ranks_per_node = 1;
   int rounds = 0;
   double usual = 0;
   std::vector<int> send_percent, receive_percent, groups;
@@ -51,6 +54,7 @@ struct Settings {
   bool corrupt;  // Changes the data that arrived before it is checked, to prove the check can fail.
   std::uint64_t seed;  // Of pairings that are drawn at random.
   int nodes;
+  int link_ranks;  // The ranks on each node, for the links probe.
 };
 
 // Throws std::invalid_argument if there is no such probe, or it cannot run on so few ranks.

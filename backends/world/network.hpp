@@ -53,6 +53,9 @@ class Network {
   virtual void start_send(std::span<const std::byte> /*from*/, int /*rank*/) {}
   virtual void start_receive(std::span<std::byte> /*to*/, int /*rank*/) {}
   virtual void complete_messages() {}
+  // Collective. If rank 0 wants it, a rank whose messages or `synchronise` take very long prints
+  // from now on which ranks it cannot reach. `host` is this rank's.
+  virtual void watch_links(const std::string& /*host*/, bool /*wanted*/) {}
   virtual void accumulate(std::span<const std::uint64_t> /*from*/, Remote /*to*/) {}
 };
 

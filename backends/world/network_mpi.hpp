@@ -4,10 +4,12 @@
 #include <mpi.h>
 
 #include <exception>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "transport/mpi_call.hpp"
+#include "world/link_watch.hpp"
 #include "world/network.hpp"
 
 namespace tidesort {
@@ -67,7 +69,12 @@ class MpiNetwork final : public Network {
   }
   void synchronise() override {
     sync_memory();
-    check_mpi(MPI_Barrier(MPI_COMM_WORLD));
+    if (watch_) {
+      check_mpi(MPI_Ibarrier(MPI_COMM_WORLD, &requests_.emplace_back()));
+      complete_messages();
+    } else {
+      check_mpi(MPI_Barrier(MPI_COMM_WORLD));
+    }
     sync_memory();
   }
   void alltoall(std::size_t bytes) override {
@@ -77,23 +84,52 @@ class MpiNetwork final : public Network {
 
   [[nodiscard]] bool has_messages() const override { return true; }
   void send(std::span<const std::byte> from, int rank) override {
+    if (watch_) {
+      start_send(from, rank);
+      return complete_messages();
+    }
     check_mpi(MPI_Send(from.data(), to_int(from.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD));
   }
   void receive(std::span<std::byte> to, int rank) override {
+    if (watch_) {
+      start_receive(to, rank);
+      return complete_messages();
+    }
     check_mpi(MPI_Recv(to.data(), to_int(to.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
                        MPI_STATUS_IGNORE));
   }
   void start_send(std::span<const std::byte> from, int rank) override {
+    peer_ = rank;
     check_mpi(MPI_Isend(from.data(), to_int(from.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
                         &requests_.emplace_back()));
   }
   void start_receive(std::span<std::byte> to, int rank) override {
+    peer_ = rank;
     check_mpi(MPI_Irecv(to.data(), to_int(to.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
                         &requests_.emplace_back()));
   }
   void complete_messages() override {
-    check_mpi(MPI_Waitall(to_int(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE));
+    if (watch_) {
+      watch_->wait(requests_, peer_);
+    } else {
+      check_mpi(MPI_Waitall(to_int(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE));
+    }
     requests_.clear();
+  }
+  // It tries the links that a fold uses, since nothing watches a fold.
+  void watch_links(const std::string& host, bool wanted) override {
+    watch_.emplace(host);
+    check_mpi(
+        MPI_Ibcast(&wanted, sizeof wanted, MPI_BYTE, 0, MPI_COMM_WORLD, &requests_.emplace_back()));
+    complete_messages();
+    if (!wanted) return watch_.reset();
+    watch_->introduce();
+    for (const int rank : watch_->neighbours()) {
+      start_receive({}, rank);
+      start_send({}, rank);
+    }
+    complete_messages();
+    synchronise();
   }
   void accumulate(std::span<const std::uint64_t> from, Remote to) override {
     const int count = to_int(from.size());
@@ -145,6 +181,8 @@ class MpiNetwork final : public Network {
   std::vector<std::byte> private_;
   MPI_Win window_ = MPI_WIN_NULL;
   std::vector<MPI_Request> requests_;
+  std::optional<LinkWatch> watch_;
+  int peer_ = 0;  // Of the last message.
 };
 
 }  // namespace tidesort

@@ -45,15 +45,15 @@ class ShmemNetwork final : public Network {
   }
   // OpenSHMEM's strided calls move single elements, so this takes one call per word of a block.
   void put_strided(const std::byte* from, Remote to, Strides strides) override {
-    const auto step = static_cast<std::ptrdiff_t>(strides.stride / 8);
+    const auto words = static_cast<std::ptrdiff_t>(strides.stride / 8);
     for (std::size_t at = 0; at < strides.bytes; at += 8) {
-      shmem_iput64(base_ + to.offset + at, from + at, step, step, strides.count, to.rank);
+      shmem_iput64(base_ + to.offset + at, from + at, words, words, strides.count, to.rank);
     }
   }
   void get_strided(std::byte* to, Remote from, Strides strides) override {
-    const auto step = static_cast<std::ptrdiff_t>(strides.stride / 8);
+    const auto words = static_cast<std::ptrdiff_t>(strides.stride / 8);
     for (std::size_t at = 0; at < strides.bytes; at += 8) {
-      shmem_iget64(to + at, base_ + from.offset + at, step, step, strides.count, from.rank);
+      shmem_iget64(to + at, base_ + from.offset + at, words, words, strides.count, from.rank);
     }
   }
   void complete(int /*rank*/) override { shmem_quiet(); }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdio>
+#include <stdexcept>
 
 #include "sort/sort.hpp"
 #include "transport/shmem.hpp"
@@ -39,12 +40,22 @@ World make_world() {
 
 }  // namespace
 
-int with_world(bool /*threaded*/, const std::function<int(World&)>& body) {
-  shmem_init();
+int with_world(bool threaded, const std::function<int(World&)>& body) {
+  int provided = SHMEM_THREAD_SINGLE;
+  if (!threaded) {
+    shmem_init();
+  } else if (shmem_init_thread(SHMEM_THREAD_FUNNELED, &provided) != 0) {
+    std::fputs("tidesort: error: shmem_init_thread failed\n", stderr);
+    return 1;
+  }
   int status = 1;
   // Its destructor is collective, so it must not run during unwinding.
   std::unique_ptr<World> world;
   try {
+    if (threaded && provided < SHMEM_THREAD_FUNNELED) {
+      throw std::runtime_error(
+          "this OpenSHMEM does not provide SHMEM_THREAD_FUNNELED, which threads need");
+    }
     world = std::make_unique<World>(make_world());
     status = body(*world);
   } catch (const std::exception& error) {

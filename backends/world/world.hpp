@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <functional>
 #include <map>
 #include <memory>
@@ -38,10 +39,29 @@ struct World {
   [[nodiscard]] int size() const { return transport->size(); }
 };
 
+// Where data changed: in the memory of `rank`, or in a transfer from it to `to_rank`.
+struct Place {
+  static constexpr int kMemory = -1;
+
+  int rank;
+  int to_rank = kMemory;
+
+  [[nodiscard]] bool is_memory() const { return to_rank == kMemory; }
+  auto operator<=>(const Place&) const = default;
+};
+
+struct Event {
+  Place place;
+  std::string host, to_host;
+  std::time_t time;
+  std::uint64_t seed;
+};
+
 // Thrown on every rank at once, to end a point with this status.
 struct Failure {
   const char* status;
   std::string reason;
+  std::vector<Event> events{};
 };
 
 // Starts the library, runs `body`, and returns its exit status. An exception aborts all ranks. A

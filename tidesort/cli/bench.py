@@ -14,7 +14,7 @@ from tidesort.harness.preparation import planner_for
 from tidesort.library.errors import InputError, TidesortError
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.runs import describe
-from tidesort.report.sections.point import timed_blocks
+from tidesort.report.sections.point import events_table, timed_blocks
 from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.folders import writing
 from tidesort.schema.records import INPUTS, Record
@@ -47,6 +47,7 @@ def command(
     save_data: Annotated[Path | None, Option(metavar="DIR", help="Keep raw items.")] = None,
     message_sizes: Annotated[bool, Option("--message-sizes", help="For paper.")] = False,
     balance: Annotated[bool, Option("--balance", help="Size shares by speed.")] = False,
+    checked: Annotated[bool, Option("--checked", help="Say where any data changed.")] = False,
     trace: options.Trace = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="For --trace.")] = None,
     inject: options.Inject = None,
@@ -69,6 +70,7 @@ def command(
         timeout=timeout,
         message_sizes=message_sizes,
         balance=balance,
+        checked=checked,
     )
     where = options.chosen_site(options.site_name(site, simulate))
     where = options.with_builder(where, builder, image, image_launcher)
@@ -92,6 +94,8 @@ def command(
         raise InputError(f"{point.label()}: {record.reason}")
     if as_json:
         print(record.line())
+    if record.corruption and not as_json:
+        print(terminal(events_table(record.corruption)))
     if record.status != "verified":
         raise TidesortError(" ".join(describe(record).split()))
     if not as_json:

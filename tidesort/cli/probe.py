@@ -40,6 +40,7 @@ def command(
         str | None,
         Option(metavar="N", help="How many nodes, in place of --ranks.", show_default="links: max"),
     ] = None,
+    link_ranks: Annotated[str, Option(help="For links: a node's ranks, one for each NIC.")] = "1",
 ) -> None:
     """Measure the network with one probe, in MPI and OpenSHMEM side by side."""
     where = options.chosen_site(options.site_name(site, simulate))
@@ -52,6 +53,7 @@ def command(
         nodes=nodes and [nodes],
         ranks_per_node=ranks_per_node and [ranks_per_node],
         repeats=repeats,
+        link_ranks=link_ranks,
     )
     planner = planner_for(sweep, where, options.fault(inject))
     points = planner.points()

@@ -26,6 +26,8 @@ class Marks:
         self.progress: list[str] = []
         self.settings: dict[str, str] = {}
         self.facts: dict[str, str] = {}
+        self._hosts: dict[str, str] = {}  # By rank, as is the next.
+        self._silent: dict[str, list[str]] = {}  # The ranks that do not answer it.
         self.single: dict[str, str] = {}  # Each other mark's first text.
 
     def read(self, limits: dict[str, int] | None = None) -> None:
@@ -52,6 +54,10 @@ class Marks:
             self.started = int(text) + 1
         elif mark == "progress":
             self.progress.append(text)
+        elif mark == "host":
+            rank, _, self._hosts[rank] = text.partition(" ")
+        elif mark == "silent":
+            rank, *self._silent[rank] = text.split(" ")
         elif mark in ("setting", "fact"):
             name, _, value = text.partition("=")
             (self.settings if mark == "setting" else self.facts)[name] = value
@@ -64,6 +70,12 @@ class Marks:
             return hostlists.expand(self.single.get("nodes") or self.settings["SLURM_JOB_NODELIST"])
         except (KeyError, ValueError):
             return []
+
+    def dead_links(self) -> list[tuple[str, str]]:
+        """The pairs of hosts whose ranks called each other in vain, as `links` reports them."""
+        host = self._hosts.get
+        ends = ((host(rank), host(peer)) for rank, peers in self._silent.items() for peer in peers)
+        return sorted({(min(a, b), max(a, b)) for a, b in ends if a and b and a != b})
 
     def log(self) -> str:
         """Its start and its end: thousands of ranks may each report the first failure."""

@@ -291,6 +291,10 @@ class JobOutput:
         if finalized and (found := _CLEAN_UP_FAILED.search(marks.log())):
             warning = f"the driver ended well, and then the launcher said: {found[0][:200]}"
             return printed | {"note": "; ".join(filter(None, [printed.get("note"), warning]))}
+        if self.job.trials[index].point.per_node and (dead := marks.dead_links()):
+            pairs = some([" and ".join(pair) for pair in dead])
+            reason = f"no message passed between {pairs}; {self._failure(index)}"
+            return {"status": "failed", "reason": reason, "dead_links": dead}
         hung = self._was_stalled or "timeout" in marks.single
         return self._lost(index, "hang" if hung else "crash", {"reason": self._failure(index)})
 

@@ -132,6 +132,7 @@ class Job(BaseModel):
             trial.point.model_dump(exclude=_PLACEMENT_FIELDS)
             | trial.model_dump(exclude=_HARNESS_FIELDS, exclude_none=True)
             | ({"trace": str(folder.absolute() / trial.trace)} if trial.trace else {})
+            | ({"link_ranks": trial.point.ranks_per_node} if trial.point.per_node else {})
             for trial in self.trials
         ]
         points[0]["output"] = str(folder.absolute() / DRIVER_OUTPUT)

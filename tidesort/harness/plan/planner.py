@@ -106,7 +106,7 @@ class Planner:
         most = usable if most == steps.MOST_NODES else most
         fitted: list[Point] = []
         for point in points:
-            if resumed and (point.soak or point.ranks <= min(hosts, usable)):
+            if resumed and (point.soak or place(point, self.site).nodes <= min(hosts, usable)):
                 fitted.append(point)
             elif point.soak:
                 fitted += soaks.fitted(point, hosts, usable, self.site)

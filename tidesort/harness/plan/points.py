@@ -79,15 +79,16 @@ def _probe_points(sub: SubSweep, site: Site, usable: int) -> Iterator[Point]:
                     yield point
                 elif len(sub.probes) == 1:
                     nodes = usable if scale == "auto" else _count(scale, site, usable)
-                    yield from _one_rank_per_node(point, nodes, sub)
+                    yield from _links_points(point, nodes, sub)
                 else:
-                    yield from _one_rank_per_node(point, place(point, site).nodes, sub)
+                    yield from _links_points(point, place(point, site).nodes, sub)
 
 
-def _one_rank_per_node(point: Point, nodes: int, sub: SubSweep) -> Iterator[Point]:
+def _links_points(point: Point, nodes: int, sub: SubSweep) -> Iterator[Point]:
     """A lone node has no links, and so no point."""
+    placed = {"ranks": nodes * sub.link_ranks, "ranks_per_node": sub.link_ranks}
     for seed in sub.seeds if nodes > 1 else ():
-        yield point.model_copy(update={"ranks": nodes, "ranks_per_node": 1, "seed": seed})
+        yield point.model_copy(update=placed | {"seed": seed})
 
 
 def fitted_to_screen(point: Point, hosts: int, usable: int) -> Point:
@@ -97,7 +98,7 @@ def fitted_to_screen(point: Point, hosts: int, usable: int) -> Point:
     It then takes a power of two, so that screens of slightly different nodes have the same points.
     """
     spared = hosts if hosts <= 4 else 1 << (hosts * 9 // 10).bit_length() - 1
-    most = max(2, min(usable, spared))
+    most = max(2, min(usable, spared)) * (point.ranks_per_node or 1)
     return point.model_copy(update={"ranks": min(point.ranks, most)}) if point.per_node else point
 
 

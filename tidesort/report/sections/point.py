@@ -5,7 +5,9 @@ from typing import Literal
 
 from tidesort.report.blocks import Block, Table, Text
 from tidesort.report.runs import describe
+from tidesort.schema.corruption import Corruption
 from tidesort.schema.records import PHASES, Phase, Record
+from tidesort.schema.wording import plural
 
 
 def timed_blocks(record: Record) -> list[Block]:
@@ -17,6 +19,19 @@ def timed_blocks(record: Record) -> list[Block]:
     ]
     header = (f"ms, {record.origin}", "cold", f"median of {len(record.total_s)}")
     return [Table("phases", describe(record), header, cells), _counts(record)]
+
+
+def events_table(corruption: Corruption) -> Table:
+    rows = [
+        (
+            event.where,
+            f"rank {event.rank} on {event.host}",
+            f"rank {event.to_rank} on {event.to_host}" if event.to_host else "",
+        )
+        for event in corruption.events
+    ]
+    caption = f"Where data changed: {plural(sum(n.events for n in corruption.counts), 'event')}"
+    return Table("events", caption, ("where", "at", "to"), rows, 3).filled()
 
 
 def predicted_blocks(record: Record) -> list[Block]:
