@@ -41,6 +41,11 @@ def test_a_screen_has_a_row_for_every_node():
     assert (rows[0].hours_tested, rows[-1].failures) == (pytest.approx(4 / 3600), 1)
 
 
+def test_a_node_that_goes_wrong_alone_has_failed():
+    rows = rows_of(Run([alone("n1"), alone("n2", status="wrong")]))
+    assert [row.state for row in rows] == ["healthy", "failed"]
+
+
 def test_a_soak_tells_each_nodes_state_hours_and_errors():
     first = [interval("n[1-4]", 0, wrong=["n1", "n1", ("n2", "n3")]), interval("n[1-4]", 1)]
     others = [interval("n[5-8]", 0, sort_s=2), interval("n[9-12]", 0, 1200, failure=["hang"])]

@@ -10,6 +10,7 @@ from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.nodes import node_rows
 from tidesort.report.runs import problems
 from tidesort.report.verdicts.acceptance import acceptance_document
+from tidesort.schema.limits import Limits
 from tidesort.schema.runs import Run
 
 FIRST, SECOND = "n[1-4]", "n[5-8]"
@@ -78,6 +79,12 @@ def test_node_sets_that_are_all_wrong_in_the_same_way_name_the_software():
         assert len(accept(run).bad_hosts) == 2
         assert "software" not in headline(run)
     assert "software" in headline(with_events("n1", "n2", "n3", "n4"))
+
+
+def test_the_events_of_a_launch_that_was_lost_still_count():
+    run = soak(changes={(FIRST, 1): {"failure": ["hang"], "corruption": changed("n2")}})
+    assert accept(run).bad_hosts == ["n2"]
+    assert accept(run, Limits(soak={"max_failures": 5})).exit_status == 1
 
 
 def test_a_host_that_is_in_every_wrong_set_is_no_fault_of_the_software():

@@ -317,6 +317,7 @@ def test_one_slow_nic_of_four_is_named(nodes):
     acceptance = accept(run)
     assert [link.name for link in acceptance.links] == ["the link of n1 (local rank 2)"]
     assert acceptance.bad_hosts == ["n1"]
+    assert "slow link (n1, at local rank 2)" in acceptance_document(acceptance).headline.text
     rows = node_rows(run, acceptance)
     assert [(row.state, row.send_bytes_per_s) for row in rows[:2]] == [
         ("healthy", 1e9),

@@ -44,7 +44,7 @@ class Blame:
 def blame(run: Run) -> Blame:
     """A sort stops at the first check that fails, so no event is of data that was only relayed."""
     records = [*run.records, *run.reruns, *run.lost_attempts]
-    if not any(record.status == "wrong" or record.dead_links for record in records):
+    if not _wrong(records) and not any(record.dead_links for record in records):
         return Blame([], software=False)
     all_wrong = [sets for sets in _node_sets(records) if all(map(_wrong, sets.values()))]
     software = any(map(_wrong_alike, all_wrong))
@@ -101,14 +101,15 @@ def _node_sets(records: Iterable[Record]) -> Iterable[dict[Hosts, list[Record]]]
     """For each work, its records on each set of hosts. All of a soak is one work."""
     works: dict[object, dict[Hosts, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
-        if record.hosts and record.status in ("verified", "wrong"):
+        if record.hosts and (record.status in ("verified", "wrong") or record.corruption):
             work = "soak" if record.soaked else record.probe or record.repeated_point
             works[work, record.origin, record.machine][record.hosts].append(record)
     return works.values()
 
 
 def _wrong(records: Sequence[Record]) -> list[Record]:
-    return [record for record in records if record.status == "wrong"]
+    """A soak's interval may have seen wrong data before its launch was lost."""
+    return [record for record in records if record.status == "wrong" or record.corruption]
 
 
 def _wrong_alike(sets: dict[Hosts, list[Record]]) -> bool:

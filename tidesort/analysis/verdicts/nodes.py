@@ -93,7 +93,7 @@ def _states(
     slow = set(acceptance.outlying_hosts)
     yield "slow", slow
     yield from (("suspect", o.hosts) for o in acceptance.hosts.outliers if slow.isdisjoint(o.hosts))
-    yield "failed", acceptance.failed_nodes
+    yield "failed", acceptance.failed_nodes + acceptance.faulty_hosts
     yield "untested", acceptance.hosts.untested
     if soak:
         yield "tested in part", soak.short

@@ -221,7 +221,7 @@ def _work(record: Record) -> Hashable:
 
 def _incidents(record: Record, interval: Interval, blame: Blame) -> Iterator[Incident]:
     about = (interval.names, record.reason or "")
-    if interval.wrong_sorts or record.status == "wrong":
+    if interval.wrong_sorts or record.status == "wrong" or record.corruption:
         events = record.corruption.events if record.corruption else ()
         time = min((event.time for event in events), default=interval.start).astimezone(
             timezone.utc

@@ -24,7 +24,10 @@ _COUNTED: dict[Kind, tuple[str, str]] = {
 
 def link_tally(links: Sequence[SlowLink]) -> list[str]:
     counts = Counter(kind for kind, *_ in dict.fromkeys((e.kind, e.hosts, e.others) for e in links))
-    nodes = some_hosts(sorted({link.hosts[0] for link in links if link.kind == "node"}))
+    own = [link for link in links if link.kind == "node"]
+    nodes = some_hosts(sorted({link.hosts[0] for link in own}))
+    if len(own) == 1 and own[0].local_rank is not None:
+        nodes += f", at local rank {own[0].local_rank}"
     return [
         plural(count, *_COUNTED[kind]) + (f" ({nodes})" if kind == "node" else "")
         for kind, count in counts.items()

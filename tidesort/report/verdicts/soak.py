@@ -25,16 +25,13 @@ def soak_tally(soak: Soak) -> Iterator[str]:
         yield f"{plural(len(short), 'node')} tested for less than {asked} ({some_hosts(short)})"
     if soak.unsteady:
         yield f"{plural(len(soak.unsteady), 'node set')} of unsteady speed"
-    nodes = plural(sum(seconds > 0 for seconds in soak.tested.values()), "node")
-    clean = "" if soak.incidents else " without a failure"
     if soak.bytes_verified:
-        yield f"{nodes} soaked for {long_time(_mean_of_tested(soak))}{clean}"
+        times = [seconds for seconds in soak.tested.values() if seconds]
+        span = " to ".join(dict.fromkeys(long_time(end(times, default=0)) for end in (min, max)))
+        clean = "" if soak.incidents else " without a failure"
+        yield f"{plural(len(times), 'node')} soaked for {span}{clean}"
     else:
         yield "the soak verified no sort"
-
-
-def _mean_of_tested(soak: Soak) -> float:
-    return soak.node_hours * 3600 / max(1, sum(seconds > 0 for seconds in soak.tested.values()))
 
 
 def soak_notes(soak: Soak) -> Iterator[Text]:
@@ -56,7 +53,7 @@ def soak_notes(soak: Soak) -> Iterator[Text]:
     if worst := soak.least_steady:
         least, most = _range(worst)
         yield Text(
-            f"The speed varied by up to {worst.variation:.1%}, on {some_hosts(worst.hosts)}: "
+            f"The speed varied by up to {worst.variation:.1%}, on {fold(worst.hosts)}: "
             f"from {least} to {most} per node."
         )
     elif not soak.node_sets:
@@ -81,10 +78,10 @@ def soak_tables(soak: Soak) -> list[Table]:
 def soak_cases(soak: Soak) -> Iterator[Case]:
     wrong = soak.failures["wrong result"]
     message = f"{wrong:,} of {plural(soak.sorts, 'sort')} wrong"
-    yield Case("soak: every sort is right", "failure" if wrong else "passed", message)
+    yield Case("the soak's results", "failure" if wrong else "passed", message)
     message = f"{len(soak.short):,} of {plural(len(soak.tested), 'node')} lack time"
     detail = fold(soak.short) or None
-    yield Case("soak: the duration", "passed" if soak.complete else "failure", message, detail)
+    yield Case("the soak's duration", "passed" if soak.complete else "failure", message, detail)
 
 
 def soak_data(soak: Soak) -> dict[str, Any]:
