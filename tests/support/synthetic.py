@@ -6,9 +6,10 @@ from itertools import count
 
 import numpy as np
 
-from tidesort.analysis.verdicts.changepoints import History, levels_of, shared_changes
+from tidesort.analysis.verdicts.changepoints import shared_changes
 from tidesort.analysis.verdicts.comparison import TOLERANCE, compare
 from tidesort.analysis.verdicts.hosts import screen
+from tidesort.analysis.verdicts.levels import History, levels_of
 from tidesort.schema.records import PHASES, Record
 from tidesort.schema.runs import Run
 
@@ -51,8 +52,11 @@ def probed(
     return record(kind="probe", probe=probe, unit=unit, samples=samples, **empty | more)
 
 
-def sweep(rng, points=20, launches=8, noise=0.03, strays=0.0, slow=None):
-    """`slow` is a point's index and a phase's, which gains 20% of the total."""
+def sweep(rng, points=20, launches=8, noise=0.03, strays=0.0, slow=None, stray=2):
+    """`slow` is a point's index and a phase's, which gains 20% of the total.
+
+    A share `strays` of the launches takes `stray` times as long.
+    """
     records = []
     for index in range(points):
         for _ in range(launches):
@@ -62,7 +66,7 @@ def sweep(rng, points=20, launches=8, noise=0.03, strays=0.0, slow=None):
             if slow and slow[0] == index:
                 shares[slow[1]] += 0.2
             time = 0.01 * (index + 1) * rng.lognormal(0, noise) * shares.sum()
-            time *= 2 if rng.random() < strays else 1
+            time *= stray if rng.random() < strays else 1
             records.append(record(time, shares / shares.sum(), items_per_rank=1000 + index))
     return Run(records)
 
@@ -107,29 +111,44 @@ def nights(rng, factors, environments=None, **shape):
     return runs
 
 
-def changed_nights(rng, factors, shared):
-    """What `trend` finds in such nights, without the cost of making their records."""
-    medians = np.median(nightly_times(rng, factors, shared=shared), axis=2)
-    histories = [History(range(len(factors)), times) for times in medians.T]
-    return [change.run for change in shared_changes(levels_of(histories, TOLERANCE), TOLERANCE)]
+def judged_history(rng, factors, shared=False, modes=0.0, lost=0.0, strays=0, **shape):
+    """What `trend` finds in such nights, without the cost of making their records.
+
+    A share `modes` of the launches is 1.3 times as slow, and a share `lost` of the nights has no
+    times, while `strays` nights are twice as slow. Returns the nights that ran, the changes and
+    the exit status.
+    """
+    times = nightly_times(rng, factors, shared=shared, **shape)
+    times[rng.choice(len(factors), strays, replace=False)] *= 2
+    if modes:
+        times *= np.where(rng.random(times.shape) < modes, 1.3, 1)
+    ran = np.flatnonzero(rng.random(len(factors)) >= lost) if lost else np.arange(len(factors))
+    histories = [History(ran, each) for each in np.median(times, axis=2)[ran].T]
+    levels = levels_of(histories, TOLERANCE)
+    changes = shared_changes(levels, TOLERANCE)
+    if any(change.stands for change in changes):
+        return ran, changes, 1
+    return ran, changes, 3 if any(each.doubt for each in levels) else 0
 
 
-def change_found_rate(trials, seed, shared):
-    """The share of 60 nights with a 10% change where it is the one finding, within one night."""
+def change_found_rate(trials, seed, size=0.1, **noise):
+    """The share of 60 nights with a sudden change where it is the one finding, within one night."""
     rng = np.random.default_rng(seed)
     found = 0
     for night in rng.integers(5, 56, trials):
-        changes = changed_nights(rng, np.where(np.arange(60) < night, 1, 1.1), shared)
-        found += len(changes) == 1 and abs(changes[0] - night) <= 1
+        factors = np.where(np.arange(60) < night, 1, 1 + size)
+        ran, changes, status = judged_history(rng, factors, **noise)
+        places = np.searchsorted(ran, [night, *(change.run for change in changes)])
+        found += status == len(changes) == 1 and abs(places[1] - places[0]) <= 1
     return found / trials
 
 
-def false_change_rate(trials, seed, shared, strays):
-    """The share of 60 nights with no change, and `strays` twice as slow, where one is reported."""
+def history_statuses(trials, seed, drift=0.0, **noise):
+    """The share of 60 nights with each exit status."""
     rng = np.random.default_rng(seed)
-    factors = [2] * strays + [1] * (60 - strays)
-    found = (changed_nights(rng, rng.permutation(factors), shared) for _ in range(trials))
-    return sum(map(bool, found)) / trials
+    line = np.linspace(1, 1 + drift, 60)
+    found = Counter(judged_history(rng, line, **noise)[2] for _ in range(trials))
+    return {status: found[status] / trials for status in (0, 1, 3)}
 
 
 def save(folder, records, expected=(), **sweep_fields):

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tidesort.analysis.frame import SOURCE, in_order, split_by, summary, timings
-from tidesort.analysis.verdicts.changepoints import FEWEST_RUNS
+from tidesort.analysis.verdicts.levels import FEWEST_RUNS
 from tidesort.analysis.verdicts.trend import oldest_first
 from tidesort.cli.output import writing_to
 from tidesort.library.errors import InputError

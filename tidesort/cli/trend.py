@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Find the runs at which times changed, and what changed then.
 
-    Exits 1 while a slowdown stands or the last run has a bad point, and 3 with too few runs.
+    Exits 1 while a slowdown stands or the last run has a bad point, and 3 if it cannot tell.
     """
     slack = options.share("--tolerance", tolerance)
     found = trend(oldest_first(read_runs(folders)), slack)

@@ -88,10 +88,71 @@ def test_too_few_runs_or_a_bad_last_run_do_not_pass():
     assert trend([*runs, Run([record(status="wrong")])]).exit_status == 1
 
 
-def test_runs_are_ordered_by_their_start_if_all_have_one():
+def test_runs_are_ordered_by_their_start_and_the_others_keep_their_place():
     runs = [Run([record(environment={"started": f"2025-0{n}"})], name=str(n)) for n in (3, 1, 2)]
-    assert [run.name for run in oldest_first(runs)] == ["1", "2", "3"]
-    assert [run.name for run in oldest_first([*runs, Run([], name="4")])] == list("3124")
+    assert [run.name for run in oldest_first([*runs, Run([], name="lost")])] == [*"123", "lost"]
+    assert [run.name for run in oldest_first([Run([], name="lost"), *runs])] == ["lost", *"123"]
+
+
+@pytest.mark.parametrize("lost", [[5], [9], [1, 10], [18, 19, 20]])
+def test_lost_nights_in_a_shells_order_do_not_hide_a_regression(lost):
+    def night(n):
+        timed = record(1.3 if n >= 13 else 1, environment={"started": f"2025-01-{n:02}"})
+        return Run([] if n in lost else [timed], name=f"night{n}")
+
+    found = trend(oldest_first(sorted(map(night, range(1, 21)), key=lambda run: run.name)))
+    assert ([change.run for change in found.changes], found.exit_status) == (["night13"], 1)
+
+
+@pytest.mark.parametrize("fields", [{"status": "skipped"}, {"oversubscribed": True}])
+def test_a_slowdown_stands_while_its_point_gives_no_time(fields):
+    records = [record(time) for time in [1] * 5 + [2] * 5] + [record(**fields)] * 4
+    assert trend([Run([record(ranks=4), each]) for each in records]).exit_status == 1
+
+
+@pytest.mark.parametrize("last", [[], [record(status="skipped")], [record(machine="renamed")]])
+def test_a_last_run_without_a_judged_time_does_not_pass(last):
+    document = trend_document(trend([*(Run([record()]) for _ in range(8)), Run(last, name="z")]))
+    assert (document.exit_status, "the last run, z, timed" in document.headline.text) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("factors", "status"),
+    [
+        (np.linspace(1, 1.09, 60), 1),
+        (np.linspace(1, 1.4, 60), 1),
+        (np.r_[np.ones(30), np.linspace(1, 1.14, 30)], 1),
+        (np.repeat([1, 1.03, 1.06, 1.09], 15), 1),
+        (np.linspace(1, 1.02, 60), 0),
+        (np.linspace(1.09, 1, 60), 0),
+        (np.r_[np.linspace(1, 1.09, 55), np.ones(5)], 0),
+    ],
+)
+def test_a_drift_past_the_tolerance_is_a_regression(factors, status):
+    found = judged(factors)
+    assert found.exit_status == status
+    if status:
+        drift = max(found.changes, key=lambda change: len(change.points))
+        assert (drift.gradual, drift.phase) == (True, "exchange")
+        assert drift.ratio == pytest.approx(factors[-1], rel=0.03)
+        assert "after a drift from night" in trend_document(found).headline.text
+
+
+def test_a_slowdown_is_found_although_the_nights_after_it_scatter():
+    assert judged([1] * 30 + [1.3, 2.2, 1.6, 1.9, 1.45, 2.6], points=1).exit_status == 1
+
+
+def test_noise_that_leaves_room_for_a_serious_slowdown_says_what_would_tell():
+    document = trend_document(judged([1, 1.4, 0.8, 1.2, 0.9, 1.5, 1.1, 1.3]))
+    assert (document.exit_status, document.data["verdict"]) == (3, "too noisy to tell")
+    assert "More runs will tell" in document.headline.text
+
+
+def test_a_streak_in_a_second_mode_is_in_doubt_before_it_is_a_regression():
+    def status(streak):
+        return trend([Run([record(t)]) for t in [1, 1, 1.3, 1] * 10 + [1.3] * streak]).exit_status
+
+    assert [status(streak) for streak in (2, 4, 8)] == [0, 3, 1]
 
 
 TIME = st.none() | st.sampled_from([0, 1, 1.01, 2, 1e5])

@@ -1,58 +1,18 @@
-"""The statistics of a history: where times changed, and which changes came in the same run.
-
-Everything is done on logarithms, one value per run. PELT (Killick et al., 2012), from the ruptures
-library, proposes the changes, and a t-test decides which of them stand.
-"""
+"""Which points changed their level in the same run, and whether each slowdown stands."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import exp, log, sqrt
+from math import exp, log
+from statistics import median_low
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
-from ruptures import KernelCPD
 
-from tidesort.analysis.verdicts.noise import LEAST_NOISE, MAD, quantile
+from tidesort.analysis.verdicts.levels import FALSE_CHANGES, SHORTEST_LEVEL, Levels
+from tidesort.analysis.verdicts.ramps import Values
 
-Values = NDArray[np.float64]
-
-# The chance of any change in a steady history. It is small, since a history is judged every night.
-FALSE_CHANGES = 0.002
-# A level must last this many runs. One or two slow runs are strays, such as a busy night.
-SHORTEST_LEVEL = 3
-FEWEST_RUNS = 2 * SHORTEST_LEVEL
-# In standard deviations: how far out a stray is, and how clear a change that PELT proposes.
-_STRAY = 4
-_PROPOSED = 3.5
 # In variances, for a typical point: a run that fits a change this much worse may still be its run.
 _PLAUSIBLE = 6
-
-
-@dataclass(frozen=True)
-class History:
-    """One point's time in each of the `runs` that timed it, which are indices in rising order."""
-
-    runs: Sequence[int]
-    times: Sequence[float]
-
-
-@dataclass(frozen=True)
-class Levels:
-    """A history without its strays, cut at the positions `bounds` into stretches of one level."""
-
-    runs: NDArray[np.int64]
-    values: Values
-    bounds: list[int]
-    noise: float
-    latest_ratio: float | None  # Of the last run over its level, if it is a slow stray.
-
-    def position(self, run: int) -> int:
-        return int(np.searchsorted(self.runs, run))
-
-    def mean(self, start: int, stop: int) -> float:
-        return float(self.values[start:stop].mean())
 
 
 @dataclass(frozen=True)
@@ -74,39 +34,11 @@ class SharedChange:
     earliest: int
     latest: int
     points: list[PointChange]
+    gradual: bool = False  # If so, it took all the runs from `earliest` to `latest`.
 
-
-def levels_of(histories: Sequence[History], tolerance: float) -> list[Levels]:
-    """Each history needs `FEWEST_RUNS`. `FALSE_CHANGES` is shared among all points and runs."""
-    places = sum(len(each.runs) - FEWEST_RUNS + 1 for each in histories)
-    return [_levels(each, tolerance, FALSE_CHANGES / (2 * places)) for each in histories]
-
-
-def _levels(history: History, tolerance: float, tail: float) -> Levels:
-    raw, least = np.log(history.times), log(1 + tolerance)
-    # Differences between neighbours show the noise, whatever changes there are.
-    rough = max(float(np.median(np.abs(np.diff(raw)))) / MAD / sqrt(2), LEAST_NOISE)
-    windows = sliding_window_view(raw, 2 * SHORTEST_LEVEL - 1)
-    usual = np.pad(np.median(windows, axis=1), SHORTEST_LEVEL - 1, mode="edge")
-    kept = np.abs(raw - usual) <= max(_STRAY * rough, least)
-    if kept.sum() < FEWEST_RUNS:
-        kept[:] = True
-    values = raw[kept]
-    search = KernelCPD(kernel="linear", min_size=SHORTEST_LEVEL).fit(values - values.mean())
-    bounds = [0, *map(int, search.predict(pen=(_PROPOSED * rough) ** 2))]
-    while True:
-        parts = np.split(values, bounds[1:-1])
-        freedom = len(values) - len(parts)
-        noise = max(sqrt(sum(part.var() * len(part) for part in parts) / freedom), LEAST_NOISE)
-        sizes, counts = np.abs(np.diff([part.mean() for part in parts])), np.diff(bounds)
-        scores = sizes / (noise * np.sqrt(1 / counts[:-1] + 1 / counts[1:]))
-        weak = np.flatnonzero((scores < quantile(tail, freedom)) | (sizes <= least))
-        if not len(weak):
-            break
-        del bounds[1 + weak[scores[weak].argmin()]]
-    excess = float(raw[-1] - parts[-1].mean())
-    latest = exp(excess) if excess > max(quantile(tail, freedom) * noise, least) else None
-    return Levels(np.array(history.runs)[kept], values, bounds, noise, latest)
+    @property
+    def stands(self) -> bool:
+        return any(each.stands for each in self.points)
 
 
 @dataclass(frozen=True)
@@ -135,9 +67,32 @@ def shared_changes(levels: Sequence[Levels], tolerance: float) -> list[SharedCha
     for run, members in (*faster, *_joined(by_direction[True])):
         typical = np.median([each.misfit for each in members], axis=0)
         plausible = [run, *np.flatnonzero(typical <= typical[run] + _PLAUSIBLE).tolist()]
-        points = [_change(levels[e.index], e, run, recoveries, runs, tolerance) for e in members]
+        points = [_change(levels[e.index], e, run, recoveries, tolerance) for e in members]
         changes.append(SharedChange(run, min(plausible), max(plausible), points))
+    if drift := _drift(levels):
+        # Among strays, a point may not show that the change which most others had was sudden.
+        within = [e for e in changes if drift.earliest <= e.run <= drift.latest and e.stands]
+        if sudden := [each for each in within if len(each.points) > len(drift.points)]:
+            sudden[0].points.extend(drift.points)
+        else:
+            changes.append(drift)
     return sorted(changes, key=lambda change: change.run)
+
+
+def _drift(levels: Sequence[Levels]) -> SharedChange | None:
+    """All points that drift are one finding, since the ends of a drift are poorly known."""
+    points, firsts, lasts = [], [], []
+    for index, each in enumerate(levels):
+        if drift := each.drift:
+            runs = each.runs[each.bounds[-2] :].tolist()
+            third = len(runs) // 3
+            points.append(PointChange(index, runs[:third], runs[-third:], drift.ratio, True))
+            firsts.append(drift.first)
+            lasts.append(drift.last)
+    if not points:
+        return None
+    start = median_low(firsts) + 1
+    return SharedChange(start, start, median_low(lasts), points, gradual=True)
 
 
 def _misfit(levels: Levels, start: int, stop: int, runs: int) -> Values:
@@ -163,15 +118,14 @@ def _joined(candidates: list[_Candidate]) -> Iterator[tuple[int, list[_Candidate
 
 
 def _change(
-    levels: Levels, change: _Candidate, run: int, recoveries: list[int], runs: int, tolerance: float
+    levels: Levels, change: _Candidate, run: int, recoveries: list[int], tolerance: float
 ) -> PointChange:
     at, count = levels.position(run), len(levels.values)
     before, after = levels.mean(change.start, at), levels.mean(at, change.stop)
     # Other points may show a recovery that is too recent for this one to show alone.
     starts = (levels.position(each) for each in recoveries)
     since = max([levels.bounds[-2], *(s for s in starts if s <= count - SHORTEST_LEVEL)])
-    still_timed = levels.runs[-1] >= runs - SHORTEST_LEVEL
     still_slow = levels.mean(since, count) - before > log(1 + tolerance)
-    stands = bool(after > before and still_timed and still_slow)
+    stands = bool(after > before and levels.current and still_slow)
     sides = levels.runs[change.start : at].tolist(), levels.runs[at : change.stop].tolist()
     return PointChange(change.index, *sides, exp(after - before), stands)

@@ -10,6 +10,7 @@ from typing import Literal
 from tidesort.analysis.verdicts.curves import Curve
 from tidesort.analysis.verdicts.environment import Difference, differences
 from tidesort.analysis.verdicts.links import SlowLink, standing_links
+from tidesort.analysis.verdicts.modes import launches_against_modes
 from tidesort.analysis.verdicts.noise import (
     FALSE_ALARMS,
     FEWEST_LAUNCHES,
@@ -17,6 +18,7 @@ from tidesort.analysis.verdicts.noise import (
     LogTimes,
     Shift,
     confirmed,
+    serious,
     trimmed_mean,
 )
 from tidesort.analysis.verdicts.series import (
@@ -32,8 +34,6 @@ from tidesort.schema.runs import Run
 TimingVerdict = Literal["same", "faster", "slower", "too noisy"]
 
 TOLERANCE = 0.05
-# "The same" promises that a slowdown of this size is ruled out.
-SERIOUS = 0.2
 MOST_LAUNCHES = 1000
 # `tidesort probe` makes one launch. A busy moment or another placement can double a curve's cost,
 # but this factor, over all its sizes and between every two launches, needs no statistics.
@@ -97,9 +97,12 @@ def judge_pairs(pairs: Sequence[tuple[Series, Series]], tolerance: float) -> lis
     """Each pair is a baseline's series and a new one. They share the chance of a false alarm."""
     evidence = [_Evidence.of(before, after, tolerance) for before, after in pairs]
     changed = confirmed([each.p_value() for each in evidence])
+    wanted = launches_against_modes([(a.totals_s, b.totals_s) for a, b in pairs], changed)
     return [
-        _judge(before, after, each, holds, len(pairs))
-        for (before, after), each, holds in zip(pairs, evidence, changed, strict=True)
+        _judge(before, after, each, holds and not least, len(pairs), least)
+        for (before, after), each, holds, least in zip(
+            pairs, evidence, changed, wanted, strict=True
+        )
     ]
 
 
@@ -177,7 +180,7 @@ class _Evidence:
 
     @property
     def serious(self) -> float:
-        return 1 + max(SERIOUS, 2 * self.tolerance)
+        return serious(self.tolerance)
 
     def interval(self) -> tuple[float, float] | None:
         shift = Shift.between(self.base, self.new)
@@ -213,13 +216,18 @@ class _Evidence:
         return max(self.base.noise or 0, self.new.noise or 0) > LEAST_NOISE
 
 
-def _judge(base: Series, new: Series, evidence: _Evidence, changed: bool, points: int) -> Compared:
+def _judge(
+    base: Series, new: Series, evidence: _Evidence, changed: bool, points: int, least_launches: int
+) -> Compared:
     ratio, interval = evidence.ratio, evidence.interval()
     verdict: TimingVerdict
     if changed or _plainly_apart(base, new, evidence.tolerance):
         verdict = "slower" if ratio > 1 else "faster"
     else:
         verdict = "same" if interval and interval[1] < evidence.serious else "too noisy"
+    needed = (
+        max(evidence.launches_needed(points), least_launches) if verdict == "too noisy" else None
+    )
     return Compared(
         point=new.point,
         origin=new.origin,
@@ -231,7 +239,7 @@ def _judge(base: Series, new: Series, evidence: _Evidence, changed: bool, points
         interval=interval,
         launches=(len(base.launches), len(new.launches)),
         phase=None if evidence.tolerable else moved_phase(base, new, slower=ratio > 1),
-        launches_needed=evidence.launches_needed(points) if verdict == "too noisy" else None,
+        launches_needed=needed,
         curve=new.curve,
     )
 

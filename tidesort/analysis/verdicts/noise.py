@@ -18,8 +18,15 @@ FALSE_ALARMS = 0.01
 FEWEST_LAUNCHES = 3
 # A few launches can agree by luck, more closely than any machine repeats itself.
 LEAST_NOISE = 0.005
+# "The same" and "no regression" promise that a slowdown of this size is ruled out.
+SERIOUS = 0.2
 # The median absolute deviation of a normal distribution, in standard deviations.
 MAD = NormalDist().inv_cdf(0.75)
+
+
+def serious(tolerance: float) -> float:
+    """The ratio that a pass must rule out."""
+    return 1 + max(SERIOUS, 2 * tolerance)
 
 
 def trimmed(count: int) -> int:

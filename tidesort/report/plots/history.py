@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from tidesort.analysis.frame import CASE, POINT, SOURCE, rows
-from tidesort.analysis.verdicts.changepoints import SHORTEST_LEVEL
+from tidesort.analysis.verdicts.levels import SHORTEST_LEVEL
 from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
@@ -57,7 +57,12 @@ def changes_by_run(points: pd.DataFrame, trend: Trend) -> Chart:
         colour = TIME_COLOURS["exchange_s"] if change.stands else INK
         place = runs.index(change.run) - 0.5
         kind = "a slowdown that stands" if change.stands else "another change"
-        panel.axvline(place, color=colour, linestyle="--", label=kind)
+        if change.gradual:
+            end = runs.index(change.latest)
+            panel.axvspan(place, end, color=colour, alpha=0.12, lw=0, label="a drift that stands")
+            place = (place + end) / 2
+        else:
+            panel.axvline(place, color=colour, linestyle="--", label=kind)
         where = panel.get_xaxis_transform()
         panel.text(place, 1.01, times(change.ratio), color=colour, ha="center", transform=where)
     _name_runs(panel, runs)
