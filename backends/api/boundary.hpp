@@ -21,6 +21,10 @@ inline bool mpi_is_running() {
   return started != 0 && finished == 0;
 }
 
+inline MPI_Comm from_fortran(int comm) {
+  return mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
+}
+
 // Takes away the threads that MPI does not allow. A wrong number stays, for the sort to report.
 inline tidesort_options within_thread_level(tidesort_options options) {
   const bool threaded = options.threads > 1 && options.threads <= TIDESORT_MAX_THREADS;

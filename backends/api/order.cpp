@@ -6,7 +6,6 @@
 #include <new>
 
 #include "api/context.hpp"
-#include "order/fields.hpp"
 #include "order/move.hpp"
 #include "sort/sort.hpp"
 
@@ -67,18 +66,10 @@ tidesort_status tidesort_sort_by(tidesort_context* context, const void* items, s
                                  const tidesort_field* fields, size_t field_count,
                                  void (*extract)(const void*, void*, void*), void* arg) {
   return tidesort::run_in(context, [&](tidesort::Context& run) {
-    run.start();
-    Agreement agreement;
-    agreement.expect("%zu-byte items, %s", item_bytes, extract != nullptr ? "a callback, " : "");
-    const tidesort::Key key = tidesort::Fields(fields, field_count, agreement)
-                                  .key_in(extract != nullptr ? TIDESORT_MAX_KEY_BYTES : item_bytes,
-                                          extract, arg, agreement);
-    tidesort::SortResult result = agreement.settle(run.transport);
-    if (result.failed()) return result;
     return sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
                       static_cast<std::byte*>(out),
                       out_count,
-                      key});
+                      tidesort::Key(fields, field_count, extract, arg)});
   });
 }
 

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 #include <utility>
 
 #include "api/context.hpp"
-#include "order/sized.hpp"
 #include "sort/balance.hpp"
 #include "sort/sort.hpp"
 
@@ -17,11 +15,7 @@ tidesort_context* make_context(tidesort::Communicator& communicator,
                                const tidesort_options& options) {
   MPI_Comm comm = communicator.get();
   tidesort_context* made = nullptr;
-  try {
-    made = new tidesort_context(std::move(communicator), options);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
-    // The reduction below tells the other ranks.
-  }
+  tidesort::reserved([&] { made = new tidesort_context(std::move(communicator), options); });
   int all_made = made != nullptr ? 1 : 0;
   tidesort::check_mpi(MPI_Allreduce(MPI_IN_PLACE, &all_made, 1, MPI_INT, MPI_MIN, comm));
   if (all_made != 0) return made;
@@ -60,8 +54,7 @@ tidesort_status tidesort_create(MPI_Comm comm, const tidesort_options* options,
 
 tidesort_status tidesort_create_fortran(int comm, const tidesort_options* options,
                                         tidesort_context** context) {
-  return tidesort_create(tidesort::mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, options,
-                         context);
+  return tidesort_create(tidesort::from_fortran(comm), options, context);
 }
 
 void tidesort_destroy(tidesort_context* context) { delete context; }

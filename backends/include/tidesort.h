@@ -59,8 +59,7 @@ tidesort_status tidesort_sort_by(tidesort_context* context, const void* items, s
 
 /* Collective. Sorts `count` keys once, and keeps their order, by which any number of arrays can
  * then move. The keys are only read, and are not needed afterwards. `cuts` may be NULL. After an
- * error
- * `*order` is NULL. An order keeps 4 bytes per item for each level, and 4 more. */
+ * error `*order` is NULL. An order keeps 4 bytes per item for each level, and 4 more. */
 tidesort_status tidesort_order_create(tidesort_context* context, const tidesort_field* fields,
                                       size_t field_count, size_t count, const tidesort_cuts* cuts,
                                       tidesort_order** order);

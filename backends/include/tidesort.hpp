@@ -93,17 +93,11 @@ class Sorter {
     if (created_ != TIDESORT_OK) return created_;
     static_assert(std::is_trivially_copyable_v<Item>, "items travel as bytes");
     static_assert(alignof(Item) <= 64, "scratch memory is aligned to 64 bytes");
-    if constexpr (detail::GivesColumns<Projection, Item>) {
-      const tidesort_key key = detail::key_of<Item>(projection);
-      return tidesort_sort_into(context_.get(), items.data(), items.size(), out.data(), out.size(),
-                                sizeof(Item), &key);
-    } else {
-      const detail::Fields fields = detail::fields_in<Item>(projection);
-      return tidesort_sort_by(context_.get(), items.data(), items.size(), out.data(), out.size(),
-                              sizeof(Item), fields.list.data(), fields.count,
-                              fields.in_place ? nullptr : detail::extract<Item, Projection>,
-                              std::addressof(projection));
-    }
+    const detail::Fields fields = detail::fields_in<Item>(projection);
+    return tidesort_sort_by(context_.get(), items.data(), items.size(), out.data(), out.size(),
+                            sizeof(Item), fields.list.data(), fields.count,
+                            fields.in_place ? nullptr : detail::extract<Item, Projection>,
+                            std::addressof(projection));
   }
 
   // The same for any contiguous ranges, such as vectors.

@@ -100,9 +100,6 @@ inline constexpr int kTypeOf = std::is_floating_point_v<Number> ? TIDESORT_FLOAT
 template <class Item, class Projection>
 using Projected = std::remove_cvref_t<std::invoke_result_t<Projection&, const Item&>>;
 
-template <class Projection, class Item>
-concept GivesColumns = Numbers<Projected<Item, Projection>>;
-
 template <class Part>
 inline constexpr bool kIsTuple = false;
 template <class... Parts>
@@ -152,21 +149,6 @@ std::size_t offset_of(const Projection& projection) {
     return static_cast<std::size_t>(reinterpret_cast<const std::byte*>(member) - room);
   }
   return 0;
-}
-
-template <class Item, class Projection>
-tidesort_key key_of(Projection& projection) {
-  using Shape = Columns<Projected<Item, Projection>>;
-  tidesort_key key{};
-  key.type = kTypeOf<typename Shape::Column>;
-  key.column_bytes = sizeof(typename Shape::Column);
-  key.columns = Shape::count;
-  key.offset = offset_of<Item>(projection);
-  if constexpr (!kReadsInPlace<Projection>) {
-    key.extract = extract<Item, Projection>;
-    key.arg = std::addressof(projection);
-  }
-  return key;
 }
 
 // There is room for one field too many, so that the library can refuse a longer key.

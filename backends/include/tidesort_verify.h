@@ -25,10 +25,24 @@ tidesort_status tidesort_verify(MPI_Comm comm, const void* items, size_t count, 
                                 const tidesort_key* key, const tidesort_expectation* expected,
                                 char* message);
 
-/* The same for bindings: `comm` is a Fortran handle. */
+/* Collective. The same for a key of several fields, given as for tidesort_sort_by. The fields may
+ * have 256 bytes in all, and a float may also be a long double. */
+tidesort_status tidesort_verify_by(MPI_Comm comm, const void* items, size_t count,
+                                   size_t item_bytes, const tidesort_field* fields,
+                                   size_t field_count,
+                                   void (*extract)(const void* item, void* key, void* arg),
+                                   void* arg, const tidesort_expectation* expected, char* message);
+
+/* The same two for bindings: `comm` is a Fortran handle. */
 tidesort_status tidesort_verify_fortran(int comm, const void* items, size_t count,
                                         size_t item_bytes, const tidesort_key* key,
                                         const tidesort_expectation* expected, char* message);
+tidesort_status tidesort_verify_by_fortran(int comm, const void* items, size_t count,
+                                           size_t item_bytes, const tidesort_field* fields,
+                                           size_t field_count,
+                                           void (*extract)(const void* item, void* key, void* arg),
+                                           void* arg, const tidesort_expectation* expected,
+                                           char* message);
 
 #ifdef __cplusplus
 }

@@ -8,7 +8,6 @@
 #include <numeric>
 #include <optional>
 
-#include "order/sized.hpp"
 #include "sort/delivery.hpp"
 
 namespace tidesort {

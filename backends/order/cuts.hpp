@@ -6,7 +6,6 @@
 
 #include <cstddef>
 
-#include "order/agreement.hpp"
 #include "order/order.hpp"
 
 namespace tidesort {

@@ -1,29 +1,21 @@
-// A key of several fields, seen as columns of up to 8 bytes.
+// The key of an order: an array for each field, which is packed into records for the sort.
 #pragma once
 
 #include <array>
 #include <cstddef>
-#include <span>
 
-#include "order/agreement.hpp"
 #include "sort/key.hpp"
 
 namespace tidesort {
 
 class Fields {
  public:
-  // Checks the caller's fields, and describes them to `agreement`. Only the other checks may
-  // follow if that has refused them.
-  Fields(const tidesort_field* fields, std::size_t count, Agreement& agreement);
+  // Checks the caller's fields, of `count` values each, and describes them to `agreement`.
+  Fields(const tidesort_field* fields, std::size_t field_count, std::size_t count,
+         Agreement& agreement);
 
-  // Checks that the fields lie within `bytes` bytes, and returns the key that reads them there.
-  Key key_in(std::size_t bytes, decltype(tidesort_key::extract) extract, void* arg,
-             Agreement& agreement) const;
-
-  // Checks that the fields have `count` values each.
-  void check_values(std::size_t count, Agreement& agreement) const;
   // The words that `pack` writes for a key. Narrow columns share a word.
-  [[nodiscard]] std::size_t words() const { return slots_[count_ - 1].word + 1; }
+  [[nodiscard]] std::size_t words() const { return words_; }
   // Writes the keys from `begin` to `end`, at most kPackItems, as unsigned numbers with the same
   // order, to the starts of the same items of `records`.
   void pack(std::size_t begin, std::size_t end, std::byte* records, std::size_t record_bytes) const;
@@ -35,11 +27,9 @@ class Fields {
     std::size_t word;  // Counts from the most significant.
   };
 
-  void add(const tidesort_field& field);
-  [[nodiscard]] std::span<const Slot> slots() const { return {slots_.data(), count_}; }
-
   std::array<Slot, TIDESORT_MAX_KEY_COLUMNS> slots_{};  // The most significant comes first.
   std::size_t count_ = 0;
+  std::size_t words_ = 1;
   std::size_t word_bytes_ = 0;  // How full the last word is.
 };
 

@@ -94,9 +94,9 @@ class Turns {
 // Collective. Finds what a sort's survey does, with room for the shift.
 Survey survey_for(Context& context, const Route& route) {
   std::byte unread{};
-  const Column column{0, 1, TIDESORT_UNSIGNED, false, false};
-  Survey survey = take_survey(
-      context, {{&unread, route.count, 1}, &unread, route.sorted_count, Key({&column, 1})});
+  const Key key(Column{0, 1, TIDESORT_UNSIGNED, false, false});
+  Survey survey =
+      take_survey(context, {{&unread, route.count, 1}, &unread, route.sorted_count, key});
   survey.most = std::max(survey.most, route.shift.most);
   survey.held = std::max<std::uint64_t>(survey.held, route.out_count());
   return survey;

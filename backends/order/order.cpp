@@ -136,8 +136,7 @@ SortResult make_order(Context& context, const OrderArgs& args, Agreement agreeme
     agreement.refuse("%zu keys are too many; an order takes up to 4294967295 per rank", args.count);
   }
   const CutRule rule(args.cuts, args.count, agreement);
-  const Fields fields(args.fields, args.field_count, agreement);
-  fields.check_values(args.count, agreement);
+  const Fields fields(args.fields, args.field_count, args.count, agreement);
   SortResult result = agreement.settle(context.transport);
   if (result.failed()) return result;
 

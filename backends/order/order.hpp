@@ -11,7 +11,7 @@
 #include <memory>
 #include <vector>
 
-#include "order/agreement.hpp"
+#include "sort/agreement.hpp"
 #include "sort/levels.hpp"
 #include "sort/waves.hpp"
 

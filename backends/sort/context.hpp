@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <functional>
 #include <span>
-#include <string>
 
 #include "sort/items.hpp"
 #include "sort/key.hpp"
@@ -42,13 +41,6 @@ struct SortArgs {
   std::byte* scratch = nullptr;  // If not null, this serves in place of a new one.
 
   [[nodiscard]] Items output() const { return {out, out_count, in.size}; }
-};
-
-struct SortResult {
-  tidesort_status status = TIDESORT_OK;
-  std::string message;
-
-  [[nodiscard]] bool failed() const { return status != TIDESORT_OK; }
 };
 
 struct Cut;

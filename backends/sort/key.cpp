@@ -43,58 +43,9 @@ Word Column::flipped_bits() const {
   return (type != TIDESORT_UNSIGNED ? sign_bit(bytes) : 0) ^ (descending ? all_bits(bytes) : 0);
 }
 
-Key::Key(const tidesort_key* key) : spec_(key != nullptr ? *key : tidesort_key{}), adjacent_(true) {
-  if (spec_.column_bytes == 0) spec_.column_bytes = sizeof(Word);
-  if (spec_.columns == 0) spec_.columns = 1;
-  if (spec_.extract != nullptr) spec_.offset = 0;
-  spec_.big_endian = spec_.big_endian != 0 && spec_.column_bytes > 1 ? 1 : 0;
-  // Unsigned little-endian columns are one long number, eight bytes to a word.
-  const bool packed = spec_.type == TIDESORT_UNSIGNED && spec_.big_endian == 0;
-  words_ = packed ? (bytes() + sizeof(Word) - 1) / sizeof(Word) : spec_.columns;
-  const std::size_t stride = packed ? sizeof(Word) : spec_.column_bytes;
-  for (std::size_t index = 0; index < std::min(words_, columns_.size()); ++index) {
-    columns_[index] = {static_cast<std::uint32_t>(spec_.offset + index * stride),
-                       static_cast<std::uint8_t>(std::min(stride, bytes() - index * stride)),
-                       static_cast<std::uint8_t>(spec_.type), spec_.big_endian != 0, false};
-  }
-  whole_words_ =
-      spec_.big_endian == 0 && spec_.type != TIDESORT_FLOAT && bytes() == words_ * sizeof(Word);
-}
-
-Key::Key(std::span<const Column> columns, decltype(tidesort_key::extract) extract, void* arg)
-    : spec_{TIDESORT_UNSIGNED, 0, 1, 1, 0, extract, arg},
-      adjacent_(false),
-      whole_words_(false),
-      words_(columns.size()) {
-  std::ranges::copy(columns, columns_.begin());
-}
-
-std::string Key::argument_error(std::size_t item_bytes) const {
-  using std::to_string;
-  if (spec_.type < TIDESORT_UNSIGNED || spec_.type > TIDESORT_FLOAT) {
-    return "key type " + to_string(spec_.type) + " is not unsigned (0), signed (1) or float (2)";
-  }
-  const std::size_t narrowest = spec_.type == TIDESORT_FLOAT ? 2 : 1;
-  if (!std::has_single_bit(spec_.column_bytes) || spec_.column_bytes < narrowest ||
-      spec_.column_bytes > sizeof(Word)) {
-    return "a key column has " + to_string(spec_.column_bytes) +
-           " bytes; integers take 1, 2, 4 or 8, and floats 2, 4 or 8";
-  }
-  if (spec_.columns > TIDESORT_MAX_KEY_BYTES || words_ > TIDESORT_MAX_KEY_COLUMNS) {
-    return "the key has " + to_string(spec_.columns) + " columns of " +
-           to_string(spec_.column_bytes) + " bytes; the most is 32, or 256 unsigned bytes";
-  }
-  if (spec_.extract == nullptr &&
-      (spec_.offset > item_bytes || bytes() > item_bytes - spec_.offset)) {
-    return "a key of " + to_string(bytes()) + " bytes at offset " + to_string(spec_.offset) +
-           " does not fit an item of " + to_string(item_bytes) + " bytes";
-  }
-  return {};
-}
-
 inline const std::byte* Key::locate(const std::byte* item, KeyWords& buffer) const {
-  if (spec_.extract == nullptr) return item;
-  spec_.extract(item, buffer.data(), spec_.arg);
+  if (extract_ == nullptr) return item;
+  extract_(item, buffer.data(), arg_);
   return reinterpret_cast<const std::byte*>(buffer.data());
 }
 
@@ -131,21 +82,21 @@ auto Key::with_word(std::size_t index, Body body) const {
     });
   };
   const bool is_float = column.type == TIDESORT_FLOAT;
-  if (spec_.extract == nullptr && (column.is_integer() || (is_float && !column.big_endian))) {
+  if (extract_ == nullptr && (column.is_integer() || (is_float && !column.big_endian))) {
     if (width == 8) return is_float ? real(std::uint64_t{}) : integer(std::uint64_t{});
     if (width == 4) return is_float ? real(std::uint32_t{}) : integer(std::uint32_t{});
     if (width == 2 && !is_float) return integer(std::uint16_t{});
     if (width == 1) return integer(std::uint8_t{});
-  } else if (spec_.extract == nullptr && width == 8 && !is_float) {
+  } else if (extract_ == nullptr && width == 8 && !is_float) {
     return body([column](const std::byte* item) {
       const Word bits = load<Word>(item + column.offset);
       return order_bits(column.big_endian ? swap_bytes(bits, 8) : bits, column);
     });
   } else if (whole_words_) {
-    return body([extract = spec_.extract, arg = spec_.arg, index, flip](const std::byte* item) {
+    return body([extract = extract_, arg = arg_, offset, flip](const std::byte* item) {
       KeyWords buffer;
       extract(item, buffer.data(), arg);
-      return buffer[index] ^ flip;
+      return load<Word>(reinterpret_cast<const std::byte*>(buffer.data()) + offset) ^ flip;
     });
   }
   return body([this, index](const std::byte* item) { return word(item, index); });
@@ -208,8 +159,7 @@ int Key::compare(const std::byte* item, const std::byte* other) const {
   KeyWords other_buffer;
   const std::byte* key = locate(item, buffer);
   const std::byte* other_key = locate(other, other_buffer);
-  const std::size_t start = spec_.offset;
-  if (adjacent_ && words_ > 2 && std::memcmp(key + start, other_key + start, bytes()) == 0)
+  if (adjacent_ && words_ > 2 && std::memcmp(key + begin_, other_key + begin_, end_ - begin_) == 0)
     return 0;
   for (std::size_t index = words_; index-- > 0;) {
     const Word mine = decode(key, index);

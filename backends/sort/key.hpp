@@ -8,11 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
-#include <string>
 
+#include "sort/agreement.hpp"
 #include "sort/items.hpp"
-#include "tidesort_types.h"
 
 namespace tidesort {
 
@@ -53,32 +53,42 @@ struct Column {
   [[nodiscard]] Word flipped_bits() const;
 };
 
+inline std::size_t bytes_of(const tidesort_field& field) {
+  return field.bytes > 0 ? field.bytes : sizeof(Word);
+}
+
+// Describes the caller's fields to `agreement` and visits their columns, the most significant
+// first, until a field is refused. A column's offset counts from the start of its field.
+void each_column(const tidesort_field* fields, std::size_t count, Agreement& agreement,
+                 const std::function<void(const tidesort_field&, Column)>& visit);
+
 class Key {
  public:
-  // A null `key` is the default one.
-  explicit Key(const tidesort_key* key);
-  // Any columns, the last most significant. The caller has checked that they fit.
-  explicit Key(std::span<const Column> columns, decltype(tidesort_key::extract) extract = nullptr,
-               void* arg = nullptr);
+  using Extract = decltype(tidesort_key::extract);
 
-  // Says why this key is invalid for items of this size. The text is empty if the key is valid.
-  [[nodiscard]] std::string argument_error(std::size_t item_bytes) const;
-  [[nodiscard]] const tidesort_key& spec() const { return spec_; }
-  [[nodiscard]] std::size_t bytes() const { return spec_.columns * spec_.column_bytes; }
+  // The fields lie in an item, or in what `extract` writes. Nothing may be read before `check`.
+  Key(const tidesort_field* fields, std::size_t count, Extract extract, void* arg);
+  // The same key as its fields. A null `key` is the default one.
+  explicit Key(const tidesort_key* key);
+  // One column that needs no check.
+  explicit Key(Column column) : words_(1), columns_{column} {}
+
+  // Refuses a key that is invalid, or does not fit items of this size, and otherwise describes it.
+  void check(std::size_t item_bytes, Agreement& agreement) const;
   [[nodiscard]] std::size_t words() const { return words_; }
   [[nodiscard]] const Column& top() const { return columns_[words_ - 1]; }
   // Whether an item is one little-endian integer of 1, 2, 4 or 8 bytes, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const {
-    return spec_.extract == nullptr && words_ == 1 && top().is_integer() &&
-           top().bytes == item_bytes && std::has_single_bit(item_bytes);
+    return extract_ == nullptr && words_ == 1 && top().is_integer() && top().bytes == item_bytes &&
+           std::has_single_bit(item_bytes);
   }
   // Whether the top word is four or eight bytes of the item, with `flipped_bits` inverted.
   [[nodiscard]] bool is_plain() const {
-    return spec_.extract == nullptr && top().is_integer() && (top().bytes == 4 || top().bytes == 8);
+    return extract_ == nullptr && top().is_integer() && (top().bytes == 4 || top().bytes == 8);
   }
   [[nodiscard]] Word flipped_bits() const { return top().flipped_bits(); }
   // A callback may not be thread-safe.
-  [[nodiscard]] bool thread_safe() const { return spec_.extract == nullptr; }
+  [[nodiscard]] bool thread_safe() const { return extract_ == nullptr; }
 
   [[nodiscard]] Word word(const std::byte* item, std::size_t index) const;
   void all_words(const std::byte* item, Word* out) const;
@@ -100,16 +110,20 @@ class Key {
   [[nodiscard]] int compare(const std::byte* item, const std::byte* other) const;
 
  private:
+  void set_fields(const tidesort_field* fields, std::size_t count);
   template <class Body>
   auto with_word(std::size_t index, Body body) const;
   const std::byte* locate(const std::byte* item, KeyWords& buffer) const;
   [[nodiscard]] Word decode(const std::byte* key, std::size_t index) const;
 
-  tidesort_key spec_{};
-  bool adjacent_;     // Whether `spec_` describes the columns.
-  bool whole_words_;  // Little-endian 64-bit integers: the common key, which hot loops inline.
-  std::size_t words_;
+  Extract extract_ = nullptr;
+  void* arg_ = nullptr;
+  std::size_t begin_ = 0, end_ = 0;  // The bytes in which its fields lie.
+  bool adjacent_ = false;            // Whether the fields fill those bytes.
+  bool whole_words_ = false;  // Little-endian 64-bit integers, all alike, which hot loops inline.
+  std::size_t words_ = 0;
   std::array<Column, TIDESORT_MAX_KEY_COLUMNS> columns_{};
+  Agreement checked_;
 };
 
 }  // namespace tidesort

@@ -1,7 +1,6 @@
 #include "sort/sort.hpp"
 
 #include <algorithm>
-#include <new>
 
 #include "sort/exchange.hpp"
 #include "sort/finish.hpp"
@@ -23,15 +22,12 @@ struct Tables {
   Table<std::size_t> piece_starts;
 
   bool reserve(std::size_t out_count, std::uint64_t total) {
-    try {
+    return reserved([&] {
       levels.reserve();
       partition.reserve(total);
       splitters.reserve(levels.most_parts(), partition.most_buckets());
       piece_starts.resize(std::min(out_count / tuning::kFewestRunItems, tuning::kMostPieces) + 1);
-      return true;
-    } catch (const std::bad_alloc&) {
-      return false;
-    }
+    });
   }
 };
 

@@ -37,10 +37,14 @@ Problem random_records(std::size_t count) {
   return problem;
 }
 
+std::size_t key_bytes(const tidesort_key& key) {
+  return std::max<std::size_t>(key.columns, 1) * (key.column_bytes > 0 ? key.column_bytes : 8);
+}
+
 // MP-sort's keys are unsigned, so a caller with a signed one flips its top bit.
 void radix_of(const void* item, void* out, void* arg) {
   const auto& key = *static_cast<const tidesort_key*>(arg);
-  const std::size_t bytes = Key(&key).bytes();
+  const std::size_t bytes = key_bytes(key);
   std::memcpy(out, static_cast<const std::byte*>(item) + key.offset, bytes);
   if (key.type == TIDESORT_SIGNED) static_cast<std::byte*>(out)[bytes - 1] ^= std::byte{0x80};
 }
@@ -48,7 +52,7 @@ void radix_of(const void* item, void* out, void* arg) {
 void expect_mpsort_sorts(Problem problem) {
   expect_sorts(problem, [&](auto* in, auto count, auto* out, auto out_count) {
     mpsort_mpi_newarray(in, count, out, out_count, problem.item_bytes, radix_of,
-                        Key(&problem.key).bytes(), &problem.key, MPI_COMM_WORLD);
+                        key_bytes(problem.key), &problem.key, MPI_COMM_WORLD);
   });
 }
 
@@ -96,6 +100,39 @@ TEST(Library, MpsortTakesKeysOfAnyLength) {
     });
     expect_mpsort_sorts(problem);
   }
+}
+
+TEST(Library, AWrongKeyIsRefused) {
+  const Handle context = create();
+  const auto expect_refused = [&](tidesort_key key, const char* cause) {
+    EXPECT_EQ(tidesort_sort(context.get(), nullptr, 0, 300, &key), TIDESORT_BAD_ARGUMENT);
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, cause, tidesort_message(context.get()));
+  };
+  expect_refused({TIDESORT_BYTES, 0, 8, 1, 0, nullptr, nullptr}, "key type 3");
+  expect_refused({-1, 0, 8, 1, 0, nullptr, nullptr}, "type -1");
+  expect_refused({TIDESORT_UNSIGNED, 0, 3, 1, 0, nullptr, nullptr}, "of 3 bytes");
+  expect_refused({TIDESORT_FLOAT, 0, 1, 1, 0, nullptr, nullptr}, "floats 2, 4 or 8");
+  expect_refused({TIDESORT_SIGNED, 0, 1, 33, 0, nullptr, nullptr}, "33 columns");
+  expect_refused({TIDESORT_UNSIGNED, 0, 1, 257, 0, nullptr, nullptr}, "257 columns");
+  expect_refused({TIDESORT_UNSIGNED, 0, 8, SIZE_MAX / 8 + 2, 0, nullptr, nullptr}, "is invalid");
+  expect_refused({TIDESORT_SIGNED, 0, 8, 2, 285, nullptr, nullptr}, "16 bytes at offset 285");
+  expect_refused({TIDESORT_SIGNED, 0, 8, 2, SIZE_MAX - 7, nullptr, nullptr}, "does not fit");
+}
+
+TEST(Library, RanksThatDisagreeAreShownWhere) {
+  if (world().size() == 1) GTEST_SKIP() << "it takes two ranks to disagree";
+  const Handle context = create();
+  std::vector fields(
+      32, tidesort_field{sizeof(tidesort_field), TIDESORT_SIGNED, 0, 8, 0, 0, nullptr, 0});
+  const auto sort_with_descending = [&](std::size_t index) {
+    std::vector mine = fields;
+    if (world().rank() == 0) mine[index].descending = 1;
+    return tidesort_sort_by(context.get(), nullptr, 0, nullptr, 0, 8, mine.data(), 32, nullptr,
+                            nullptr);
+  };
+  EXPECT_EQ(sort_with_descending(31), TIDESORT_MISMATCH);
+  EXPECT_EQ(sort_with_descending(10), TIDESORT_MISMATCH);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "descending int64", tidesort_message(context.get()));
 }
 
 TEST(Library, RadixSortIsLocalAndStable) {

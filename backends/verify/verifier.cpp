@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <cstring>
 
-#include "verify/key_order.hpp"
-
 namespace tidesort {
 namespace {
 
@@ -74,7 +72,7 @@ class Checker {
     copy_edge(0, summary.first);
     copy_edge(output_.count - 1, summary.last);
     std::array<KeyBytes, 2> buffers{};
-    const std::byte* previous = summary.first.key.data();
+    const std::byte* previous = order_.read(item(0), buffers[0]);
     for (std::size_t index = 1; index < output_.count; ++index) {
       const std::byte* key = order_.read(item(index), buffers[index % 2]);
       const int order = order_.compare(previous, key);
@@ -91,11 +89,10 @@ class Checker {
     if (higher.status != TIDESORT_OK) lower.fail(higher.status, higher.reason.data());
     if (lower.status != TIDESORT_OK) return;
     if (higher.after.count > 0) {
+      const int order = order_.compare(lower.last.key.data(), higher.first.key.data(), true);
       if (lower.after.count == 0) {
         lower.first = higher.first;
-      } else if (const char* fault =
-                     pair_fault(order_.compare(lower.last.key.data(), higher.first.key.data()),
-                                lower.last.origin, higher.first.origin)) {
+      } else if (const char* fault = pair_fault(order, lower.last.origin, higher.first.origin)) {
         lower.fail(TIDESORT_WRONG, "the last item of rank " + to_string(lower.last.rank) +
                                        " and the first of rank " + to_string(higher.first.rank) +
                                        fault);
@@ -113,7 +110,8 @@ class Checker {
     if (output_.count > 0 && output_.items == nullptr) return ": the items are a null pointer";
     if (output_.item_bytes == 0) return ": an item has 0 bytes";
     if (!order_.fits(output_.item_bytes)) {
-      return ": the key has no valid type and width, or does not fit the item";
+      return ": the key has no field, one of no valid size, type and width, or over 256 bytes; or "
+             "it does not fit the item";
     }
     if (expected->origin_bytes > std::min<std::size_t>(8, output_.item_bytes) ||
         expected->origin_offset > output_.item_bytes - expected->origin_bytes) {
@@ -141,11 +139,11 @@ class Checker {
   void copy_edge(std::size_t index, Edge& edge) const {
     edge.rank = output_.rank;
     edge.origin = origin(index);
-    std::memmove(edge.key.data(), order_.read(item(index), edge.key), order_.bytes());
+    edge.key = order_.copy(order_.read(item(index), edge.key));
   }
 
   const RankOutput& output_;
-  KeyOrder order_;
+  const KeyOrder& order_;
 };
 
 }  // namespace

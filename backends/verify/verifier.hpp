@@ -6,6 +6,7 @@
 
 #include "tidesort_types.h"
 #include "verify/fold.hpp"
+#include "verify/key_order.hpp"
 
 namespace tidesort {
 
@@ -15,7 +16,7 @@ struct RankOutput {
   const std::byte* items;
   std::size_t count;
   std::size_t item_bytes;
-  const tidesort_key* key;
+  KeyOrder key;
   const tidesort_expectation* expected;
 };
 

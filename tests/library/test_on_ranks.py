@@ -32,7 +32,7 @@ def run_cases(ranks, *groups, **variables):
     ("ranks", "groups"),
     [
         (1, "sorts forms orders"),
-        (3, "forms faults casts inputs"),
+        (3, "forms faults casts verifying inputs"),
         (4, "sorts orders"),
         (12, "sparse"),
     ],

@@ -1,7 +1,6 @@
-"""`orderby` and `keys` as columns, in the forms in which the library describes keys."""
+"""`orderby` and `keys` as columns, and as the fields by which the library describes a key."""
 
 import ctypes
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,13 +9,12 @@ from mpi4py import MPI
 
 from .agreement import alike, together
 from .arrays import Array, Items, item_bytes, items_of
-from .structures import BYTES, FLOAT, SIGNED, TIME, UNSIGNED, Field, Key
+from .structures import BYTES, FLOAT, SIGNED, TIME, UNSIGNED, Field
 
 OrderBy = str | list[str] | Items | None
 Descending = bool | Sequence[bool]
 
-_NUMBERS = {"b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "f": FLOAT}
-_TYPES = _NUMBERS | {"S": BYTES, "M": TIME, "m": TIME}
+_TYPES = {"b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "f": FLOAT, "S": BYTES, "M": TIME, "m": TIME}
 # Past the exponent of any long double, subnormal ones too.
 _EXPONENTS = 1 << 15
 
@@ -28,10 +26,11 @@ class Keys:
     arrays: list[Array]
     descending: list[bool]
 
-    @property
-    def plain(self) -> bool:
-        """Whether it is one ascending key of numbers, which a `Key` describes."""
-        return self.descending == [False] and self.arrays[0].dtype.kind in _NUMBERS
+    def words(self, names: Sequence[str]) -> str:
+        """What must be the same on all ranks, for a message that goes on with the arrays' types."""
+        fields = f"the fields {', '.join(map(repr, names))} as " if names else ""
+        directions = f" (descending={self.descending})" if any(self.descending) else ""
+        return f"{fields}keys{directions} of"
 
     def addressable(self) -> "Keys":
         """Copies the arrays that `fields` cannot describe: broadcast, or with columns apart."""
@@ -45,7 +44,8 @@ class Keys:
         """For a sort, at these offsets in an item. Without them, for an order, where they are."""
         fields = []
         for index, keys in enumerate(self.arrays):
-            kind, big_endian, width = _type_of(keys)
+            kind, width = _TYPES[keys.dtype.kind], keys.itemsize
+            big_endian = keys.dtype.str[0] == ">"
             # Adjacent unsigned little-endian columns are one long number.
             joined = kind == UNSIGNED and not big_endian
             columns = keys.shape[1]
@@ -70,17 +70,40 @@ def names_in(orderby: OrderBy) -> list[str]:
 def keys_of(items: Array, orderby: OrderBy, descending: Descending = False) -> Keys:
     """Views of the caller's keys."""
     if names := names_in(orderby):
-        return keys_from([field(items, name) for name in names], len(items), descending)
+        return _keys_from([field(items, name) for name in names], len(items), descending)
     keys = items if orderby is None else items_of(orderby, "orderby")
     if isinstance(orderby, tuple | list) and keys.ndim > 1 and len(keys) != len(items):
         raise ValueError(
             f"orderby is read as one array, with {len(keys)} keys for {len(items)} items. "
-            "To sort by several keys, list the names of fields, or give order() a tuple of arrays"
+            "For several keys, list the names of fields, or give order() a tuple of arrays. "
+            "A Verifier takes that tuple as keys="
         )
-    return keys_from([keys], len(items), descending)
+    return _keys_from([keys], len(items), descending)
 
 
-def keys_from(arrays: list[Array], count: int, descending: Descending) -> Keys:
+def keys_in(keys: Items | tuple[Items, ...], descending: Descending) -> Keys:
+    """Views of the keys of an order."""
+    if isinstance(keys, list) and any(isinstance(key, np.ndarray) for key in keys):
+        raise TypeError("keys is a list of arrays. Pass several keys as a tuple")
+    arrays = [items_of(key, "a key") for key in (keys if isinstance(keys, tuple) else [keys])]
+    if not arrays:
+        raise ValueError("keys is an empty tuple, and must hold an array")
+    if names := next(filter(None, (key.dtype.names for key in arrays)), None):
+        fields = "".join(f"keys[{name!r}], " for name in names[:2])
+        raise TypeError(f"a key has fields. Pass a tuple of them, such as ({fields}...)")
+    if len({*map(len, arrays)}) > 1:
+        lengths = ", ".join(str(len(key)) for key in arrays)
+        raise ValueError(f"the keys have the lengths {lengths}, and must all have the same")
+    return _keys_from(arrays, len(arrays[0]), descending)
+
+
+def numbered(keys: Items | tuple[Items, ...]) -> dict[str, list[Items]]:
+    """The keys of an order, as groups for `same_units`."""
+    given = keys if isinstance(keys, tuple) else (keys,)
+    return {f"key {number}": [key] for number, key in enumerate(given, 1)}
+
+
+def _keys_from(arrays: list[Array], count: int, descending: Descending) -> Keys:
     columns = [_columns(keys, count) for keys in arrays]
     flags = np.asarray(descending)
     if flags.dtype.kind not in "biu" or flags.shape not in ((), (len(arrays),)):
@@ -93,26 +116,15 @@ def keys_from(arrays: list[Array], count: int, descending: Descending) -> Keys:
 
 def agreed(comm: MPI.Intracomm, keys: Keys, names: Sequence[str] = ()) -> Keys:
     """Collective. The keys in types that the library knows, and that are the same on all ranks."""
-    fields = f"the fields {', '.join(map(repr, names))} as " if names else ""
-    directions = f" (descending={keys.descending})" if any(keys.descending) else ""
-    arrays, flags = list(alike(comm, keys.arrays, f"{fields}keys{directions} of")), []
+    arrays, flags = list(alike(comm, keys.arrays, keys.words(names))), []
     for index, array in enumerate(arrays):
-        flags.append(keys.descending[index] if directions else False)
+        flags.append(keys.descending[index] if any(keys.descending) else False)
         if _is_long_double(array):
             with together(comm):
                 # Negating them leaves NaNs last, which reversing the integers would not.
                 arrays[index] = _as_integers(-array if flags[index] else array)
             flags[index] = False
     return Keys(arrays, flags)
-
-
-def numbers_of(items: Array, orderby: OrderBy) -> Array:
-    """One key of numbers, as the verifier needs."""
-    keys = keys_of(items, orderby)
-    if not keys.plain:
-        raise TypeError("the verifier takes one key, of integers or floats")
-    (array,) = keys.arrays
-    return _as_integers(array) if _is_long_double(array) else array
 
 
 def field(items: Array, name: str) -> Array:
@@ -132,16 +144,6 @@ def offset_within(items: Array, keys: Array) -> int | None:
         and keys[:1].flags.c_contiguous
     )
     return offset if inside else None
-
-
-def key_at(keys: Array, offset: int) -> Key:
-    return Key(*_type_of(keys), keys.shape[1], offset)
-
-
-def _type_of(keys: Array) -> tuple[int, bool, int]:
-    ordered = keys.dtype.byteorder != "|"
-    big_endian = ordered and keys.dtype.isnative == (sys.byteorder == "big")
-    return _TYPES[keys.dtype.kind], big_endian, keys.itemsize
 
 
 def _columns(keys: Array, count: int) -> Array:

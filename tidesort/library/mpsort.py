@@ -16,7 +16,7 @@ from .agreement import alike, communicator, greatest, require_same, same_units, 
 from .arrays import Array, Items, items_of, like
 from .contexts import Settings
 from .errors import CastWarning
-from .keys import Descending, OrderBy, agreed, keys_from, keys_of, names_in
+from .keys import Descending, OrderBy, agreed, keys_in, keys_of, names_in, numbered
 from .orders import Order, cuts_for
 from .outputs import Output
 from .sorting import sort_items
@@ -80,24 +80,11 @@ def order(
     then moves to the nearer edge of its key, so that no key is on two ranks.
     """
     comm, settings = communicator(comm), Settings(threads, levels, network)
-    given = keys if isinstance(keys, tuple) else (keys,)
     with agreement.together(comm):
         settings.check()
-        if isinstance(keys, list) and any(isinstance(key, np.ndarray) for key in keys):
-            raise TypeError("keys is a list of arrays. Pass several keys as a tuple")
-        arrays = [items_of(key, "a key") for key in given]
-        if not arrays:
-            raise ValueError("keys is an empty tuple, and must hold an array")
-        if names := next(filter(None, (key.dtype.names for key in arrays)), None):
-            fields = "".join(f"keys[{name!r}], " for name in names[:2])
-            raise TypeError(f"a key has fields. Pass a tuple of them, such as ({fields}...)")
-        if len({*map(len, arrays)}) > 1:
-            lengths = ", ".join(str(len(key)) for key in arrays)
-            raise ValueError(f"the keys have the lengths {lengths}, and must all have the same")
-        columns = keys_from(arrays, len(arrays[0]), descending)
-        cuts = cuts_for(len(arrays[0]), count, weights, together)
-    numbered = {f"key {number}": [key] for number, key in enumerate(given, 1)}
-    same_units(comm, weights=[weights], **numbered)
+        columns = keys_in(keys, descending)
+        cuts = cuts_for(len(columns.arrays[0]), count, weights, together)
+    same_units(comm, weights=[weights], **numbered(keys))
     return Order(comm, agreed(comm, columns), cuts, settings)
 
 

@@ -8,7 +8,7 @@ from mpi4py import MPI
 from .agreement import alike, greatest, same_units, together
 from .arrays import Array, Items, has_gaps, item_bytes, items_of, like
 from .contexts import Context, Settings, from_to
-from .keys import Descending, Keys, OrderBy, agreed, key_at, keys_of, names_in, offset_within
+from .keys import Descending, Keys, OrderBy, agreed, keys_of, names_in, offset_within
 from .orders import Order, cuts_for
 from .outputs import Output
 
@@ -48,12 +48,9 @@ def sort_items(
             after = before
         else:
             after = like(before, output.count)
-    context, both = Context(comm, settings), from_to(before, after)
-    if keys.plain:
-        context.call("tidesort_sort_into", *both, key_at(keys.arrays[0], places[0]))
-    else:
-        fields = keys.fields(places)
-        context.call("tidesort_sort_by", *both, fields, len(fields), None, None)
+    fields = keys.fields(places)
+    by_fields = fields, len(fields), None, None
+    Context(comm, settings).call("tidesort_sort_by", *from_to(before, after), *by_fields)
     output.store(comm, after if offsets else after["item"])
 
 

@@ -14,18 +14,6 @@ UNSIGNED, SIGNED, FLOAT, BYTES, TIME = range(5)
 SAME_COUNTS, GIVEN_COUNTS, EQUAL_WEIGHTS = range(3)
 
 
-class Key(Structure):
-    _fields_ = (
-        ("type", c_int),
-        ("big_endian", c_int),
-        ("column_bytes", c_size_t),
-        ("columns", c_size_t),
-        ("offset", c_size_t),
-        ("extract", c_void_p),
-        ("arg", c_void_p),
-    )
-
-
 class Field(Structure):
     _fields_ = (
         ("size", c_size_t),
@@ -93,15 +81,12 @@ class Expectation(Structure):
 
 _ITEMS = (c_void_p, c_size_t)
 _FIELDS = (POINTER(Field), c_size_t)
+_KEY = (*_FIELDS, c_void_p, c_void_p)
 _MOVE = (c_int, (c_void_p, c_void_p, *_ITEMS, *_ITEMS, c_size_t))
 _FUNCTIONS = {
     "tidesort_create_fortran": (c_int, (c_int, POINTER(Options), POINTER(c_void_p))),
     "tidesort_destroy": (None, (c_void_p,)),
-    "tidesort_sort_into": (c_int, (c_void_p, *_ITEMS, *_ITEMS, c_size_t, POINTER(Key))),
-    "tidesort_sort_by": (
-        c_int,
-        (c_void_p, *_ITEMS, *_ITEMS, c_size_t, *_FIELDS, c_void_p, c_void_p),
-    ),
+    "tidesort_sort_by": (c_int, (c_void_p, *_ITEMS, *_ITEMS, c_size_t, *_KEY)),
     "tidesort_order_create": (
         c_int,
         (c_void_p, *_FIELDS, c_size_t, POINTER(Cuts), POINTER(c_void_p)),
@@ -113,9 +98,9 @@ _FUNCTIONS = {
     "tidesort_message": (c_char_p, (c_void_p,)),
     "tidesort_built_with": (c_char_p, ()),
     "tidesort_digest_items": (Digest, (*_ITEMS, c_size_t)),
-    "tidesort_verify_fortran": (
+    "tidesort_verify_by_fortran": (
         c_int,
-        (c_int, *_ITEMS, c_size_t, POINTER(Key), POINTER(Expectation), c_char_p),
+        (c_int, *_ITEMS, c_size_t, *_KEY, POINTER(Expectation), c_char_p),
     ),
 }
 
