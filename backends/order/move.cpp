@@ -36,25 +36,25 @@ void permute(Context& context, Items from, const Index* indices, std::byte* to) 
   });
 }
 
-// Each step of a move writes all items from one array to another, so two arrays take turns. The
+// Each pass of a move writes all items from one array to another, so two arrays take turns. The
 // output is one of them if it has room. Otherwise scratch holds both.
 class Turns {
  public:
   Turns(const Route& route, Move move, Items in, std::byte* out) : items_(in), out_(out) {
-    // The items that this rank has before and after each step, in the direction of `apply`.
-    steps_ = 2 * route.levels + (move == Move::deliver ? 0 : route.shifts() ? 2 : 1);
-    std::fill_n(counts_.begin(), steps_, route.sorted_count);
+    // The items that this rank has before and after each pass, in the direction of `apply`.
+    passes_ = 2 * route.levels + (move == Move::deliver ? 0 : route.shifts() ? 2 : 1);
+    std::fill_n(counts_.begin(), passes_, route.sorted_count);
     counts_[0] = counts_[1] = route.count;
-    counts_[steps_] = route.out_count();
-    if (move == Move::undo) std::reverse(counts_.begin(), counts_.begin() + steps_ + 1);
+    counts_[passes_] = route.out_count();
+    if (move == Move::undo) std::reverse(counts_.begin(), counts_.begin() + passes_ + 1);
 
-    for (std::size_t step = 1; step <= steps_; ++step) {
-      bytes_[step % 2] = std::max(bytes_[step % 2], counts_[step] * in.size);
+    for (std::size_t pass = 1; pass <= passes_; ++pass) {
+      bytes_[pass % 2] = std::max(bytes_[pass % 2], counts_[pass] * in.size);
     }
-    const std::size_t out_bytes = counts_[steps_] * in.size;
+    const std::size_t out_bytes = counts_[passes_] * in.size;
     const bool overlaps =
         std::less<>{}(in.data, out + out_bytes) && std::less<>{}(out, in[in.count]);
-    for (const std::size_t turn : {steps_ % 2, 1 - steps_ % 2}) {
+    for (const std::size_t turn : {passes_ % 2, 1 - passes_ % 2}) {
       if (bytes_[turn] > out_bytes || (turn == 1 && overlaps)) continue;
       turn_of_out_ = turn;
       bytes_[turn] = 0;
@@ -67,9 +67,9 @@ class Turns {
 
   // Calls write(from, to).
   template <class Write>
-  void step(Write write) {
+  void pass(Write write) {
     const std::size_t turn = ++done_ % 2;
-    const bool to_out = turn == turn_of_out_ || (done_ == steps_ && items_.data != out_);
+    const bool to_out = turn == turn_of_out_ || (done_ == passes_ && items_.data != out_);
     std::byte* to = to_out ? out_ : scratch_ + turn * bytes_[0];
     write(items_, to);
     items_ = {to, counts_[done_], items_.size};
@@ -84,10 +84,10 @@ class Turns {
   Items items_;
   std::byte* out_;
   std::byte* scratch_ = nullptr;
-  std::size_t steps_;
+  std::size_t passes_;
   std::size_t done_ = 0;
   std::array<std::size_t, 2 * TIDESORT_MAX_LEVELS + 3> counts_{};
-  std::array<std::size_t, 2> bytes_{};  // Of scratch, for the even and the odd steps.
+  std::array<std::size_t, 2> bytes_{};  // Of scratch, for the even and the odd passes.
   std::size_t turn_of_out_ = 2;         // Neither, at first.
 };
 
@@ -119,11 +119,11 @@ class Mover {
 
   void deliver(Turns& turns) {
     for (int depth = 0; depth < route_.levels; ++depth) {
-      turns.step([&](Items from, std::byte* to) {
-        permute<true>(context_, from, route_.steps[depth].places.get(), to);
+      turns.pass([&](Items from, std::byte* to) {
+        permute<true>(context_, from, route_.hops[depth].places.get(), to);
       });
       Level& level = lay_out_level(depth, depth);
-      turns.step([&](Items from, std::byte* to) {
+      turns.pass([&](Items from, std::byte* to) {
         deliver_items(
             context_, level, from.size,
             {Channel::items, {}, level.out_count * from.size, [](auto&) {}, from.data, to});
@@ -133,7 +133,7 @@ class Mover {
 
   void apply(Turns& turns) {
     deliver(turns);
-    turns.step([&](Items from, std::byte* to) {
+    turns.pass([&](Items from, std::byte* to) {
       permute<false>(context_, from, route_.sources.get(), to);
     });
     shift(turns, route_.shift.from, route_.shift.to);
@@ -141,16 +141,16 @@ class Mover {
 
   void undo(Turns& turns) {
     shift(turns, route_.shift.to, route_.shift.from);
-    turns.step([&](Items from, std::byte* to) {
+    turns.pass([&](Items from, std::byte* to) {
       permute<true>(context_, from, route_.sources.get(), to);
     });
     for (int depth = route_.levels; depth-- > 0;) {
       // The first level's scan also keeps this exchange apart from the one before.
       levels_.rewind();
       Level& level = lay_out_level(0, depth);
-      turns.step([&](Items from, std::byte* to) { returns_.run(level, from, to); });
-      turns.step([&](Items from, std::byte* to) {
-        permute<false>(context_, from, route_.steps[depth].places.get(), to);
+      turns.pass([&](Items from, std::byte* to) { returns_.run(level, from, to); });
+      turns.pass([&](Items from, std::byte* to) {
+        permute<false>(context_, from, route_.hops[depth].places.get(), to);
       });
     }
   }
@@ -161,14 +161,14 @@ class Mover {
     for (;; ++next) {
       Level& level = levels_.descend(next == 0 ? route_.count : route_.sorted_count);
       if (next < depth) continue;
-      lay_out(context_, level, route_.steps[depth].cuts, route_.sorted_count);
+      lay_out(context_, level, route_.hops[depth].cuts, route_.sorted_count);
       return level;
     }
   }
 
   void shift(Turns& turns, Stretch held, Stretch wanted) {
     if (!route_.shifts()) return;
-    turns.step([&](Items from, std::byte* to) { shifter_.run(held, from.data, wanted, to); });
+    turns.pass([&](Items from, std::byte* to) { shifter_.run(held, from.data, wanted, to); });
   }
 
   Context& context_;

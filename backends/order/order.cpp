@@ -34,14 +34,14 @@ class Recorder {
   }
 
   void record_level(const Level& level, std::span<const Cut> cuts, std::byte* records) {
-    Route::Step& step = route_.steps.at(route_.levels++);
-    has_memory_ = has_memory_ && reserved([&] { step.cuts.assign(cuts.begin(), cuts.end()); });
-    allocate(step.places, level.end.mine);
+    Route::Hop& hop = route_.hops.at(route_.levels++);
+    has_memory_ = has_memory_ && reserved([&] { hop.cuts.assign(cuts.begin(), cuts.end()); });
+    allocate(hop.places, level.end.mine);
     for (const Slice& share : level.shares) {
       in_chunks(share.count, [&](std::size_t begin, std::size_t end) {
         const Stretch stretch{share.offset + begin, share.offset + end};
         if (!has_memory_) return set_tags(records, stretch, share.position + begin);
-        retag(records, step.places.get(), stretch, share.position + begin);
+        retag(records, hop.places.get(), stretch, share.position + begin);
       });
     }
     first_tag_ = static_cast<Index>(level.my_position);

@@ -27,7 +27,7 @@ struct Shift {
 };
 
 struct Route {
-  struct Step {
+  struct Hop {                        // What one level did.
     std::unique_ptr<Index[]> places;  // Where each item that the rank holds lies as it leaves.
     std::vector<Cut> cuts;
   };
@@ -35,7 +35,7 @@ struct Route {
   std::size_t count = 0;         // The keys that this rank brought.
   std::size_t sorted_count = 0;  // The items that it holds after each level.
   int levels = 0;
-  std::array<Step, TIDESORT_MAX_LEVELS> steps;
+  std::array<Hop, TIDESORT_MAX_LEVELS> hops;
   std::unique_ptr<Index[]> sources;  // Where each sorted item lies after the last exchange.
   Shift shift{};
 

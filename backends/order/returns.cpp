@@ -14,7 +14,7 @@ void Returns::run(Level& level, Items from, std::byte* to) {
     lay_out_wave(level);
     combined = run_wave(level, from, to) || combined;
   }
-  context_.transport.network_stats.combined_levels += combined ? 1 : 0;
+  if (combined) ++context_.transport.network_stats.combined_levels;
 }
 
 bool Returns::run_wave(Level& level, Items from, std::byte* to) {

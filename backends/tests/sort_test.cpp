@@ -128,7 +128,7 @@ TEST(Sort, AnyLevelsNodesGroupsAndCallbackGiveTheSameBytes) {
 }
 
 TEST(Sort, LongArraysWithAndWithoutThreads) {
-  if (world().size() > 2) GTEST_SKIP() << "the local steps do not depend on the ranks";
+  if (world().size() > 2) GTEST_SKIP() << "local work does not depend on the ranks";
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed * 100 + world().size());
@@ -179,7 +179,7 @@ TEST(Sort, BucketsOfAnyLengthRangeAndCrowding) {
   }
 }
 
-TEST(Sort, AThreadPoolRunsEachTaskOnceInEveryStep) {
+TEST(Sort, AThreadPoolRunsEachTaskOnceInEveryLoop) {
   ThreadPool pool(3);
   pool.start(SIZE_MAX);
   std::vector<int> runs(40);
