@@ -4,6 +4,11 @@
 //   if (sorter.sort(particles, &Particle::id) != TIDESORT_OK) puts(sorter.message());
 #pragma once
 
+// A missing file stops the compiler at once. After an #error, many more errors would follow.
+#if __cplusplus <= 201703L
+#include "tidesort.hpp needs C++20, so compile with -std=c++20"
+#endif
+
 #include <algorithm>
 #include <cstddef>
 #include <functional>
