@@ -14,6 +14,8 @@ from tidesort.harness.cancels import because, why_cancel
 from tidesort.harness.collect.outputs import JobOutput
 from tidesort.harness.launch.nodes import queues, unavailable
 from tidesort.harness.launch.reframe_process import Batch, ReframeProcess
+from tidesort.harness.launch.schedulers import pbs
+from tidesort.harness.launch.schedulers.interface import Handle
 from tidesort.harness.losses import Losses
 from tidesort.harness.plan import injection
 from tidesort.harness.plan.jobs import Job, skipped
@@ -172,6 +174,9 @@ class Controller:
             self._refused_since = min(self._refused_since, time.monotonic())
             if time.monotonic() - self._refused_since > (self._sweep.max_wait or inf):
                 reason = f"its job was still refused after max_wait: {output.ending.reason}"
+            elif self._is_too_large(job.handle):
+                reason = f"its job alone is too large for a limit: {output.ending.reason}"
+                self._submissions.reset()
             else:
                 self._tell(job, "will be submitted again", output.ending.reason)
                 self._refused[job] = process
@@ -184,6 +189,11 @@ class Controller:
             self._losses.account_for(output, reason)
         if job.state is UNSUBMITTED and not reason:
             self._remove(job)
+
+    def _is_too_large(self, refused: Handle) -> bool:
+        """A job that took up the limit may just have ended, so a first refusal never counts."""
+        again = time.time() - refused.submitted < time.monotonic() - self._refused_since
+        return again and not any(job.id for job in self.tracker.open) and pbs.is_too_large(refused)
 
     def _remove(self, job: TrackedJob) -> None:
         """Days of refusals must not fill the file system with folders."""
