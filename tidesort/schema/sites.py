@@ -191,7 +191,7 @@ class Site(Software):
     total_nodes: Positive | None = None
     max_time: Duration | None = None
     max_jobs: Positive = 4
-    max_point_node_hours: float | None = Field(default=None, gt=0)
+    max_point_node_hours: float = Field(default=600, gt=0)
 
     @model_validator(mode="after")
     def _bounds_its_jobs(self) -> "Site":

@@ -156,7 +156,8 @@ def test_an_open_mpi_without_tm_gets_the_jobs_nodes(tmp_path, cluster):
     done = run(saved(tmp_path / "s.yaml", nodes=2, items=10), tmp_path / "out", "--site", site)
     assert done.returncode == 0, done.stderr
     (record,) = read_records(tmp_path / "out")
-    assert (record.ranks, record.nodes) == (4, 2)
+    assert record.ranks == 4
+    assert {node.name for node in tmp_path.glob("127.*")} == {"127.0.0.2", "127.0.0.3"}
     assert "hostfile" not in str(record.environment["settings"])
 
 

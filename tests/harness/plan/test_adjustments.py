@@ -58,10 +58,10 @@ def test_each_example_site_can_plan_a_score(site):
     assert [job.nodes for job in plan.jobs] == [site.max_nodes] * 6
 
 
-def test_a_sites_own_bound_on_a_point_holds_however_short_the_point():
-    site = load_site("frontier").model_copy(update={"max_point_node_hours": 600})
+def test_a_sites_own_bound_on_a_point_holds():
+    site = load_site("frontier").model_copy(update={"max_point_node_hours": 100})
     (point,) = listing(load_sweep("score"), site).set_aside
-    assert "max_point_node_hours is 600" in point.reason
+    assert "max_point_node_hours is 100" in point.reason
 
 
 def test_the_command_prints_the_adjustments_and_costs_lumi_as_lumi(tmp_path):

@@ -165,7 +165,7 @@ class Planner:
         if job.partition and not job.partition.takes(placement.nodes) and not self.sweep.screen:
             return refusals.no_partition(placement)
         site = self.site.within(job.partition)
-        return refusals.on_site(job.trials[0].point, placement, job.estimate_s, site)
+        return refusals.on_site(job, site)
 
     def plan(self, pending: Iterable[PendingLaunch], budget: float | None = None) -> Plan:
         """The budget goes to any reserve, then to one launch of each point, the cheapest first."""

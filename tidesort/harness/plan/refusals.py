@@ -1,18 +1,13 @@
 """Why a point is set aside."""
 
-from math import ceil
-
 from tidesort.harness.plan import memory
+from tidesort.harness.plan.jobs import Job
 from tidesort.harness.plan.memory import USABLE_MEMORY
 from tidesort.schema import host
 from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point
 from tidesort.schema.sites import MAX_OVERSUBSCRIBED_RANKS, Site
 from tidesort.schema.wording import format_duration, format_size, plural
-
-# Without `max_point_node_hours`, a point may cost the larger of these. On the largest machines,
-# starting the ranks alone costs hundreds of node-hours.
-_NODE_HOURS, _SECONDS = 600, 600
 
 
 class Refusal(str):
@@ -46,8 +41,9 @@ def no_partition(placement: Placement) -> Refusal:
     return Refusal("no partition takes a job of that size", reason)
 
 
-def on_site(point: Point, placement: Placement, seconds: float, site: Site) -> Refusal | None:
-    """Why a job of this estimate cannot run, where the site has the nodes for it."""
+def on_site(job: Job, site: Site) -> Refusal | None:
+    """Why a job of one point cannot run, where the site has the nodes for it."""
+    point, placement, seconds = job.trials[0].point, job.placement, job.estimate_s
     cores = placement.ranks_per_node * placement.threads
     may_oversubscribe = site.oversubscribes and placement.ranks <= MAX_OVERSUBSCRIBED_RANKS
     if placement.oversubscribed and not may_oversubscribe:
@@ -66,10 +62,11 @@ def on_site(point: Point, placement: Placement, seconds: float, site: Site) -> R
         needs, allowed = format_duration(seconds), format_duration(site.max_time)
         reason = f"needs about {needs}, and the site's max_time is {allowed}"
         return Refusal(f"longer than max_time ({allowed})", reason)
-    most = site.max_point_node_hours or max(_NODE_HOURS, ceil(placement.node_hours_for(_SECONDS)))
-    if (cost := placement.node_hours_for(seconds)) > most and not point.soak:
+    # Not the job's start, which its points share. On the largest machines it alone nears the bound.
+    cost, most = job.node_hours(job.trials[0].estimate_s), site.max_point_node_hours
+    if cost > most and not point.soak:
         return Refusal(
-            "more node-hours than max_point_node_hours",
+            f"more node-hours than max_point_node_hours ({most:,g})",
             f"needs about {cost:,.0f} node-hours, and the site's max_point_node_hours is {most:,g}"
             ". Raise that, or name a machine for a closer estimate",
         )
