@@ -4,6 +4,7 @@ import json
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.commands import run, saved, tidesort
@@ -205,3 +206,11 @@ def test_a_replaced_file_keeps_its_links_and_permissions(tmp_path):
         "new",
         0o600,
     )
+
+
+def test_a_file_behind_an_open_descriptor_is_added_to(tmp_path):
+    with (tmp_path / "log").open("a") as log:
+        print("before", file=log, flush=True)
+        write(Path(f"/dev/fd/{log.fileno()}"), "verdict\n")
+        print("after", file=log)
+    assert (tmp_path / "log").read_text().split() == ["before", "verdict", "after"]

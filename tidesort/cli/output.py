@@ -34,8 +34,9 @@ def write(file: Path, content: str) -> None:
     """Writes all of it or, as on a full disk, leaves what was there."""
     with writing_to(file, "Name another file"):
         file.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(file) as draft:
-            draft.write_text(content, encoding="utf-8")
+        # A draft is new, and /dev/stdout keeps what was printed before.
+        with replacing(file) as draft, draft.open("a", encoding="utf-8") as stream:
+            stream.write(content)
 
 
 def require_new(file: Path | None) -> None:

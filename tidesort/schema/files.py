@@ -10,7 +10,9 @@ from secrets import token_hex
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
     """Yields a draft to write, which then takes the place of `file` at once."""
-    if file.exists() and not file.is_file():  # A pipe or a device must stay one.
+    # A pipe or a device must stay one. Behind /dev/stdout, a file is still open for more output.
+    is_stream = file.parent.resolve() in (Path("/dev"), Path("/dev/fd").resolve())
+    if is_stream or (file.exists() and not file.is_file()):
         yield file
         return
     target = file.resolve()

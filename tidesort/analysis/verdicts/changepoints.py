@@ -70,9 +70,9 @@ def shared_changes(levels: Sequence[Levels], tolerance: float) -> list[SharedCha
         points = [_change(levels[e.index], e, run, recoveries, tolerance) for e in members]
         changes.append(SharedChange(run, min(plausible), max(plausible), points))
     if drift := _drift(levels):
-        # Among strays, a point may not show that the change which most others had was sudden.
+        # Strays may make a few points seem to drift, where nearly all others changed at once.
         within = [e for e in changes if drift.earliest <= e.run <= drift.latest and e.stands]
-        if sudden := [each for each in within if len(each.points) > len(drift.points)]:
+        if sudden := [each for each in within if len(each.points) > 3 * len(drift.points)]:
             sudden[0].points.extend(drift.points)
         else:
             changes.append(drift)
