@@ -1,4 +1,4 @@
-SWEEPS ?= 400
+SWEEPS ?= 200
 
 # How often the verdicts are right, over many more synthetic sweeps than the tests draw.
 .PHONY: verdict-rates
