@@ -131,3 +131,16 @@ def test_a_node_that_is_cut_off_is_named_and_its_point_runs_elsewhere(
     assert all(node not in record.hosts for record in run.records[1:])
     assert len(run.in_state("verified")) == 3
     assert cluster.jobs() == []
+
+
+@pytest.mark.long
+def test_a_job_that_needs_every_node_waits_for_one_that_died(tmp_path, cluster):
+    held = HeldRun(tmp_path, SITE, cluster, ranks=[8])
+    cluster.set_link("node3", "down")
+    held.release()
+    wait_until(lambda: cluster.jobs("PD"), 300)
+    cluster.set_link("node3", "up")
+    exit_status, said = held.finish()
+    assert exit_status == 0, said
+    assert "waits for node3, which failed" in said
+    assert len(read_run(held.out).in_state("verified")) == 3

@@ -1,8 +1,10 @@
 """One writer for a results folder, also among hosts that share only its files."""
 
+import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -50,3 +52,15 @@ def test_a_holder_that_wakes_up_does_not_take_a_later_lease_for_its_own(tmp_path
         with pytest.raises(leases.LeaseLost):
             old.check()
     assert len(list(tmp_path.glob(".lease-*"))) == 1
+
+
+def test_a_stale_file_handle_is_a_lease_that_is_gone(tmp_path, monkeypatch):
+    def stale(*arguments, **options):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    with leases.leased(tmp_path, 0) as lease:
+        for name in ("open", "read_bytes"):
+            monkeypatch.setattr(Path, name, stale)
+        assert leases.holder(tmp_path) is None
+        with pytest.raises(leases.LeaseLost):
+            lease.check()

@@ -30,6 +30,7 @@ from tidesort.schema.manifest import Manifest, Unfinished
 from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import Run
 from tidesort.schema.status import RunStatus
+from tidesort.schema.wording import some
 
 INTERRUPTED = "the run was interrupted"
 CANCELLED = "the run was cancelled"
@@ -218,6 +219,9 @@ class Controller:
 
     def _hand_over(self, jobs: list[Job]) -> None:
         outputs = [self.tracker.follow(self.tracker.folders.add(job)) for job in jobs]
+        for job in jobs:
+            if awaited := self._losses.awaited.get(job.launch):
+                self.on_progress(f"Job ({job.name}) waits for {some(awaited)}, which failed")
         folders = [output.folder for output in outputs]
         batch = Batch(site=self._site, folders=folders, detached=self.detached)
         process = ReframeProcess(batch, self.folder.path / "reframe" / folders[0].name)

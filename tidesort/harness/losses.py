@@ -21,6 +21,8 @@ class Losses:
     retries: bool = True
     at_start: set[Point] = field(default_factory=set)  # Of launches that died before any point.
     nodes: dict[str, str] = field(default_factory=dict)  # With the reasons.
+    # Of each launch that cannot do without some of them, those nodes.
+    awaited: dict[str, list[str]] = field(default_factory=dict)
     launches: list[tuple[Point, list[str], str | None]] = field(default_factory=list)
     _attempts: Counter[object] = field(default_factory=Counter)
 
@@ -51,6 +53,8 @@ class Losses:
                 why = reason or launch.why_unfinished()
                 if job.avoid and not launch.began:
                     why += f" (it avoids {some(job.avoid)}, which failed)"
+                if job.launch in self.awaited and not launch.began:
+                    why += f" (it needs {some(self.awaited[job.launch])}, which failed)"
                 for trial in launch.unfinished:
                     self.give_up(trial.point, job.hosts, why)
                     if launch.died_at_start:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 
 from tidesort.harness.collect.outputs import JobOutput
@@ -14,9 +15,11 @@ from tidesort.harness.plan.backlog import Backlog
 from tidesort.harness.plan.jobs import Job
 from tidesort.harness.plan.planner import Plan, Planner
 from tidesort.harness.plan.reruns import Reruns
+from tidesort.library.errors import InputError
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Point
 from tidesort.schema.runs import Run
+from tidesort.schema.sites import Partition
 
 _MOST_JOBS = 500  # For one ReFrame, which sets up all its checks before it starts any.
 
@@ -112,7 +115,19 @@ class Rounds:
         # If a job cannot do without, a node that failed and is back beats one that is down.
         back = [host for host in failed if host not in blocked]
         hosts.assign(jobs, free_first, [*back, *blocked], self.planner.partition_hosts)
-        hosts.avoid(jobs, failed)
+        on_offer = cache(self._on_offer)  # One query for each partition.
+        for job in (job for job in jobs if failed and not job.hosts):
+            every = on_offer(job.partition)
+            if every and len(every - failed.keys()) < job.placement.nodes:
+                # Slurm refuses a job that excludes a node it needs, but lets it wait for one.
+                self.losses.awaited[job.launch] = sorted(every & failed.keys())
+            else:
+                job.avoid = sorted(failed)
+
+    def _on_offer(self, partition: Partition | None) -> set[str]:
+        with suppress(InputError):
+            return set(nodes.to_screen(self.manifest.site.within(partition)))
+        return set()
 
 
 def _charge(output: JobOutput) -> float:

@@ -48,6 +48,7 @@ class Variant:
     def cmake_arguments(self) -> list[str]:
         named = {
             "CMAKE_BUILD_TYPE": "Release",
+            "CMAKE_BUILD_RPATH_USE_ORIGIN": "ON",  # A finished build is moved.
             "CMAKE_CXX_COMPILER": self.compiler,
             "MPI_CXX_COMPILER": self.mpi_compiler,
             "TIDESORT_SHMEM_COMPILER": self.shmem_compiler,
@@ -71,7 +72,9 @@ def cache_folder() -> Path:
 def build(variant: Variant | None = None) -> Path:
     """The prefix, with `bin/` and `lib/`, of a finished build. Builds it on first use.
 
-    Any number of processes may call this at once: one builds, and the others wait for it.
+    Any number of processes may call this at once: one builds, and the others wait for it. The lock
+    may not reach other hosts, as under Lustre's `localflock`. So each host builds in a draft of its
+    own, and the first draft to be finished becomes the prefix.
     """
     variant = variant or Variant()
     prefix = cache_folder() / f"{_source_digest(variant)}-{_tool_digest(variant)}"
@@ -83,13 +86,26 @@ def build(variant: Variant | None = None) -> Path:
         with prefix.with_suffix(".lock").open("wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not finished.exists():
-                compile_into(prefix, variant)
-                finished.touch()
+                draft = prefix.with_name(f"draft-{platform.node()}-{prefix.name}")
+                compile_into(draft, variant)
+                (draft / _FINISHED).touch()
+                _publish(draft, prefix)
     except OSError as error:
         raise TidesortError(
             f"cannot build in {prefix}: {error.strerror}. Set TIDESORT_CACHE to another folder"
         ) from error
     return prefix
+
+
+def _publish(draft: Path, prefix: Path) -> None:
+    try:
+        draft.rename(prefix)
+    except OSError:
+        if (prefix / _FINISHED).exists():  # Another host was first.
+            shutil.rmtree(draft, ignore_errors=True)
+        else:  # It is what is left of a build that was partly deleted.
+            shutil.rmtree(prefix, ignore_errors=True)
+            draft.rename(prefix)
 
 
 def finished_libraries() -> list[Path]:

@@ -5,6 +5,7 @@ loses the folder once that stops. Each writer creates the file with the next num
 can do, and removes the older ones, which tells their owners to stop.
 """
 
+import errno
 import os
 import threading
 import time
@@ -25,6 +26,21 @@ class LeaseLost(TidesortError):
     """Another process has taken the folder, and with it the jobs."""
 
 
+@contextmanager
+def unless_missing() -> Iterator[None]:
+    """Leaves its block if a file is gone. NFS says ESTALE of one that another host has removed."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ESTALE):
+            raise
+
+
+def _remove(file: Path) -> None:
+    with unless_missing():
+        file.unlink()
+
+
 class Lease:
     def __init__(self, file: Path) -> None:
         self._file = file
@@ -32,7 +48,7 @@ class Lease:
 
     def is_held(self) -> bool:
         """Numbers start again once a folder has no lease, so the file must still name us."""
-        with suppress(FileNotFoundError):
+        with unless_missing():
             return self._file.read_bytes() == self._owner
         return False
 
@@ -58,7 +74,7 @@ def _renewed(file: Path) -> float:
 
 def _holder(file: Path) -> Process | None:
     """For a process on another host, this waits until the lease is renewed or expires."""
-    with suppress(FileNotFoundError):
+    with unless_missing():
         first, watched = _renewed(file), time.monotonic()
         while True:
             with suppress(ValueError):  # The file is empty for a moment.
@@ -90,7 +106,7 @@ def leased(folder: Path, wait_s: float) -> Iterator[Lease]:
     finally:
         released.set()
         if lease.is_held():
-            file.unlink(missing_ok=True)
+            _remove(file)
 
 
 def _acquire(folder: Path, deadline: float) -> Path:
@@ -111,6 +127,6 @@ def _acquire(folder: Path, deadline: float) -> Path:
             # While we watched an old lease, others may have come and gone.
             if _leases(folder).keys() <= {*older, max(older, default=0) + 1}:
                 for each in older.values():
-                    each.unlink(missing_ok=True)
+                    _remove(each)
                 return file
-            file.unlink()
+            _remove(file)

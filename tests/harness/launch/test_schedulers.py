@@ -38,9 +38,9 @@ def state_of(scheduler, id_="7"):
             "queued",
             "gone",
         ),
-        ("RUNNING COMPLETING RESIZING SIGNALING STAGE_OUT", "running", "gone"),
+        ("RUNNING COMPLETING RESIZING SIGNALING STAGE_OUT REVOKED", "running", "gone"),
         ("COMPLETED FAILED OUT_OF_MEMORY", "ended", "exit"),
-        ("CANCELLED PREEMPTED TIMEOUT DEADLINE REVOKED", "ended", "stopped"),
+        ("CANCELLED PREEMPTED TIMEOUT DEADLINE", "ended", "stopped"),
         ("NODE_FAIL BOOT_FAIL", "ended", "node failure"),
         ("A_NEW_STATE", "unknown", "gone"),
     ],
@@ -105,6 +105,22 @@ def test_a_renamed_job_is_told_by_its_folder(answers, folder, state):
     for name in ("slurm", "pbs"):
         handle = Handle(scheduler=name, id="7", name="ours", submitted_from="/its/own")
         assert [found.state for found in schedulers.states([handle])] == [state]
+
+
+@pytest.mark.parametrize(
+    ("origin", "sibling", "sacct", "state", "reason"),
+    [
+        ("REVOKED", "RUNNING", "", "running", ""),
+        ("REVOKED", "TIMEOUT", "", "ended", "it reached its time limit"),
+        ("REVOKED", "", "", "running", "on another cluster of the federation"),
+        ("", "", "7|FAILED 7|REVOKED", "ended", "it failed"),
+    ],
+)
+def test_a_revoked_job_is_followed_on_its_sibling(answers, origin, sibling, sacct, state, reason):
+    row = 'for state in {}; do echo "7|$state|ours|None"; done'.format
+    squeue = f"[[ $* != *--federation* ]] || {row(sibling)}\n{row(origin)}"
+    answers(squeue=squeue, sacct=f"tr ' ' '\\n' <<<'{sacct}'")
+    assert (state_of("slurm").state, state_of("slurm").reason) == (state, reason)
 
 
 def test_qstat_that_cannot_connect_ends_no_job(answers):

@@ -5,6 +5,7 @@ from pathlib import Path
 from tidesort.harness.collect.outputs import Ending, JobOutput
 from tidesort.harness.plan.jobs import ENDING, SPEC, Job
 from tidesort.library.errors import InputError
+from tidesort.schema.leases import unless_missing
 
 
 class JobFolders:
@@ -23,13 +24,12 @@ class JobFolders:
         outputs = []
         for folder in sorted(spec.parent for spec in self._results.glob(f"jobs/*/{SPEC}")):
             try:
-                output = JobOutput(Job.read(folder), folder, self._results)
-                if (folder / ENDING).exists():
-                    output.close(Ending.model_validate_json((folder / ENDING).read_bytes()))
-            except FileNotFoundError:
-                continue  # A controller has just removed a job that was never submitted.
+                with unless_missing():  # A controller removes a job that was never submitted.
+                    output = JobOutput(Job.read(folder), folder, self._results)
+                    if (folder / ENDING).exists():
+                        output.close(Ending.model_validate_json((folder / ENDING).read_bytes()))
+                    output.refresh()
+                    outputs.append(output)
             except ValueError as error:
                 raise InputError(f"{SPEC} or {ENDING} in {folder} is damaged. Remove it") from error
-            output.refresh()
-            outputs.append(output)
         return outputs

@@ -29,8 +29,3 @@ def assign(
         )
         source = turn if job.placement.nodes <= len(held - passed_over) else every
         job.hosts = list(islice((host for host in source if host in held), job.placement.nodes))
-
-
-def avoid(jobs: Iterable[Job], failed: Collection[str]) -> None:
-    for job in jobs:
-        job.avoid = [] if job.hosts else sorted(failed)

@@ -79,6 +79,8 @@ def _of_partitions(sweep: Sweep) -> Iterator[tuple[str, Target]]:
 
 
 def _planned(sweep: Sweep, site: Site) -> Target:
+    if sweep.duration:
+        raise InputError("a soak plans its jobs as it goes. Start it with tidesort run")
     planner = planner_for(sweep, site)
     plan = whole_plan(planner, manifest := manifest_for(planner))
     for point, reason in plan.set_aside.items():

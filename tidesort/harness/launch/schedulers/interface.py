@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -13,6 +14,7 @@ from pydantic import BaseModel
 from tidesort.harness.plan.jobs import HANDLE, Job
 from tidesort.library.errors import TidesortError
 from tidesort.schema.host import Process
+from tidesort.schema.leases import unless_missing
 from tidesort.schema.sites import Site
 from tidesort.schema.status import JobStateName
 
@@ -63,10 +65,9 @@ class Handle(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> "Handle | None":
-        try:
+        with unless_missing(), suppress(ValueError):
             return cls.model_validate_json((folder / HANDLE).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
+        return None
 
 
 class Scheduler(Protocol):

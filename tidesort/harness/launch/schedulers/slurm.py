@@ -21,6 +21,7 @@ _STATES = {
     **{name: JobState("queued", name) for name in (*_HELD, "CONFIGURING", "SUSPENDED", "STOPPED")},
     **{name: JobState("running") for name in ("RUNNING", "RESIZING", "SIGNALING")},
     **{name: JobState("running", name, releasing=True) for name in ("COMPLETING", "STAGE_OUT")},
+    "REVOKED": JobState("running", "on another cluster of the federation"),
     "COMPLETED": JobState("ended", "it completed", "exit"),
     "FAILED": JobState("ended", "it failed", "exit"),
     "OUT_OF_MEMORY": JobState("ended", "it ran out of memory", "exit"),
@@ -28,7 +29,6 @@ _STATES = {
     "PREEMPTED": JobState("ended", "it was pre-empted", "stopped"),
     "TIMEOUT": JobState("ended", "it reached its time limit", "stopped"),
     "DEADLINE": JobState("ended", "it could not meet its deadline", "stopped"),
-    "REVOKED": JobState("ended", "its federation revoked it", "stopped"),
     "NODE_FAIL": JobState("ended", "a node failed", "node failure"),
     "BOOT_FAIL": JobState("ended", "a node failed to boot", "node failure"),
 }
@@ -70,8 +70,8 @@ def _squeue(job: Handle, *options: str) -> list[str]:
     return ask(*command, unless="Invalid job id").splitlines()
 
 
-def _rows(job: Handle, selection: str) -> list[list[str]]:
-    lines = _squeue(job, selection, "--format=%i|%T|%j|%r")
+def _rows(job: Handle, *selection: str) -> list[list[str]]:
+    lines = _squeue(job, *selection, "--format=%i|%T|%j|%r")
     return [line.split("|", 3) for line in lines if line.count("|") >= 3]
 
 
@@ -88,6 +88,10 @@ def _state(name: str, reason: str = "") -> JobState:
 
 def states(jobs: Sequence[Handle]) -> list[JobState]:
     rows = _rows(jobs[0], _ids(jobs))
+    if any(state == "REVOKED" for _, state, *_ in rows):
+        # A sibling cluster has started the job under the same id, and its row is the true one.
+        rows += _rows(jobs[0].model_copy(update={"clusters": ""}), _ids(jobs), "--federation")
+        rows.sort(key=lambda row: row[1] != "REVOKED")
     listed = {(id_, name): _state(state, reason) for id_, state, name, reason in rows}
     found = {job.id: state for job in jobs if (state := listed.get((job.id, job.name)))}
     names = {id_: name for id_, name in listed if id_ not in found}
@@ -115,13 +119,13 @@ def _preempted(jobs: Sequence[Handle]) -> list[str]:
 
 def _accounted(jobs: Sequence[Handle]) -> dict[str, JobState]:
     """How jobs ended that squeue has forgotten. Not every cluster keeps accounts."""
-    found = {}
+    found = []
     if jobs:
         which = [*on_clusters(jobs[0].clusters), _ids(jobs)]
         with suppress(SchedulerError):
             text = ask("sacct", "--noheader", "--parsable2", "-X", *which, "--format=JobID,State")
-            found = {id_: _state(name) for id_, name in re.findall(r"(?m)^(\d+)\|(\w+)", text)}
-    return {id_: state for id_, state in found.items() if state.state == "ended"}
+            found = [(id_, _state(name)) for id_, name in re.findall(r"(?m)^(\d+)\|(\w+)", text)]
+    return {id_: state for id_, state in found if state.state == "ended"}
 
 
 def find(job: Handle) -> str | None:
