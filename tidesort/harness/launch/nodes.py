@@ -17,14 +17,6 @@ from tidesort.schema.constraints import satisfies
 from tidesort.schema.runs import short_name
 from tidesort.schema.sites import Partition, Site
 
-# The states and their marks, as sinfo's manual defines them. Slurm starts a job on a node in any
-# other state, if need be after it has powered the node up.
-_SILENT = r"^down|\*|not_responding"
-_DOWN = rf"{_SILENT}|^(drain|fail|future|inval)"
-_RESERVED = r"^(maint|reserved)|\$"  # Open only to the jobs of its reservation.
-_BACK_SOON = r"^(reboot|perfctrs|npc|blocked|unknown)|[@^]"
-_FREE = r"^(idle|power)"
-
 
 class _Node(NamedTuple):
     name: str
@@ -92,19 +84,12 @@ def unavailable(site: Site) -> Unavailable:
     if site.scheduler != "slurm" or not queues(site):
         return found
     with suppress(SchedulerError):
-        reserving = as_slurm_sees(site).reservation
+        kinds = found._asdict() | {"silent": found.down}
+        if as_slurm_sees(site).reservation:
+            del kinds["reserved"]
         for name, _, state, _ in _sinfo(site):
-            if re.search(_DOWN, state):
-                kind = found.down
-            elif re.search(_RESERVED, state) and not reserving:
-                kind = found.reserved
-            elif re.search(_BACK_SOON, state):
-                kind = found.back_soon
-            elif re.search(f"{_FREE}|{_RESERVED}", state):
-                continue
-            else:
-                kind = found.busy
-            kind[name] = f"Slurm has it as {state}"
+            if (kind := slurm.node_state(state)) in kinds:
+                kinds[kind][name] = f"Slurm has it as {state}"
     return found
 
 
@@ -150,7 +135,7 @@ def failed_among(names: Sequence[str], site: Site, clusters: str = "") -> list[s
     if site.scheduler == "local" or not names:
         return []
     if site.scheduler == "slurm":
-        silent = [n.name for n in _sinfo(site, clusters) if re.search(_SILENT, n.state)]
+        silent = [n.name for n in _sinfo(site, clusters) if slurm.node_state(n.state) == "silent"]
     else:
         silent = pbs.silent_nodes()
     known = set(map(short_name, silent))

@@ -32,6 +32,20 @@ _STATES = {
     "NODE_FAIL": JobState("ended", "a node failed", "node failure"),
     "BOOT_FAIL": JobState("ended", "a node failed to boot", "node failure"),
 }
+# A node's states and their marks, as sinfo's manual defines them. The first match counts. Slurm
+# starts a job on a free node, if need be after it has powered the node up.
+_NODE_STATES = {
+    "silent": r"^down|\*|not_responding",
+    "down": r"^(drain|fail|future|inval)",
+    "reserved": r"^(maint|reserved)|\$",  # Open only to the jobs of its reservation.
+    "back_soon": r"^(reboot|perfctrs|npc|blocked|unknown)|[@^]",
+    "free": r"^(idle|power)",
+}
+
+
+def node_state(said: str) -> str:
+    """A key of `_NODE_STATES`, or else `busy`."""
+    return next((kind for kind, sign in _NODE_STATES.items() if re.search(sign, said)), "busy")
 
 
 def options(job: Job, site: Site) -> list[str]:
