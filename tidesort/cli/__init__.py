@@ -12,8 +12,8 @@ import typer
 
 from tidesort.library.errors import TidesortError
 
-_MODULES = "accept bench build calibrate compare doctor gate import_ plan predict probe report run"
-_MODULES += " status cancel trend"
+_MODULES = "accept bench build calibrate check compare doctor gate import_ plan predict probe"
+_MODULES += " report run status cancel trend"
 COMMANDS = {module.rstrip("_"): module for module in _MODULES.split()}
 
 

@@ -49,6 +49,13 @@ def site_around_us() -> Site:
     return Site.model_validate({"name": "allocation", "scheduler": scheduler, **node, **size})
 
 
+def _start_up_s() -> float:
+    """The age of this process. Python's imports take seconds on a shared file system."""
+    started = int(host.Process.of(os.getpid()).started) / os.sysconf("SC_CLK_TCK")
+    # An older one was a shell that became this program.
+    return min(max(0, time.clock_gettime(time.CLOCK_BOOTTIME) - started), _OVERRUN_S - _LAUNCH_S)
+
+
 class Check:
     """Making one raises `InputError` where the site cannot run it at once."""
 
@@ -72,7 +79,7 @@ class Check:
 
     def run(self, folder: ResultsFolder, on_record: Callable[[Record], None]) -> Run:
         """The soak gets the duration, or less if the links took long."""
-        site, manifest, start_up_s = self.planner.site, self._manifest, time.process_time()
+        site, manifest, start_up_s = self.planner.site, self._manifest, _start_up_s()
         prefix = direct.built(site, "mpi")
         deadline = time.monotonic() - start_up_s + self._duration + _OVERRUN_S
 
