@@ -88,6 +88,15 @@ def test_the_page_of_a_soak_leads_with_its_nodes():
     assert sections[3].blocks[1].rows[0][:2] == ["n2", "corrupt"]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("fields", [{"oversubscribed": True}, {"failure": ["hang"], "length": 0}])
+def test_a_soak_without_a_speed_is_still_drawn(fields):
+    run = run_of([interval("n[1-4]", 0, **fields)], "n[1-4]", 600)
+    chart = soak_chart(accept(run).soak)
+    assert chart.figure.axes[0].images[-1].get_array().mask.all()
+    assert chart.render("png")
+
+
 def test_a_slow_set_among_2000_nodes_shows_and_so_does_a_wait():
     sets = [f"n[{first}-{first + 3}]" for first in range(0, 2000, 4)]
     changes = {(hosts, 1): {"wait": 600} for hosts in sets}

@@ -117,7 +117,7 @@ def _failures(
     rows_of: Callable[[tuple[str, ...]], list[int]],
     x_of: Callable[[datetime], float],
 ) -> None:
-    marks = defaultdict(list)
+    marks: dict[tuple[str, bool], list[tuple[float, float]]] = defaultdict(list)
     named: dict[int, tuple[str, float]] = {}
     for each in soak.incidents:
         for host in each.hosts:
@@ -128,11 +128,11 @@ def _failures(
         if not each.hosts and (members := rows_of(each.node_set)):
             marks[each.kind, False].append((x_of(each.time), median(members)))
     for (kind, known), places in marks.items():
-        style = {"mfc": _FAULT, "mec": "white"} if known else {"mfc": "white", "mec": _FAULT}
+        face, edge = (_FAULT, "white") if known else ("white", _FAULT)
         label = kind if known else f"{kind}, host unknown"
         panel.plot(
             *zip(*places, strict=True), _MARKERS[kind], ms=7, mew=0.8, clip_on=False, label=label,
-            **style,
+            mfc=face, mec=edge,
         )  # fmt: skip
     for row, (host, x) in list(named.items())[:_MOST_NAMED]:
         left = x > panel.get_xlim()[1] / 6
@@ -144,8 +144,9 @@ def _failures(
 
 
 def _speed(panel: Axes, times: np.ndarray, rates: np.ndarray) -> None:
-    usual = np.ma.median(np.ma.masked_invalid(rates), axis=0).filled(np.nan)
     slowest = np.fmin.reduce(rates)
+    usual, timed = slowest.copy(), np.isfinite(slowest)
+    usual[timed] = np.nanmedian(rates[:, timed], axis=0)
     top = np.nan_to_num(usual).max()
     scale, unit = (1e9, "GB/s") if top >= 1e9 else (1e6, "MB/s")
     panel.plot(times, slowest / scale, c=_FAULT, lw=0.9, label="slowest node")

@@ -141,8 +141,10 @@ def _record(row: dict[str, str], mark: str | None) -> Record:
     fields = {name: value for name, value in values.items() if name not in _TIMES}
     if fields.get("status") == "verified":
         del fields["status"]  # not by us
-    if fields.pop("sorter", "").startswith(PROGRAM):
+    if (sorter := fields.pop("sorter", "")).startswith(PROGRAM):
         fields.pop("backend", None)
+    if "checked=True" in sorter:  # In a user's own sheet, a column `checked` may mean anything.
+        fields["checked"] = True
     timed = fields.get("status", "unchecked") == "unchecked"
     if lacking := [name for name in (REQUIRED if timed else REQUIRED[:2]) if name not in values]:
         raise ValueError(f"{lacking[0]} is empty. Fill it, or remove the line")
