@@ -11,6 +11,7 @@
 
 #include "probes/host_list.hpp"
 #include "world/events.hpp"
+#include "world/machine.hpp"
 
 namespace tidesort::bench {
 namespace {
@@ -70,6 +71,24 @@ int count_nodes(const World& world, const Name& mine, const Name& first_host) {
   return all.before_return > 0 ? all.before_return : all.count;
 }
 
+// The longest run of consecutive ranks on one host.
+int longest_block(const World& world, const Name& mine) {
+  struct Blocks {
+    Name first, last;
+    int ranks, head, tail, longest;  // `head` and `tail` are the first and the last block's ranks.
+  };
+  Blocks all{mine, mine, 1, 1, 1, 1};
+  fold_value(world.fold, all, [](Blocks& lower, const Blocks& higher) {
+    const int joined = lower.last == higher.first ? lower.tail + higher.head : 0;
+    lower.longest = std::max({lower.longest, higher.longest, joined});
+    if (joined > 0 && lower.head == lower.ranks) lower.head = joined;
+    lower.tail = joined > 0 && higher.tail == higher.ranks ? joined : higher.tail;
+    lower.ranks += higher.ranks;
+    lower.last = higher.last;
+  });
+  return all.longest;
+}
+
 std::string cpu_name() {
   std::ifstream info("/proc/cpuinfo");
   for (std::string line; std::getline(info, line);) {
@@ -107,6 +126,11 @@ Environment describe_environment(const World& world) {
              [](BindingSummary& lower, const BindingSummary& higher) { lower.append(higher); });
   Environment environment{};
   environment.nodes = std::max(all->listed, count_nodes(world, binding.host, all->hosts[0]));
+  if (!kSimulated) {
+    // A cyclic placement has no blocks, and spreads the ranks evenly.
+    const int even = (world.size() + environment.nodes - 1) / environment.nodes;
+    environment.ranks_per_node = std::max(even, longest_block(world, binding.host));
+  }
   if (world.rank() != 0) return environment;
   for (const Name& name : std::span(all->hosts).first(all->listed)) {
     environment.hosts.emplace_back(name.data());

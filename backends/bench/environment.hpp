@@ -10,6 +10,7 @@ namespace tidesort::bench {
 
 struct Environment {
   int nodes;
+  int ranks_per_node;  // On the fullest node. A launcher may not have followed the plan.
   std::vector<std::string> hosts;  // The first 64.
   int fewest_cpus, most_cpus;      // The number of CPUs that a rank may run on.
   bool shared_cpus;

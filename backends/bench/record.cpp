@@ -155,6 +155,7 @@ Json describe(const Environment& environment, std::time_t started) {
   if (!kSimulated) {
     json.update({{"cpu", environment.cpu},
                  {"simd", environment.simd},
+                 {"ranks_per_node", environment.ranks_per_node},
                  {"cpus_per_rank", {environment.fewest_cpus, environment.most_cpus}},
                  {"shared_cpus", environment.shared_cpus}});
   }

@@ -105,7 +105,7 @@ def _glibc(log: str, mpi: PointResult, in_image: bool) -> Iterator[Finding]:
 
 
 def _world(record: Record) -> Finding:
-    planned = -(-record.ranks // record.environment["ranks_per_node"])
+    planned = -(-record.ranks // (record.ranks_per_node or record.environment["ranks_per_node"]))
     text = f"{record.ranks} ranks in one world, on {record.nodes} node(s)"
     if record.nodes == planned:
         return Finding("ok", "world", text)

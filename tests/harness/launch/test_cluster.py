@@ -1,5 +1,7 @@
 """Every backend and every probe, across the separate hosts of the test cluster."""
 
+import subprocess
+
 import pytest
 from support.cluster import SITE
 from support.commands import saved, statuses
@@ -55,3 +57,31 @@ def test_a_crash_is_a_failure_and_not_an_interruption(tmp_path, cluster):
     assert done.returncode == 1
     assert statuses(tmp_path / "out") == {"failed": 1}
     assert "exited with status" in done.stderr
+
+
+def test_the_record_has_the_real_placement_and_slurms_names(tmp_path, cluster):
+    # As Slurm 23 does when the last node is partly filled, this srun drops --ntasks-per-node.
+    srun = """unset SLURM_NTASKS_PER_NODE
+    for word; do shift; [[ $word = --ntasks-per-node=* ]] || set -- "$@" "$word"; done"""
+    site = {"cores_per_node": 4, "scheduler_options": "--overcommit", "exclude": "node[3-4]"}
+    sweep = saved(tmp_path / "s.yaml", ranks=5, items=100, repeats=1)
+    flags = ["--site", saved(tmp_path / "t.yaml", **SITE | site), "--out", tmp_path / "out"]
+    flags, path = [*flags, "--no-report"], cluster.path_with(tmp_path, {"srun": srun})
+
+    def rename(node, host):
+        cluster.ask("scontrol", "update", f"NodeName={node}", f"NodeHostname={host}")
+        subprocess.run([*cluster.on(node), "hostname", host], check=True)
+
+    try:
+        rename("node1", "rack9")
+        rename("node2", "rack3")
+        done = cluster.tidesort("run", sweep, *flags, PATH=path)
+    finally:
+        rename("node1", "node1")
+        rename("node2", "node2")
+    assert done.returncode == 0, done.stderr
+    (record,) = read_records(tmp_path / "out")
+    assert "--ntasks-per-node=4" in record.environment["launcher"]
+    assert (record.nodes, record.environment["ranks_per_node"]) == (2, 3)
+    assert record.environment["hosts"] == ["node1", "node2"]
+    assert record.environment["hostnames"] == ["rack9", "rack3"]

@@ -160,7 +160,7 @@ class Job(BaseModel):
             "repeats": None if trial.point.soak else trial.repeats,
             "planned_ranks": trial.planned_ranks,
             "rerun_of": trial.rerun_of,
-            "environment": printed.get("environment", {}) | placed | environment,
+            "environment": placed | printed.get("environment", {}) | environment,
         }
         if trial.inject:
             known["inject"] = trial.inject

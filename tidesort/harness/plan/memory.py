@@ -44,7 +44,8 @@ def _scratch_bytes(point: Point) -> int:
     if point.per_node:
         return _MIB // 4  # A simulated rank's. A real one's 4 MiB fit in _PROCESS_BYTES.
     if point.probe:
-        return _PROBE_BUFFERS + min(point.ranks, 256) * _MIB * PROBES[point.probe].buffer_per_peer
+        peers = min(point.ranks, 256) if PROBES[point.probe].buffer_per_peer else 0
+        return _PROBE_BUFFERS + peers * _MIB
     # An image may hold the first version of the sort, which takes 16 bytes for a short struct.
     return _most_items(point) * (16 if 8 < point.item_bytes < 16 else point.item_bytes)
 

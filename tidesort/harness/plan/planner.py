@@ -130,7 +130,9 @@ class Planner:
         """Without `repeats`, a large point gets fewer than the sweep asks for."""
         placement = place(point, self.site)
         tasks_per_core = placement.ranks_per_node * point.threads / self.site.cores_per_node
-        probing = PROBE_BATCH_S + SIMULATED_PROBE_RANK_S * point.ranks * placement.simulated
+        probing = PROBE_BATCH_S + (
+            SIMULATED_PROBE_RANK_S * point.ranks if placement.simulated else 0
+        )
         once = probing if point.probe else self.estimator.sort_s(point, placement)
         once *= max(1, tasks_per_core) * (CHECKED_SLOWDOWN if point.checked else 1)
         # A second simulated sort would take exactly the same time.
