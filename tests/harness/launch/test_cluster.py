@@ -61,9 +61,11 @@ def test_a_crash_is_a_failure_and_not_an_interruption(tmp_path, cluster):
 
 def test_the_record_has_the_real_placement_and_slurms_names(tmp_path, cluster):
     # As Slurm 23 does when the last node is partly filled, this srun drops --ntasks-per-node.
-    srun = """unset SLURM_NTASKS_PER_NODE
+    srun = """unset SLURM_NTASKS_PER_NODE; export SLURM_OVERCOMMIT=1
     for word; do shift; [[ $word = --ntasks-per-node=* ]] || set -- "$@" "$word"; done"""
-    site = {"cores_per_node": 4, "scheduler_options": "--overcommit", "exclude": "node[3-4]"}
+    # The nodes have fewer cores than this site claims, so the job asks Slurm for less.
+    less = ["--ntasks=4", "--ntasks-per-node=2"]
+    site = {"cores_per_node": 4, "scheduler_options": less, "exclude": "node[3-4]"}
     sweep = saved(tmp_path / "s.yaml", ranks=5, items=100, repeats=1)
     flags = ["--site", saved(tmp_path / "t.yaml", **SITE | site), "--out", tmp_path / "out"]
     flags, path = [*flags, "--no-report"], cluster.path_with(tmp_path, {"srun": srun})

@@ -24,9 +24,11 @@ _PBS_HOSTFILE = [
 ]
 
 # Slurm is asked for its nodes' host names, unless the first node shows that they are the same.
+# A batch job's $HOSTNAME cannot show that, since Slurm sets it to its own name for the node.
 _SLURM_HOSTNAMES = (
-    '[ -z "${SLURM_CLUSTER_NAME-}" ] || [ "${SLURMD_NODENAME-}" = "${HOSTNAME%%.*}" ] || echo '
-    '"tidesort-hostnames $(timeout 20 sinfo -ahN -n "$SLURM_JOB_NODELIST" -o %n=%N | paste -sd,)"'
+    '[ -z "${SLURM_CLUSTER_NAME-}" ] || [ "${SLURMD_NODENAME-}" = "$(uname -n | cut -d. -f1)" ] || '
+    'echo "tidesort-hostnames '
+    '$(timeout 20 sinfo -ahN -n "$SLURM_JOB_NODELIST" -o %n=%N | paste -sd,)"'
 )
 
 
