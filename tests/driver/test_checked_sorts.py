@@ -1,38 +1,17 @@
 """Checked sorts, flips and soaks, in the driver itself. One launch runs many points."""
 
-import json
 from itertools import product
-from pathlib import Path
 
 import pytest
-from support.commands import call, mpirun, saved, tidesort
+from support.commands import saved, tidesort
+from support.driver import RANKS, launch, printed
 from support.simulations import PLAIN, simgrid
 
-from tidesort.harness import direct
-from tidesort.harness.preparation import load_site
 from tidesort.schema.records import INPUTS, Record
 
-RANKS = 4
-# Two ranks to a group, which the sort takes for two nodes, and so it can combine.
-IN_GROUPS = 'TIDESORT_GROUP=$((OMPI_COMM_WORLD_RANK / 2)) exec "$@"'
 WAYS = [{"levels": 1, "combine": "off"}, {"levels": 2}, {"levels": 1, "combine": "on"}]
 PLACES = ["memory", "send", "receive"]
 both_backends = pytest.mark.parametrize("backend", ["mpi", "shmem"])
-
-
-def launch(folder, points, backend="mpi", *flags, **variables):
-    usual = {"backend": backend, "ranks": RANKS, "items_per_rank": 2000, "repeats": 1}
-    usual |= {"checked": True, "record": {"machine": "here", "launch": "one"}}
-    (folder / "points.json").write_text(json.dumps([usual | point for point in points]))
-    driver = direct.built(load_site("local"), backend) / f"bin/tidesort-bench-{backend}"
-    command = ["sh", "-c", IN_GROUPS, "sh", driver, *flags, folder / "points.json"]
-    return mpirun(RANKS, *command, OMPI_MCA_memory="^patcher", **variables)
-
-
-def printed(done, mark="record"):
-    assert done.returncode == 0, done.stdout + done.stderr
-    lines = (line.partition(" ") for line in done.stdout.splitlines())
-    return [Record.model_validate_json(text) for at, _, text in lines if at == f"tidesort-{mark}"]
 
 
 def places(record):
@@ -81,22 +60,16 @@ def test_a_spoiled_output_is_its_rank_s_memory_and_a_flip_needs_a_transfer(tmp_p
     assert "sends no items" in harmless.reason
 
 
-@pytest.fixture(scope="module")
-def spoiling(tmp_path_factory):
-    library = tmp_path_factory.mktemp("pmpi") / "spoiling.so"
-    call("mpicc", "-shared", "-fPIC", Path(__file__).with_name("spoiling.c"), "-o", library)
-    return str(library)
-
-
 @pytest.mark.parametrize("what", ["payloads", "trees"])
-def test_a_corrupting_mpi_is_traced_to_its_sender_alone(tmp_path, spoiling, what):
+def test_a_corrupting_mpi_is_traced_to_its_sender_alone(tmp_path, faulty_mpi, what):
     points = [way | {"items_per_rank": 100_000} for way in WAYS]
-    points += [{"probe": "shift", "checked": False}] if what == "payloads" else []
-    shim = {"LD_PRELOAD": spoiling, "SPOIL_RANK": "2", "SPOIL_WHAT": what}
-    direct.built(load_site("local"), "mpi")
-    for record in printed(launch(tmp_path, points, **shim)):
+    if what == "payloads":
+        points.append({"probe": "shift"})
+    records = printed(launch(tmp_path, points, RANKS_PER_HOST="2", **faulty_mpi(what, 2)))
+    assert len(records) == len(points)
+    for record in records:
         assert {rank for rank, _ in places(record)} == {2}
-        assert "a transfer from rank 2 on " in record.reason
+        assert "a transfer from rank 2 on n1 to rank " in record.reason
 
 
 @both_backends

@@ -47,6 +47,9 @@ def replay(record: Record, site: str | None = None) -> str:
     if probe := flags.pop("probe", None):
         command = ["probe", probe]
         flags = {name: flags.get(name) for name in _PROBE_FLAGS}
+        if record.per_node and (per_node := record.ranks_per_node or 1) > 1:
+            del flags["ranks"], flags["ranks_per_node"]
+            flags |= {"nodes": record.ranks // per_node, "link_ranks": per_node}
     words = (
         word
         for name, value in flags.items()
