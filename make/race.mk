@@ -12,6 +12,11 @@ race-probes: setup
 	@make/packages.sh netpipe-openmpi
 	$(BIN)/python -m tools.race.probes
 
+# A checked sort beside a plain one. See docs/diagnosis.md.
+.PHONY: race-checked
+race-checked: setup
+	$(BIN)/python -m tools.race.checks --rounds $(ROUNDS)
+
 # What `auto` chooses, beside the best fixed choice, under SimGrid. See docs/simulation.md.
 .PHONY: race-auto
 race-auto: setup
