@@ -106,8 +106,6 @@ class SortRunner {
                         redistributes(point_) ? out_.data() : in_.data(),
                         counts_.out_count,
                         Key(&key_)};
-    const tidesort_expectation expected{digest_of(args.in.data, args.in.count, args.in.size),
-                                        counts_.out_count, point_.key_bytes, origin_bytes(point_)};
     if (first) save("input", args.in);
 
     // The checks wrap the flips, and so see them as they would see faults of the machine.
@@ -119,6 +117,9 @@ class SortRunner {
       transport = &flips.emplace(*transport, point_, fault_, draw);
     }
     if (point_.checked) transport = &checks.emplace(*transport, world_, args, seed);
+    // It follows the checks' own sum, so that they can place any change that the verifier sees.
+    const tidesort_expectation expected{digest_of(args.in.data, args.in.count, args.in.size),
+                                        counts_.out_count, point_.key_bytes, origin_bytes(point_)};
     if (flips) flips->before_sort(args);
     Context context(*transport, {point_.levels, point_.threads, 1, {}, my_group()});
     const bool slow = fault_.kind == Fault::Kind::slow && fault_.rank == rank;

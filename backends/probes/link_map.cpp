@@ -46,10 +46,10 @@ std::vector<RankPair> LinkMap::tests_of_slow_ranks(double usual) const {
   std::vector<RankPair> tests;
   for (const int rank : slow) {
     // The nearest on either side, since one of them most likely shares the node's switch.
-    const auto on_node = std::ranges::equal_range(sound, rank / per_node_, {},
-                                                  [&](int other) { return other / per_node_; });
-    const std::size_t next = on_node.end() - sound.begin();
-    const std::size_t others = sound.size() - on_node.size();
+    const auto by_node = [&](int a, int b) { return a / per_node_ < b / per_node_; };
+    const auto [first, end] = std::equal_range(sound.begin(), sound.end(), rank, by_node);
+    const std::size_t next = end - sound.begin();
+    const std::size_t others = sound.size() - (end - first);
     if (others > 0) tests.emplace_back(rank, sound[next % sound.size()]);
     if (others > 1) tests.emplace_back(rank, sound[(next + others - 1) % sound.size()]);
   }
