@@ -42,7 +42,8 @@ def replay(record: Record, site: str | None = None) -> str:
     flags = record.point.model_dump(exclude_none=True) | {"site": site}
     flags |= {"repeats": record.repeats, "inject": record.inject}
     names = {"items_per_rank": "items"}
-    flags.pop("soak", None)
+    if flags.pop("soak", None) and record.corruption and record.corruption.events:
+        flags["seed"] = record.corruption.events[0].seed  # Each sort of a soak has its own.
     command = ["bench", *(f"--{name}" for name in ("balance", "checked") if flags.pop(name, None))]
     if probe := flags.pop("probe", None):
         command = ["probe", probe]
@@ -96,4 +97,5 @@ def case_of(result: PointResult) -> Case:
     point, record = result.point, result.record
     detail = f"Log: {record.log}\nReplay: {replay(record)}" if record and record.log else None
     status, seconds = _STATUSES.get(result.state, "passed"), sum(record.total_s) if record else 0
+    seconds += sum(each.soaked.seconds for each in result.records if each.soaked)
     return Case(point.label(), status, result.reason, detail, f"tidesort.{point.backend}", seconds)

@@ -9,16 +9,18 @@ from support.commands import saved, tidesort
 from support.records import record
 from support.soak_records import ITEMS, at, interval, run_of, soak, stored
 
-from tidesort.analysis.frame import latest
+from tidesort.analysis.frame import latest, timings
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.comparison import compare
 from tidesort.analysis.verdicts.proposal import proposed_rules
 from tidesort.analysis.verdicts.soak import Mtbf
 from tidesort.analysis.verdicts.trend import trend
 from tidesort.model.calibration import observations
+from tidesort.report.formats.files import save_frame
+from tidesort.report.runs import replay
 from tidesort.report.verdicts.acceptance import acceptance_document
 from tidesort.schema.limits import Limits
-from tidesort.schema.runs import Run
+from tidesort.schema.runs import Run, read_run
 
 FIRST, SECOND = "n[1-4]", "n[5-8]"
 HOUR = 3600
@@ -130,6 +132,15 @@ def test_soaks_and_checked_sorts_are_no_plain_timings():
     assert not compare(soak(), soak()).points
     wrong = soak(changes={(FIRST, index): {"wrong": ["n2"]} for index in range(6)})
     assert trend([soak()] * 5 + [wrong]).exit_status == 1
+
+
+def test_a_checked_sort_stays_one_through_timings_csv(tmp_path):
+    save_frame(timings([Run([record(), record(checked=True)])]), file := tmp_path / "timings.csv")
+    assert [each.checked for each in read_run(file).records] == [None, True]
+
+
+def test_a_wrong_interval_is_replayed_with_the_seed_of_its_wrong_sort():
+    assert " --seed 7" in replay(interval(FIRST, 0, wrong=["n2"]))
 
 
 def test_the_document_to_sign_has_the_sweep_the_hosts_and_the_failed_nodes(tmp_path):
