@@ -18,6 +18,7 @@ from tidesort.schema import folders, results
 from tidesort.schema.manifest import Manifest
 from tidesort.schema.records import Point
 from tidesort.schema.sweeps import SubSweep, load_sweep
+from tidesort.schema.wording import plural
 
 # A run that is estimated above this many node-hours needs a budget. A screen's cost follows from
 # the size of the machine, so it may instead take this much of each node.
@@ -100,7 +101,9 @@ def command(
             return
         if not stored:
             folder.require_empty()
-        say(f"Sweep {what.name} on {where.name}: {len(points)} points, into {out}")
+        say(
+            f"Sweep {what.name} on {where.name}: {plural(len(manifest.points), 'point')}, into {out}"
+        )
         if not stored:
             listing = planner.listing(plan)
             for line in (*listing.adjustments, *budget_warnings(listing)):

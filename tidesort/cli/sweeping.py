@@ -64,7 +64,8 @@ def run_sweep(
             print(record.line(), flush=True)
         if not quiet and record.status != "skipped":
             counts = controller.counts
-            console.print(f"[{sum(counts) - counts.owed}/{sum(counts)}] {describe(record)}")
+            place = "rerun" if record.rerun_of else f"{sum(counts) - counts.owed}/{sum(counts)}"
+            console.print(f"[{place}] {describe(record)}")
 
     def on_poll() -> None:
         if console.is_terminal:

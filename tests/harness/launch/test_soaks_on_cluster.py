@@ -22,6 +22,13 @@ def test_a_soak_names_the_host_with_a_flaky_nic(tmp_path, cluster, max_nodes):
     assert min(seconds_tested(tmp_path).values()) >= 9.99
 
 
+@pytest.mark.long
+def test_the_checked_rerun_of_an_ordinary_point_names_the_host(tmp_path, cluster):
+    site = with_flaky_nic(bit_flips(tmp_path), "node2")
+    assert cluster.sweep(tmp_path, site=site, nodes=4, items="4M").returncode == 1
+    assert verdict(tmp_path) == (1, "node2")
+
+
 def seconds_tested(folder):
     run = read_run(folder / "out")
     return run.tested_s(run.records)
@@ -94,5 +101,6 @@ def test_a_check_passes_healthy_nodes_and_names_a_flaky_nic(tmp_path, cluster):
 
 @pytest.mark.long
 def test_a_check_ends_in_time_beside_a_dead_node(tmp_path, cluster):
-    exit_status, _, in_time = check(cluster, tmp_path, "ip link set node3 down")
-    assert (exit_status, in_time) == (1, True)
+    exit_status, named, in_time = check(cluster, tmp_path, "ip link set node3 down")
+    # Slurm may not yet have noticed.
+    assert (exit_status, named in ("", "node3"), in_time) == (1, True, True)

@@ -76,6 +76,11 @@ def test_pairs_give_every_node_two_partners(nodes):
     assert min(seconds_by_host(plan).values()) == pytest.approx(3600)
 
 
+def test_sets_that_are_too_large_shrink_to_the_site():
+    planner = Planner(options.with_flags(load_sweep("soak"), nodes=64), Site(cores_per_node=2))
+    assert [point.ranks for point in manifest_for(planner).points] == [2]
+
+
 def test_a_lone_node_that_is_owed_time_gets_partners():
     assert list(soaks.node_sets(list("abcde"), {"d"}, 4)) == [["d", "a", "b"]]
 

@@ -112,6 +112,8 @@ class JobOutput:
         late = self.job.trials[self._started - 1].timeout_s + _LATE_S
         # The time limit must not come first, or a hang at the end would never be put on record.
         tear_down = min(_TEAR_DOWN_S, self._outer.job.time_limit_s / 2 or _TEAR_DOWN_S)
+        if self.job.trials[0].point.soak:
+            tear_down = min(tear_down, _LATE_S)  # Its intervals use up most of the time limit.
         most = _TIMED_OUT_S if "timeout" in self.marks.single else tear_down if self._done else late
         return time.monotonic() - self._changed > most
 

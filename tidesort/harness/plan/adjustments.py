@@ -54,6 +54,10 @@ def _of_lists(sub: SubSweep, jobs: Sequence[Job]) -> Iterator[str]:
         ranks = {trial.point.ranks for job in jobs for trial in job.trials}
         if any(total % count for total in sub.total_items for count in ranks):
             yield "total_items is rounded down where the ranks do not divide it."
+        launches = (each for job in jobs for each in job.steps or [job])
+        most = max((len(each.hosts) for each in launches if each.trials[0].point.soak), default=0)
+        if 0 < most < max((n for n in sub.nodes if isinstance(n, int)), default=0):
+            yield f"The soak's sets have at most {plural(most, 'node')}, fewer than nodes asks."
         return
     pairing = [name for name in sub.probes if PROBES[name].per_node]
     if ignored := _given(sub, _OF_SORTS if pairing else (*_OF_SORTS, "seeds")):
@@ -74,6 +78,8 @@ def _of_lists(sub: SubSweep, jobs: Sequence[Job]) -> Iterator[str]:
 
 
 def _of_settings(sweep: Sweep, site: Site, queued: bool) -> Iterator[str]:
+    if sweep.duration and "repeats" in sweep.model_fields_set:
+        yield "repeats is ignored for a soak's sorts, which go on for the duration."
     if sweep.reserve_largest and sweep.budget is None:
         yield "reserve_largest is ignored without a budget."
     if site.scheduler != "local" and not queued:

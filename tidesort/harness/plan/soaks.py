@@ -27,7 +27,8 @@ def interval_s(duration: float) -> float:
 def with_defaults(sub: SubSweep, usable: int) -> SubSweep:
     """A huge job gets larger sets, since its script starts a launcher for each."""
     size = min(usable, max(_SET_NODES, ceil(usable / steps.MOST_NODES)))
-    nodes = {} if sub.nodes or sub.ranks else {"nodes": [size]}
+    asked = [min(each, usable) if isinstance(each, int) else each for each in sub.nodes]
+    nodes = {} if sub.ranks else {"nodes": asked or [size]}
     items = {} if sub.items or sub.total_items else {"items": [_ITEMS]}
     return sub.model_copy(update=nodes | items)
 
