@@ -1,6 +1,6 @@
 // Preloaded, it makes the host in FLAKY_HOST receive a wrong bit now and then. Open MPI's TCP
 // transport takes its data with readv, and only the driver's calls are changed.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
