@@ -179,7 +179,7 @@ class _Fit:
     def past_strays(self) -> Values:
         """Without the latest, which may yet turn out to be a level."""
         stop = np.flatnonzero(self.kept)[-1]
-        return self.residuals[:stop][~self.kept[:stop]]
+        return np.extract(~self.kept[:stop], self.residuals[:stop])
 
 
 def _rough_noise(raw: Values, least: float) -> float:

@@ -29,7 +29,7 @@ def launches_against_modes(pairs: Sequence[Pair], changed: Sequence[bool]) -> li
     # Many points that changed at once bear each other out, as in Benjamini and Hochberg's rule.
     most = FALSE_ALARMS * sum(changed) / len(pairs)
     wanted = [0] * len(pairs)
-    for index in np.flatnonzero(changed):
+    for index in np.flatnonzero(changed).tolist():
         fast, slow = sorted(pairs[index], key=lambda side: LogTimes.of(side).centre)
         home = LogTimes.of(fast).centre
         gap = LogTimes.of(slow).centre - home

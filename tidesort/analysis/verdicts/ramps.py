@@ -1,6 +1,7 @@
 """The ramp that fits a series best: flat, then rising evenly, then flat again.
 
-A step and a straight line are both ramps, so a small step is not taken for a steeper line.
+A sudden change and a straight line are both ramps, so a small change is not taken for a line that
+rises further.
 """
 
 from dataclasses import dataclass
