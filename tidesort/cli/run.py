@@ -101,9 +101,8 @@ def command(
             return
         if not stored:
             folder.require_empty()
-        say(
-            f"Sweep {what.name} on {where.name}: {plural(len(manifest.points), 'point')}, into {out}"
-        )
+        size = plural(len(manifest.points), "point")
+        say(f"Sweep {what.name} on {where.name}: {size}, into {out}")
         if not stored:
             listing = planner.listing(plan)
             for line in (*listing.adjustments, *budget_warnings(listing)):
