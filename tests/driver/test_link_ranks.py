@@ -18,6 +18,7 @@ def test_one_slow_nic_of_four_shows_on_two_nodes(tmp_path, faulty_mpi):
     record, misplaced = printed(done)
     links = record.links
     assert min(zip(links.send_percent, links.ranks, strict=True))[1] == ("n1", 2)
+    assert (("n1",), 2) in {(slow.hosts, slow.local_rank) for slow in accept(Run([record])).links}
     measured = [[cell > 0 for cell in row] for row in links.bandwidth]
     assert measured == [[a // 4 != b // 4 for b in range(8)] for a in range(8)]
     assert misplaced.status == "skipped"
