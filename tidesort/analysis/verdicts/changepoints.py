@@ -13,6 +13,8 @@ from tidesort.analysis.verdicts.ramps import Values
 
 # In variances, for a typical point: a run that fits a change this much worse may still be its run.
 _PLAUSIBLE = 6
+# In variances: the most that one value tells of a change's run, in a history with strays.
+_ONE_VALUE = 8
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,9 @@ def _misfit(levels: Levels, start: int, stop: int, runs: int) -> Values:
     before = np.arange(1, len(centred))
     gains = np.cumsum(centred)[:-1] ** 2 * (1 / before + 1 / before[::-1]) / levels.noise**2
     by_position = np.full(len(levels.values) + 1, np.inf)
+    if levels.has_strays:
+        # A value beside the change may be a stray of either level, so it cannot pin the run down.
+        gains = np.cumsum(np.diff(gains, prepend=0).clip(-_ONE_VALUE, _ONE_VALUE))
     by_position[start + 1 : stop] = gains.max() - gains
     return by_position[np.searchsorted(levels.runs, np.arange(runs))]
 

@@ -60,6 +60,7 @@ class Levels:
     values: Values
     bounds: list[int]
     noise: float
+    has_strays: bool
     current: bool
     drift: Drift | None
     latest_ratio: float | None  # Of the last run over its level, if it is a slow stray.
@@ -229,7 +230,15 @@ def _judged(history: History, fit: _Fit, terms: _Terms) -> Levels:
     latest = exp(excess) if excess > max(far, terms.least) else None
     among_kept = [int(kept[:bound].sum()) for bound in bounds]
     return Levels(
-        runs[kept], fit.raw[kept], among_kept, noise, history.current, drift, latest, doubt
+        runs[kept],
+        fit.raw[kept],
+        among_kept,
+        noise,
+        not kept.all(),
+        history.current,
+        drift,
+        latest,
+        doubt,
     )
 
 
