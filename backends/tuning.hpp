@@ -97,17 +97,25 @@ constexpr std::uint64_t kBytePicoseconds = 40;
 // The time of a byte that a rank copies while all cores of its node are busy. Forwarding a byte
 // takes that long, and so does partitioning it for one more level.
 constexpr std::uint64_t kCopyPicoseconds = 600;
+// The time to find an item's bucket, and to sort an item in its bucket, which a level does where
+// its splitters lie. `auto` is told nothing of the cores, so both are about halfway between those
+// of LUMI (2.4 and 7 ns) and of Blue Waters (8 and 50 ns).
+constexpr std::uint64_t kScatterPicoseconds = 5000;
+constexpr std::uint64_t kSortPicoseconds = 30000;
 // A level's reductions wait for about this many messages in a row, for each doubling of its nodes.
-// More parts need more rounds, which add a message for every so many of them.
+// More parts need more rounds, which add a message for every so many of them. A round has its
+// fewest candidates from 64 parts on, and then the rounds hardly grow.
 constexpr std::uint64_t kTreeMessages = 20;
 constexpr std::uint64_t kPartsPerTreeMessage = 4;
-// For each doubling of its ranks they also copy about this many bytes, and more for each part.
-constexpr std::uint64_t kTreeBytes = std::uint64_t{64} << 10;
-constexpr std::uint64_t kTreeBytesPerPart = 2048;
+constexpr std::uint64_t kMostTreeMessages = 100;
+// For each doubling of its ranks they also pass on about this many bytes. They add more for each
+// part, every time that the search halves the items among which a splitter lies.
+constexpr std::uint64_t kTreeBytes = std::uint64_t{96} << 10;
+constexpr std::uint64_t kTreeBytesPerPart = 192;
 // Unless there is one level, `auto` takes no more parts between nodes than a rank has items, which
-// keeps the tables small, but within these bounds. With more, pieces of equal length would be tiny.
+// keeps the tables small, but within these bounds. At the upper one the tables take about 6 MiB.
 constexpr std::uint64_t kFewestAutoParts = 32;
-constexpr std::uint64_t kMostAutoParts = 128;
+constexpr std::uint64_t kMostAutoParts = 8192;
 
 // A rank that sends two messages starts the second one later, so a tree over nodes gives this many
 // hundredths of them to the subtree that it serves first. That is the golden section.
@@ -117,13 +125,15 @@ constexpr std::uint64_t kFirstSubtreePercent = 62;
 constexpr std::size_t kPieceHeaderBytes = 48;
 // A payload of up to this size is sent together with its headers, which most MPIs do eagerly.
 constexpr std::size_t kPackedBytes = 8192;
+// So is one of up to this size, in a level whose messages would take the NIC longer than its bytes.
+// That costs a copy at each end, and buffers of this size for a window of messages.
+constexpr std::size_t kMostPackedBytes = std::size_t{128} << 10;
 // The most pieces in one bundle, and so the most ranks in a team: the cores of a large node.
 constexpr std::size_t kMostBundled = 128;
 // A team takes more forwarders once each would handle this many bytes. Fewer forwarders mean fewer
 // messages inside the node, and this much is copied in the time of a few dozen of those.
 constexpr std::uint64_t kForwarderBytes = std::uint64_t{64} << 10;
-// The cap on a forwarder's buffer, and on its table of headers. Ranks that hold more than this have
-// pieces long enough to send directly.
+// The cap on a forwarder's buffer, and on its table of headers. Each wave fills the buffer anew.
 constexpr std::uint64_t kMostForwardedBytes = std::uint64_t{8} << 20;
 
 // A piece is tiny if more than this many of its length fit on a rank, and a wave carries at most

@@ -5,7 +5,7 @@ simulated: setup
 	$(DATA) reference build/simulated data/reference/simulated
 
 # Slow ranks and slow links. `balance` takes timings, so run it on a quiet machine.
-EXPERIMENTS ?= traces groups balance
+EXPERIMENTS ?= traces groups wire balance
 
 .PHONY: experiments
 experiments: setup

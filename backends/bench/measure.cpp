@@ -132,7 +132,8 @@ class SortRunner {
 
     world_.barrier();
     stop_if_asked(fault_, rank);
-    const std::uint64_t crossed = bytes_between_groups();
+    const std::uint64_t between_nodes = bytes_between_nodes();
+    const std::uint64_t between_groups = bytes_between_groups();
     const auto run = [&] {
       return backend({context, args, in_.data(), point_.message_sizes ? &sent : nullptr});
     };
@@ -140,7 +141,8 @@ class SortRunner {
     if (sorted.failed()) throw Failure{"failed", sorted.message};
     work_seconds_ = context.transport.stats.work_seconds;
     record_timing(world_, context, result);
-    result.bytes_between_groups = bytes_between_groups() - crossed;
+    result.bytes_between_nodes = bytes_between_nodes() - between_nodes;
+    result.bytes_between_groups = bytes_between_groups() - between_groups;
 
     if (first && point_.message_sizes) result.message_sizes = count_sizes(world_, sent);
     std::size_t count = args.out_count;

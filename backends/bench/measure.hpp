@@ -47,7 +47,9 @@ struct Measurement {
   tidesort_stats counts{};  // Each count is the maximum over the ranks.
   std::uint64_t combined_levels = 0;
   std::optional<Histogram> message_sizes;
-  std::uint64_t bytes_between_groups = 0;  // On all links, as a simulated network counts them.
+  // On all links, as a simulated network counts them.
+  std::uint64_t bytes_between_nodes = 0;
+  std::uint64_t bytes_between_groups = 0;
   probes::Result probed;
   std::optional<Interval> soaked;
   std::vector<Event> events;  // The first few.

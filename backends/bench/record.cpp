@@ -45,6 +45,9 @@ void add_timings(Json& record, const Measurement& measurement) {
                       {"bytes_sent", counts.bytes_sent},
                       {"splitter_rounds", counts.splitter_rounds},
                       {"extra_bytes", counts.extra_bytes}};
+  if (measurement.bytes_between_nodes > 0) {
+    record["counts"]["bytes_between_nodes"] = measurement.bytes_between_nodes;
+  }
   if (measurement.bytes_between_groups > 0) {
     record["counts"]["bytes_between_groups"] = measurement.bytes_between_groups;
   }

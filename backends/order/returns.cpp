@@ -35,9 +35,8 @@ bool Returns::run_wave(Level& level, Items from, std::byte* to) {
 
   const Stretch output{level.my_position, level.my_position + level.out_count};
   const auto keep = [&](const Piece& piece) { pieces_.push_back(piece.reversed()); };
-  deliver(
-      context_, level.pieces,
-      {Channel::requests, {}, level.waves.clip(level.my_part, output).length() * from.size, keep});
+  deliver(context_, level.pieces,
+          {Channel::requests, {}, covered_by_wave(level, output) * from.size, keep});
 
   const auto to_forwarders =
       std::ranges::partition(pieces_.begin() + passed_on, pieces_.end(), &Piece::is_direct).begin();

@@ -49,7 +49,13 @@ void deliver(Context& context, std::span<Piece> pieces, Exchange exchange) {
 
 void deliver_items(Context& context, Level& level, std::size_t item_bytes, Exchange exchange) {
   const Callback<Piece> on_header = exchange.on_header;
+  if (level.packs) exchange.packed_bytes = tuning::kMostPackedBytes;
   exchange.on_header = [&](const Piece& piece) {
+    // The transport copies a long packed payload at both ends. That is only charged here.
+    if (piece.length > tuning::kPackedBytes && piece.length <= exchange.packed_bytes &&
+        piece.peer != context.transport.rank()) {
+      context.work(Work::copy, 2 * piece.length, [] {});
+    }
     on_header(piece.is_direct()
                   ? piece
                   : Piece{piece.far_offset, piece.target, piece.length, piece.far_peer});
@@ -59,7 +65,7 @@ void deliver_items(Context& context, Level& level, std::size_t item_bytes, Excha
   bool combined = false;
   for (;;) {
     if (level.waves.several()) {
-      exchange.expected = level.waves.clip(level.my_part, output).length() * item_bytes;
+      exchange.expected = covered_by_wave(level, output) * item_bytes;
     }
     measure_in_bytes(level.pieces, item_bytes);
     combined = level.combiner.combine(level, exchange.from) || combined;

@@ -27,7 +27,8 @@ void rejoin(Table<Piece>& pieces) {
   std::ranges::sort(pieces, {}, &Piece::source);
   std::size_t kept = 0;
   for (const Piece piece : pieces) {
-    if (kept > 0 && pieces[kept - 1].peer == piece.peer) {
+    if (kept > 0 && pieces[kept - 1].peer == piece.peer &&
+        pieces[kept - 1].source + pieces[kept - 1].length == piece.source) {
       pieces[kept - 1].length += piece.length;
     } else {
       pieces[kept++] = piece;
@@ -60,7 +61,7 @@ void Directory::look_up(Level& level) {
   const std::uint64_t slot = context_.transport.rank() - level.first_rank[mine];
   const std::uint64_t begin = std::min(part_end, level.first_position[mine] + slot * level.width);
   const std::uint64_t slot_items =
-      level.waves.clip(mine, {begin, std::min(part_end, begin + level.width)}).length();
+      covered_by_wave(level, {begin, std::min(part_end, begin + level.width)});
   collect_claims(level, slot_items);
 
   requests_.clear();

@@ -26,14 +26,25 @@ template <class Visit>
 std::uint64_t split_at_slots(const Level& level, std::size_t part, Slice whole, Visit visit) {
   const Stretch stretch = level.waves.clip(part, {whole.position, whole.end()});
   const std::uint64_t origin = level.first_position[part];
+  std::uint64_t covered = 0;
   for (std::uint64_t begin = stretch.begin; begin < stretch.end;) {
     const std::uint64_t slot = (begin - origin) / level.width;
-    const std::uint64_t end = std::min(stretch.end, origin + (slot + 1) * level.width);
-    visit(Slice{whole.offset + (begin - whole.position), begin, end - begin},
-          level.first_rank[part] + static_cast<int>(slot));
-    begin = end;
+    const std::uint64_t start = origin + slot * level.width;
+    const Stretch inside = level.waves.stripe(part, start).within({begin, stretch.end});
+    if (inside.length() > 0) {
+      visit(Slice{whole.offset + (inside.begin - whole.position), inside.begin, inside.length()},
+            level.first_rank[part] + static_cast<int>(slot));
+    }
+    covered += inside.length();
+    begin = start + level.width;
   }
-  return stretch.length();
+  return covered;
+}
+
+// How many positions the current wave covers of `stretch`, which lies in this rank's part.
+inline std::uint64_t covered_by_wave(const Level& level, Stretch stretch) {
+  return split_at_slots(level, level.my_part, {0, stretch.begin, stretch.length()},
+                        [](Slice, int) {});
 }
 
 }  // namespace tidesort

@@ -48,10 +48,12 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
   const int nodes = (survey.nodes.count + groups.count - 1) / groups.count;  // Per group.
   const int first = groups.count > 1 && groups.largest > 1 ? 1 : 0;
   const int members = first > 0 ? groups.largest : ranks;
-  const Sizes whole{ranks, survey.nodes.count, survey.nodes.largest, survey.total / ranks,
-                    item_bytes};
-  const Sizes group{members, first > 0 ? nodes : whole.nodes, whole.node_ranks, whole.items,
-                    item_bytes};
+  const bool one_sided = context.transport.symmetric_heap() != nullptr;
+  const Sizes whole{ranks,      survey.nodes.count, survey.nodes.largest, survey.total / ranks,
+                    item_bytes, one_sided};
+  const Sizes group{members,          first > 0 ? nodes : whole.nodes,
+                    whole.node_ranks, whole.items,
+                    item_bytes,       one_sided};
   if (count_ == 0) count_ = first + choose_levels(group, network);
   // Each level at least halves a range, so more than log2(ranks) levels would have nothing to cut.
   const int halvings = static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
@@ -74,7 +76,9 @@ Levels::Levels(Context& context, const Survey& survey, std::size_t item_bytes)
   for (const Stage stage : {kBetweenGroups, kBetweenNodes, kBetweenRanks}) {
     const Sizes& sizes = stage == kBetweenGroups || by_groups_ == 0 ? whole : group;
     const bool spans_nodes = sizes.nodes > 1 && (stage != kBetweenRanks || across == 0);
-    if (parts[stage] > 1 && spans_nodes && combines(sizes, parts[stage], network)) {
+    if (parts[stage] == 1 || !spans_nodes) continue;
+    packs_[stage] = packs(sizes, parts[stage], network);
+    if (combines(sizes, parts[stage], network)) {
       combining_[stage] = Combining::of(sizes, parts[stage]);
     }
   }
@@ -90,7 +94,7 @@ std::size_t Levels::most_pieces() const {
   const std::uint64_t wave = context_.transport.wave_pieces;
   std::uint64_t whole = count_ > 1 ? context_.transport.size() : 0;
   if (survey_.fewest_out > 0) whole = std::min(whole, held / survey_.fewest_out);
-  if (!survey_.even) whole = std::min(whole, wave + parts * (wave + 1));
+  if (!survey_.even) whole = std::min(whole, wave + parts * (2 * wave + 1));
   const std::uint64_t ends = count_ == 1 ? parts : survey_.even ? 2 * parts : 3 * parts;
   return std::min(held, whole + ends) + 2 * held * item_bytes_ / tuning::kLongestMessage;
 }
@@ -128,7 +132,8 @@ std::size_t Levels::reserve() {
        .payload_bytes = most_bytes,
        .sent_bytes = survey_.held * item_bytes_ + forwarded_bytes +
                      (most_parts_ + forwarded_pieces) * sizeof(Piece),
-       .waiting = waiting});
+       .waiting = waiting,
+       .packed_bytes = std::ranges::max(packs_) ? tuning::kMostPackedBytes : tuning::kPackedBytes});
   return waiting;
 }
 
@@ -142,8 +147,12 @@ void Levels::rewind() {
 // next levels cut between nodes, and the remaining ones cut between ranks.
 Levels::Units Levels::units() const {
   const auto of = [&](Stage stage, int count, int mine, bool leader, int levels) {
-    return Units{static_cast<std::uint64_t>(count), static_cast<std::uint64_t>(mine), leader,
-                 levels, combining_[stage]};
+    return Units{static_cast<std::uint64_t>(count),
+                 static_cast<std::uint64_t>(mine),
+                 leader,
+                 levels,
+                 combining_[stage],
+                 packs_[stage]};
   };
   if (opened_ < by_groups_) {
     return of(kBetweenGroups, survey_.groups.count, survey_.groups.mine, survey_.groups.leader, 1);
@@ -196,6 +205,7 @@ Level& Levels::descend(std::uint64_t held) {
   const bool beyond_node =
       ranks_.first <= node.first && node.end <= ranks_.end && node.size() < ranks_.size();
   level_.combining = beyond_node ? unit.combining : Combining{};
+  level_.packs = unit.packs;
 
   ranks_ = {level_.first_rank[mine], level_.first_rank[mine + 1]};
   nodes_.first = static_cast<int>(fact(mine, kNode));

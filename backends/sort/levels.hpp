@@ -40,6 +40,7 @@ struct Level {
   std::uint64_t width;  // That number if they do, or else the most that any brings or asks for.
   bool last = false;    // Whether this is the last level.
   Combining combining;  // Its teams are single ranks if the level does not combine.
+  bool packs = false;   // Whether it sends long payloads together with their headers.
 
   // These are set by `lay_out`.
   std::uint64_t out_count = 0;
@@ -88,6 +89,7 @@ class Levels {
     bool leader;  // Whether this rank is the first of its unit.
     int levels;   // The levels left to separate these units, including this one.
     Combining combining;
+    bool packs;
   };
 
   [[nodiscard]] Units units() const;
@@ -103,6 +105,7 @@ class Levels {
   std::size_t most_parts_;
   // For the levels that cut between groups, between nodes, and between ranks.
   std::array<Combining, 3> combining_{};
+  std::array<bool, 3> packs_{};
   Range ranks_{};  // The range that the next level cuts.
   Range nodes_{};
   Level level_;

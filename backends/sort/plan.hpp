@@ -16,9 +16,12 @@ struct Sizes {
   int node_ranks;       // On the largest node.
   std::uint64_t items;  // On the average rank.
   std::size_t item_bytes;
+  bool one_sided = false;  // Whether the transport gets payloads from the sender's memory.
 
   [[nodiscard]] std::uint64_t bytes() const { return items * item_bytes; }
 };
+
+inline std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 
 // The fewest parts per level with which `levels` levels can separate `units` units: the root,
 // rounded up.
@@ -41,6 +44,9 @@ Team team_for(const Sizes& sizes, std::uint64_t parts);
 
 // Whether a level of `parts` parts that spans nodes combines its pieces.
 bool combines(const Sizes& sizes, std::uint64_t parts, const tidesort_network& network);
+
+// Whether such a level, in place of that, sends long payloads together with their headers.
+bool packs(const Sizes& sizes, std::uint64_t parts, const tidesort_network& network);
 
 // The number of levels that `levels = auto` uses.
 int choose_levels(const Sizes& sizes, const tidesort_network& network);

@@ -4,11 +4,26 @@
 #include <functional>
 
 #include "sort/levels.hpp"
+#include "sort/plan.hpp"
 
 namespace tidesort {
 namespace {
 
 std::uint64_t greater_of(std::uint64_t a, std::uint64_t b) { return std::max(a, b); }
+
+// The first counts are of shares for each part, and the rest of outputs in each part.
+std::size_t counts_in(const Level& level) {
+  return level.needs_directory() ? 2 * level.parts() : level.parts();
+}
+
+// A run is the last stripe in which some ranks' shares start, in the high half of a word, and the
+// number of those shares. Stripes that are 2^32 apart are confused, which can only add waves.
+constexpr std::uint64_t kRunLength = UINT32_MAX;
+
+std::uint64_t join_runs(std::uint64_t lower, std::uint64_t higher) {
+  if (higher == 0) return lower;
+  return lower >> 32 == higher >> 32 ? higher + (lower & kRunLength) : higher;
+}
 
 }  // namespace
 
@@ -27,34 +42,89 @@ void Waves::reserve(std::size_t most_parts, std::uint64_t width) {
   sums_.reserve(8 * most_parts);
 }
 
+// An output may span two slots, and one share may then reach into the stripes of both.
 std::size_t Waves::most_received() const {
-  return std::min<std::uint64_t>(
-      {static_cast<std::uint64_t>(transport_.size()), width_, 2 * transport_.wave_pieces + 4});
+  const std::uint64_t pieces = transport_.size() + (possible(transport_.size()) ? 1 : 0);
+  return std::min({pieces, width_, 2 * transport_.wave_pieces + 4});
 }
 
 void Waves::open(const Level& level) {
   ++transport_.network_stats.waves;
-  several_ = false;
+  has_cuts_ = false;
+  stripes_ = 1;
+  stripes_done_ = 0;
   if (!possible(level.ranks.size())) return;
-  const std::uint64_t most = transport_.wave_pieces;
-  const auto tiny = [&](std::uint64_t length) { return length > 0 && length * most < width_; };
+  Scan<std::uint64_t> tiny = count_tiny(level);
+  const std::uint64_t waves = divide_up(std::ranges::max(tiny.total), transport_.wave_pieces);
+  if (waves <= 1) return;
+  // If a part is a single rank, cuts keep every receiver busy too.
+  if (level.parts() < static_cast<std::size_t>(level.ranks.size())) {
+    if (find_stripes(level, 2 * waves)) return;
+    tiny = count_tiny(level);  // The search has overwritten the counts.
+  }
+  find_cuts(level, tiny);
+}
 
-  // The first counts are of tiny shares for each part, and the rest of tiny outputs in each part.
+Scan<std::uint64_t> Waves::count_tiny(const Level& level) {
+  const auto tiny = [&](std::uint64_t length) {
+    return length > 0 && length * transport_.wave_pieces < width_;
+  };
   const std::size_t parts = level.parts();
-  const std::size_t counted = level.needs_directory() ? 2 * parts : parts;
-  const std::size_t my_output = parts + level.my_part;
+  const std::size_t counted = counts_in(level);
   sums_.assign(4 * counted, 0);
   const std::span sums(sums_);
   for (std::size_t part = 0; part < parts; ++part) sums[part] = tiny(level.shares[part].count);
-  if (level.needs_directory()) sums[my_output] = tiny(level.out_count);
-  Tree tree = level.tree(transport_);
-  const Scan<std::uint64_t> scan =
-      tree.scan(sums.first(counted), sums.subspan(counted), std::plus<>{});
-  several_ = *std::max_element(scan.total.begin(), scan.total.end()) > most;
-  if (!several_) return;
+  if (level.needs_directory()) sums[parts + level.my_part] = tiny(level.out_count);
+  return level.tree(transport_).scan(sums.first(counted), sums.subspan(counted), std::plus<>{});
+}
 
+// Each further try aims at stripes that are half full, so that it is usually the last.
+bool Waves::find_stripes(const Level& level, std::uint64_t most_stripes) {
+  while (stripes_ <= most_stripes) {
+    const std::uint64_t most = most_in_a_stripe(level);
+    if (most <= transport_.wave_pieces) return true;
+    stripes_ *= divide_up(2 * most, transport_.wave_pieces);
+  }
+  stripes_ = 1;
+  return false;
+}
+
+// The most shares, or outputs, that start in one stripe. They lie in the order of their ranks.
+std::uint64_t Waves::most_in_a_stripe(const Level& level) {
+  const auto run = [&](std::size_t part, std::uint64_t position, std::uint64_t length) {
+    const std::uint64_t offset = position - level.first_position[part];
+    const std::uint64_t stripe =
+        offset / width_ * stripes_ + offset % width_ / divide_up(width_, stripes_);
+    return length > 0 ? stripe << 32 | 1 : 0;
+  };
+  const std::size_t parts = level.parts();
+  const std::size_t counted = counts_in(level);
+  sums_.assign(4 * counted, 0);
+  const std::span sums(sums_);
+  for (std::size_t part = 0; part < parts; ++part) {
+    sums[part] = run(part, level.shares[part].position, level.shares[part].count);
+  }
+  if (level.needs_directory()) {
+    sums[parts + level.my_part] = run(level.my_part, level.my_position, level.out_count);
+  }
+  Tree tree = level.tree(transport_);
+  const Scan<std::uint64_t> runs = tree.scan(sums.first(counted), sums.subspan(counted), join_runs);
+  std::uint64_t most = 0;
+  for (std::size_t index = 0; index < counted; ++index) {
+    most = std::max(most, join_runs(runs.before[index], sums[index]) & kRunLength);
+  }
+  tree.allreduce(std::span<std::uint64_t>(&most, 1), sums, greater_of);
+  return most;
+}
+
+void Waves::find_cuts(const Level& level, const Scan<std::uint64_t>& tiny) {
+  has_cuts_ = true;
+  const std::uint64_t most = transport_.wave_pieces;
+  const std::size_t parts = level.parts();
+  const std::size_t my_output = parts + level.my_part;
+  const std::span sums(sums_);
   const auto cuts = [&](std::size_t index) {
-    return sums[index] > 0 && scan.before[index] > 0 && scan.before[index] % most == 0;
+    return sums[index] > 0 && tiny.before[index] > 0 && tiny.before[index] % most == 0;
   };
   output_cut_ = level.needs_directory() && cuts(my_output) ? level.my_position : 0;
   parts_.resize(parts);
@@ -62,10 +132,10 @@ void Waves::open(const Level& level) {
     const std::uint64_t cut = cuts(part) ? level.shares[part].position : 0;
     parts_[part] = {{}, level.first_position[part + 1] - level.first_position[part], cut};
     // Each part starts at a different cut and wraps around, so that all senders work in each wave.
-    const std::uint64_t start = cut > 0 ? part % ((scan.total[part] - 1) / most + 1) : 0;
-    sums[part] = scan.before[part] == start * most ? cut : 0;
+    const std::uint64_t start = cut > 0 ? part % ((tiny.total[part] - 1) / most + 1) : 0;
+    sums[part] = tiny.before[part] == start * most ? cut : 0;
   }
-  tree.allreduce(sums.first(parts), sums.subspan(parts), greater_of);
+  level.tree(transport_).allreduce(sums.first(parts), sums.subspan(parts), greater_of);
   for (std::size_t part = 0; part < parts; ++part) {
     parts_[part].wave.begin = std::max(sums[part], level.first_position[part]);
   }
@@ -73,7 +143,13 @@ void Waves::open(const Level& level) {
 }
 
 bool Waves::advance(const Level& level) {
-  if (!several_) return false;
+  if (++stripes_done_ < stripes_) {
+    ++transport_.network_stats.waves;
+    const std::span sums(sums_);
+    level.tree(transport_).allreduce(sums.first(1), sums.subspan(1), greater_of);
+    return true;
+  }
+  if (!has_cuts_) return false;
   bool more = false;
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     Progress& progress = parts_[part];
@@ -106,10 +182,15 @@ void Waves::find_ends(const Level& level) {
 }
 
 Stretch Waves::clip(std::size_t part, Stretch stretch) const {
-  if (!several_) return stretch;
-  const Stretch& wave = parts_[part].wave;
-  const std::uint64_t begin = std::max(stretch.begin, wave.begin);
-  return {begin, std::max(begin, std::min(stretch.end, wave.end))};
+  return has_cuts_ ? stretch.within(parts_[part].wave) : stretch;
+}
+
+// A sender's shares lie at about the same place in every part. So each part starts with a different
+// stripe, and all senders work in each wave.
+Stretch Waves::stripe(std::size_t part, std::uint64_t slot) const {
+  const std::uint64_t length = divide_up(width_, stripes_);
+  const std::uint64_t begin = slot + (part + stripes_done_) % stripes_ * length;
+  return Stretch{begin, begin + length}.within({slot, slot + width_});
 }
 
 }  // namespace tidesort

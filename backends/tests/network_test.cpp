@@ -139,6 +139,36 @@ TEST(Network, ManyTinyPiecesForOneRankArriveInWaves) {
   }
 }
 
+// Six nodes of two ranks: a rank gets a piece from six others, and a part from all twelve.
+TEST(Network, StripesKeepEveryReceiverBusyAndBoundWhatWaits) {
+  if (world().size() != 12) GTEST_SKIP() << "the counts are for six nodes of two ranks";
+  Problem problem{16, {}, each_rank(6000), {}, {}, {2, 0, 0, {}, 0}};
+  problem.fill(2);
+  Cluster cluster([](int rank) { return rank / 2; }, TIDESORT_COMBINE_OFF);
+  cluster.wave_pieces = 4;
+  cluster.expect_sorted(problem);
+  // Cuts would take three waves of four pieces, for one receiver at a time. The last level has one.
+  EXPECT_GE(cluster.network_stats.waves, 3 + 1);
+  EXPECT_LE(cluster.network_stats.waves, 4 + 1);
+  EXPECT_LE(cluster.most_bundles[static_cast<std::size_t>(Channel::items)], 3);
+}
+
+TEST(Network, LongPiecesTravelWithTheirHeadersIfMessagesAreExpensive) {
+  if (world().size() < 7) GTEST_SKIP() << "on fewer ranks, the pieces are too long to pack";
+  Problem problem{16, {}, each_rank(20'000), {}, {}, {1, 0, 0, {}, 0}};
+  problem.fill(3);
+  const auto messages = [&](double message_seconds) {
+    Cluster cluster([](int rank) { return rank; });
+    cluster.network.message_seconds = message_seconds;
+    const std::uint64_t before = world().transport->stats.messages;
+    cluster.expect_sorted(problem);
+    return world().transport->stats.messages - before;
+  };
+  const bool one_sided = world().transport->symmetric_heap() != nullptr;
+  const std::uint64_t cheap = messages(1e-9);
+  EXPECT_EQ(cheap - messages(1e-3), one_sided ? 0 : world().size() - 1);
+}
+
 TEST(Network, ATreeLeavesEachNodeOnceOnTheWayUpAndKeepsRankOrder) {
   // A value is a range of ranks, and only ranges that adjoin may combine.
   const auto adjoin = [](Range lower, Range higher) {
@@ -219,6 +249,11 @@ TEST(Network, AutoFollowsTheCosts) {
   EXPECT_EQ(choose_levels({1024, 32, 32, 10'000'000, 8}, today), 1);
   EXPECT_EQ(choose_levels({16384, 512, 32, 1000, 8}, blue_waters), 3);
   EXPECT_EQ(choose_levels({256, 8, 32, 10'000'000, 8}, today), 1);
+  const tidesort_network lumi{0, 1.8e-6, 1 / 25e9, 0};
+  EXPECT_EQ(choose_levels({160'000, 1250, 128, 10'000'000, 8}, lumi), 2);
+  EXPECT_TRUE(packs({160'000, 1250, 128, 10'000'000, 8}, 1250, lumi));
+  EXPECT_TRUE(combines({160'000, 1250, 128, 10'000'000, 8, true}, 1250, lumi));
+  EXPECT_FALSE(packs({16'384, 128, 128, 10'000'000, 8}, 128, lumi));
   EXPECT_TRUE(combines({1024, 32, 32, 100'000, 8}, 32, blue_waters));
   EXPECT_TRUE(combines({1024, 32, 32, 1000, 8}, 32, today));
   EXPECT_FALSE(combines({1024, 32, 32, 1000, 8}, 32, free_messages));

@@ -37,7 +37,7 @@ inline Piece read_header(const std::byte* message, std::size_t index) {
 }
 
 inline bool is_packed(const Exchange& exchange, std::uint64_t length) {
-  return exchange.has_payload() && length <= tuning::kPackedBytes;
+  return exchange.has_payload() && length <= exchange.packed_bytes;
 }
 
 inline bool adjoins(const Exchange& exchange, const Piece& piece, const Piece& next) {

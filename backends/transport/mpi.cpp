@@ -161,7 +161,7 @@ void MpiTransport::receive(int peer, std::span<std::byte> message) {
 void MpiTransport::reserve(const ExchangeLimits& limits) {
   bundled_ = limits.bundled;
   const std::size_t longest = limits.bundled * sizeof(Piece) +
-                              std::min<std::uint64_t>(limits.payload_bytes, tuning::kPackedBytes);
+                              std::min<std::uint64_t>(limits.payload_bytes, limits.packed_bytes);
   // Twice what a rank sends keeps the window full, unless its messages differ much in length.
   const auto outgoing =
       std::clamp<std::uint64_t>(2 * limits.sent_bytes, longest, kWindow * longest);

@@ -66,6 +66,8 @@ struct Exchange {
   const std::byte* from = nullptr;
   std::byte* to = nullptr;
   const std::byte* forwarded = nullptr;  // Takes the place of `from` for a forwarder's pieces.
+  // MPI sends a payload of up to this length with its headers. Both ends must give the same.
+  std::size_t packed_bytes = tuning::kPackedBytes;
 
   [[nodiscard]] bool has_payload() const {
     return channel == Channel::team || channel == Channel::items;
@@ -81,6 +83,7 @@ struct ExchangeLimits {
   std::uint64_t payload_bytes = 0;  // The payload of a bundle, from any rank.
   std::uint64_t sent_bytes = 0;     // The headers and payloads that this rank sends in an exchange.
   std::size_t waiting = 0;          // The pieces that can be on their way to this rank at once.
+  std::size_t packed_bytes = tuning::kPackedBytes;  // The most that any exchange gives.
 };
 
 // Nodes of one size: node n has the `width` ranks from n * width - shift on. So the first node and

@@ -28,7 +28,9 @@ std::optional<std::string> scheduler_name(int rank);
 // Fills in the costs that `network` lacks from SimGrid's platform. A real machine tells none.
 tidesort_network with_machine_costs(tidesort_network network);
 
-// The bytes sent between groups of nodes so far. Only a simulated network counts them.
+// The bytes sent between nodes so far, and between groups of nodes. Only a simulated network counts
+// them.
+std::uint64_t bytes_between_nodes();
 std::uint64_t bytes_between_groups();
 
 // A hook that makes this rank's local work take `slowdown` times as long. In a simulation, it is

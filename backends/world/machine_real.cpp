@@ -21,6 +21,8 @@ std::optional<std::string> scheduler_name(int rank) {
 
 tidesort_network with_machine_costs(tidesort_network network) { return network; }
 
+std::uint64_t bytes_between_nodes() { return 0; }
+
 std::uint64_t bytes_between_groups() { return 0; }
 
 Context::WorkHook work_hook(const Transport& transport, double slowdown) {

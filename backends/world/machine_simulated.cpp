@@ -33,8 +33,12 @@ double number(const std::string& name) { return std::stod(property(name)); }
 // Hosts are named node0, node1 and so on.
 int node_of(const s4u::Host* host) { return std::stoi(host->get_name().substr(4)); }
 
-// All simulated ranks share this process and run one at a time, so this is their joint total.
-std::uint64_t crossed_bytes = 0;
+// All simulated ranks share this process and run one at a time, so these are their joint totals.
+std::uint64_t between_nodes = 0;
+std::uint64_t between_groups = 0;
+
+// A link interleaves packets, so a message as short as a few headers overtakes the long ones.
+constexpr double kShortMessageBytes = 256;
 
 // NICs or links, each of which handles one message at a time in each direction.
 class Queues {
@@ -55,6 +59,7 @@ class QueueingDelay {
  public:
   QueueingDelay()
       : message_seconds_(number("message_s")),
+        byte_seconds_(number("queued_byte_s")),
         group_nodes_(std::stoi(property("group_nodes"))),
         group_byte_seconds_(number("group_byte_s")),
         group_latency_(number("group_latency_s")) {
@@ -66,34 +71,39 @@ class QueueingDelay {
                     const std::vector<s4u::Link*>& route,
                     const std::unordered_set<s4u::NetZone*>& /*zones*/) {
     if (from_host == to_host) return 1;
+    between_nodes += static_cast<std::uint64_t>(bytes);
     const int from = node_of(from_host);
     const int to = node_of(to_host);
     const double now = s4u::Engine::get_clock();
     double until = nics_.pass(from, to, now, message_seconds_);
+    // The time that the bytes take on a healthy link is added last, here or by SimGrid.
+    const double queued = bytes * byte_seconds_;
+    const double healthy = queued + bytes / route.front()->get_bandwidth();
+    const double sent = links_.pass(from, to, now, queued);
+    if (bytes > kShortMessageBytes) until = std::max(until, sent - healthy);
     for (const auto& [node, byte_seconds] : slow_byte_seconds_) {
       if (node != from && node != to) continue;
       const int way = 2 * node + (node == from ? 0 : 1);
-      // SimGrid itself adds the time that the bytes take on a healthy link.
-      const double healthy = bytes / route.front()->get_bandwidth();
       until = std::max(until, slow_links_.pass(way, way, now, bytes * byte_seconds) - healthy);
     }
     if (from / group_nodes_ != to / group_nodes_) {
-      crossed_bytes += static_cast<std::uint64_t>(bytes);
+      between_groups += static_cast<std::uint64_t>(bytes);
       const double passed = group_links_.pass(from / group_nodes_, to / group_nodes_, now,
                                               bytes * group_byte_seconds_);
       until = std::max(until, passed) + group_latency_;
     }
     double latency = 0;
     for (const s4u::Link* link : route) latency += link->get_latency();
-    return 1 + (until - now) / latency;
+    return 1 + (until + queued - now) / latency;
   }
 
  private:
   double message_seconds_;
+  double byte_seconds_;  // It is 0 where SimGrid shares out the links' bandwidth.
   int group_nodes_;
   double group_byte_seconds_, group_latency_;
   std::map<int, double> slow_byte_seconds_;
-  Queues nics_, slow_links_, group_links_;
+  Queues nics_, links_, slow_links_, group_links_;
 };
 
 }  // namespace
@@ -107,6 +117,7 @@ tidesort_network with_machine_costs(tidesort_network network) {
   const s4u::Engine* engine = s4u::Engine::get_instance();
   const s4u::Host* neighbour = engine->host_by_name_or_null("node1");
   if (network.byte_seconds > 0 || neighbour == nullptr) return network;
+  network.byte_seconds = number("queued_byte_s");
   std::vector<s4u::Link*> route;
   engine->host_by_name("node0")->route_to(neighbour, route, nullptr);
   for (const s4u::Link* link : route) {
@@ -115,7 +126,9 @@ tidesort_network with_machine_costs(tidesort_network network) {
   return network;
 }
 
-std::uint64_t bytes_between_groups() { return crossed_bytes; }
+std::uint64_t bytes_between_nodes() { return between_nodes; }
+
+std::uint64_t bytes_between_groups() { return between_groups; }
 
 void prepare_machine() {
   const QueueingDelay delay;

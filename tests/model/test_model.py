@@ -71,6 +71,29 @@ def test_counts_agree_with_real_transports(backend):
     assert counts["bytes_sent"] == pytest.approx(real.counts["bytes_sent"], rel=0.1)
 
 
+def test_waves_packing_and_full_forwarders_agree_with_the_simulation():
+    records = stored("wire")
+    assert max(record.nodes for record in records) >= 320
+    for record in records:
+        machine = load_machine(str(resources.DATA / f"reference/wire/{record.machine}.yaml"))
+        modelled = predict(machine, record.point)
+        assert modelled.first_s == pytest.approx(record.first_s, rel=0.1)
+        assert modelled.phases_s["exchange"] == pytest.approx(record.phases_s["exchange"], rel=0.2)
+        assert modelled.wire_s == record.wire_s
+        for name, error in {"messages": 0.25, "bytes_between_nodes": 0.01}.items():
+            assert modelled.counts[name] == pytest.approx(record.counts[name], rel=error)
+
+
+def test_the_largest_point_crosses_the_network_once():
+    point = Point(backend="mpi", ranks=160_000, items_per_rank=10**7)
+    record = predict(MACHINES["lumi"], point)
+    assert record.wire_s == pytest.approx(128 * 80e6 / 25e9)
+    assert record.over_wire == pytest.approx(record.first_s / record.wire_s)
+    assert record.over_wire <= 2.1
+    assert record.counts["bytes_between_nodes"] == pytest.approx(160_000 * 80e6, rel=0.01)
+    assert predict(MACHINES["lumi"], point.model_copy(update={"ranks": 128})).over_wire is None
+
+
 def test_times_across_groups_agree_with_the_simulation():
     records = [record for record in stored("groups") if record.machine in ("das3", "gbbp")]
     assert len(records) == 8

@@ -21,10 +21,26 @@ class Level(NamedTuple):
     parts: int
     team: int  # The ranks that combine their pieces; 1 if none do.
     forwarders: int
+    packs: bool = False  # Whether long payloads travel with their headers.
 
 
 def fan_out(units: int, levels: int) -> int:
     return next(k for k in count(max(1, int(units ** (1 / levels)) - 1)) if k**levels >= units)
+
+
+def messages_per_bundle(point: Point, level: Level, length: float) -> int:
+    """OpenSHMEM takes a header, a transfer and an acknowledgement. MPI may pack the payload."""
+    if point.transport == "shmem":
+        return 3
+    return 1 if length <= TUNING["MostPackedBytes" if level.packs else "PackedBytes"] else 2
+
+
+def forwarded_share(level: Level, size: int, waves: int) -> float:
+    """How much of the `size` bytes of each rank fits in the forwarders' buffers."""
+    if level.team == 1:
+        return 0
+    fitting = TUNING["MostForwardedBytes"] // max(level.team * size // level.parts, 1)
+    return min(1, fitting * waves * level.forwarders / level.parts)
 
 
 def schedule(point: Point, costs: Costs) -> list[Level]:
@@ -90,40 +106,67 @@ class _Sizes:
         team = ceil(self.node_ranks / ceil(self.node_ranks / most))
         combined = Level(ranks, parts, team, min(ceil(team * sent / load), team, parts))
         direct = Level(ranks, parts, 1, 0)
-        if not spans_nodes or team == 1 or parts == 1 or self.point.combine == "off":
+        if not spans_nodes or parts == 1:
             return direct
-        pays = self.bytes <= most_load and self._exchange_s(combined) < self._exchange_s(direct)
-        return combined if pays or self.point.combine == "on" else direct
+        if team > 1 and self.point.combine == "on":
+            return combined
+        allowed = [combined] if team > 1 and self.point.combine != "off" else []
+        return min(direct, direct._replace(packs=True), *allowed, key=self._exchange_s)
 
     def best_levels(self) -> int:
         return min(range(1, MAX_LEVELS + 1), key=self._sort_s) if self.nodes > 1 else 1
 
+    def _waves(self, parts: int) -> int:
+        pieces = parts + 1 if parts < self.ranks else parts
+        if min(pieces, self.point.items_per_rank) <= TUNING["WavePieces"]:
+            return 1
+        return ceil((2 if parts < self.ranks else 1) * pieces / TUNING["WavePieces"])
+
+    def _messages(self, level: Level, team: int) -> int:
+        """At a NIC, if all pieces leave it in the bundles of such teams."""
+        edges = team * self._waves(level.parts) if level.parts < self.ranks else 0
+        bundles = min(max(team * self.point.items_per_rank, 1), level.parts + edges)
+        each = messages_per_bundle(self.point, level, team * self.bytes // bundles)
+        return ceil(self.node_ranks / team) * bundles * each
+
     def _exchange_s(self, level: Level) -> float:
-        edges = level.team if level.parts < self.ranks else 0
-        bundles = min(max(level.team * self.point.items_per_rank, 1), level.parts + edges)
-        long = level.team * self.bytes > bundles * TUNING["PackedBytes"]
-        messages = ceil(self.node_ranks / level.team) * bundles * (2 if long else 1)
+        waves = self._waves(level.parts)
+        share = forwarded_share(level, self.bytes, waves)
+        direct = self._messages(level, 1)
+        messages = direct - share * (direct - self._messages(level, level.team))
         nic = max(messages * self.costs.message, self.node_ranks * self.bytes * self.costs.byte)
-        forwarded = level.team * self.bytes // level.forwarders if level.team > 1 else 0
-        return nic + forwarded * _COPY_S
+        if level.packs:
+            return max(nic, 2 * self.bytes * _COPY_S)
+        busy = min(level.forwarders, ceil(level.parts / waves))
+        forwarded = level.team * self.bytes // busy if level.team > 1 else 0
+        return nic + share * forwarded * _COPY_S
 
     def _sort_s(self, levels: int) -> float:
         """The rough time by which `auto` chooses."""
         most = min(
             max(self.point.items_per_rank, TUNING["FewestAutoParts"]), TUNING["MostAutoParts"]
         )
-        seconds = 0.0
+        seconds, buckets = 0.0, TUNING["MostBuckets"]
+        in_bucket = max(self.point.items_per_rank // buckets, TUNING["FewestBucketItems"])
+        halvings = doublings(self.ranks * in_bucket)
         for units, unit_ranks, depth, spans_nodes in self.stages(levels):
             parts = fan_out(units, depth)
             if spans_nodes and most < parts < self.ranks:
                 return inf
-            tree_bytes = TUNING["TreeBytes"] + parts * TUNING["TreeBytesPerPart"]
+            tree_bytes = TUNING["TreeBytes"] + parts * halvings * TUNING["TreeBytesPerPart"]
             tree_messages = TUNING["TreeMessages"] + parts // TUNING["PartsPerTreeMessage"]
+            tree_messages = min(tree_messages, TUNING["MostTreeMessages"])
+            early = self.point.items_per_rank * min(parts, buckets) // buckets
+            tree_messages += 3 * (self._waves(parts) - 1)
             for _ in range(depth):
+                seconds += early * 1e-12 * TUNING["SortPicoseconds"]
+                seconds += self.point.items_per_rank * 1e-12 * TUNING["ScatterPicoseconds"]
                 ranks, units = units * unit_ranks, ceil(units / parts)
-                seconds += (self.bytes + doublings(ranks) * tree_bytes) * _COPY_S
+                height = doublings(ranks / self.node_ranks) if spans_nodes else 0
+                seconds += (self.bytes + (doublings(ranks) - height) * tree_bytes) * _COPY_S
+                seconds += height * (
+                    tree_messages * self.costs.message + tree_bytes * self.costs.byte
+                )
                 if spans_nodes:
-                    height = doublings(ranks / self.node_ranks)
-                    seconds += height * tree_messages * self.costs.message
                     seconds += self._exchange_s(self.level(ranks, parts, True))
         return seconds

@@ -8,6 +8,9 @@ from tidesort.schema.machines import Machine
 
 PLATFORM = "platform.xml"
 HOSTS = "hosts.txt"
+# On a flat network the driver queues each link's bytes, and SimGrid gets links this much faster. If
+# it shared out the real bandwidth, each message would cost it time for all the others in flight.
+_UNHINDERED = 10_000
 
 _HEADER = '<?xml version="1.0"?>\n<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">\n'
 
@@ -24,6 +27,7 @@ def platform(machine: Machine, nodes: int) -> str:
     latency, bandwidth = machine.latency.value, machine.bandwidth.value
     # A flat route has two links, one at each end.
     shape = {"lat": f"{latency / 2!r}s"}
+    queued_byte_s, simgrid_bandwidth = 1 / bandwidth, bandwidth * _UNHINDERED
     if machine.topology.value == "torus" and nodes > 1:
         sides = [side for side in torus_sides(nodes) if side > 1]
         nodes = prod(sides)
@@ -31,12 +35,13 @@ def platform(machine: Machine, nodes: int) -> str:
         hops = max(1, sum(side / 4 for side in sides))
         shape = {"topology": "TORUS", "topo_parameters": ",".join(map(str, sides))}
         shape["lat"] = f"{latency / hops!r}s"
+        queued_byte_s, simgrid_bandwidth = 0, bandwidth
     root = Element("platform", version="4.1")
     shape |= {
         "prefix": "node",
         "suffix": "",
         "radical": f"0-{nodes - 1}",
-        "bw": f"{bandwidth!r}Bps",
+        "bw": f"{simgrid_bandwidth!r}Bps",
     }
     shape |= {"loopback_bw": f"{machine.copy_rate.value!r}Bps", "loopback_lat": f"{latency / 2!r}s"}
     # The speed is unused: local work is charged by the properties below.
@@ -44,6 +49,7 @@ def platform(machine: Machine, nodes: int) -> str:
     groups = machine.groups
     costs = {
         "message_s": machine.message_cost.value,
+        "queued_byte_s": queued_byte_s,
         "comparison_s": machine.comparison.value,
         "vector_sort_s": machine.vector_sort.value,
         "merge_s": machine.merge.value,

@@ -69,6 +69,8 @@ def predict(machine: Machine, point: Point) -> Record:
         "bytes_sent": result.bytes_sent,
         "splitter_rounds": result.rounds,
     }
+    if BACKENDS[point.backend].tuned and result.bytes_between_nodes:
+        counts["bytes_between_nodes"] = result.bytes_between_nodes
     identity = machine.model_dump_json() + point.model_dump_json()
     return Record(
         **dict(point),
@@ -84,7 +86,7 @@ def predict(machine: Machine, point: Point) -> Record:
         counts={name: round(value) for name, value in counts.items()},
         interval_s=intervals,
         note=_caveat(machine, point),
-    )
+    ).against_wire(costs.byte, costs.ranks_per_node)
 
 
 def in_one_group(point: Point, groups: int) -> Point:

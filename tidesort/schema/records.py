@@ -1,5 +1,6 @@
 """The record: one point in one launch. It is all that the sort and the analysis share."""
 
+from statistics import median
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -141,6 +142,20 @@ class Record(Point):
     groups: int | None = None
     speedup: float | None = None
     efficiency: float | None = None
+    # Where the machine's bandwidth is known: see `against_wire`.
+    wire_s: Seconds | None = None
+    over_wire: float | None = None
+
+    def against_wire(self, byte_s: float, ranks_per_node: int) -> "Record":
+        """With its time over that in which a full node's items pass its NIC once.
+
+        A sort on one node needs no NIC, so it stays as it is.
+        """
+        wire_s = ranks_per_node * self.items_per_rank * self.item_bytes * byte_s
+        if self.ranks <= ranks_per_node or not wire_s or not self.total_s:
+            return self
+        ratio = median(self.total_s) / wire_s
+        return self.model_copy(update={"wire_s": wire_s, "over_wire": ratio})
 
     @property
     def point(self) -> Point:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from tidesort.library import resources
 from tidesort.paper.sections.model import JOINED
 from tidesort.schema.machines import SlowLink, load_machine, machine_text
 from tidesort.schema.records import Record
@@ -42,6 +43,18 @@ def groups(folder: Path) -> Iterator[Record]:
                 )
 
 
+def wire(_: Path) -> Iterator[Record]:
+    """On slow links: many waves, long packed payloads, and forwarders whose buffers are full."""
+    for machine, ranks, items, item_bytes, combine in (
+        ("slow-links", 960, "50K", 64, "off"),
+        ("slow-messages", 1280, "25K", 128, "off"),
+        ("slow-messages", 128, "30K", 512, "on"),
+    ):
+        file = resources.DATA / "reference/wire" / f"{machine}.yaml"
+        size = ("--ranks", ranks, "--items", items, "--item-bytes", item_bytes)
+        yield bench("--simulate", file, *size, "--levels", 2, "--combine", combine)
+
+
 def balance(_: Path) -> Iterator[Record]:
     """Its first pair is a timing, which needs a quiet machine."""
     real = ("--ranks", 2, "--items", "10M", "--repeats", 8)
@@ -54,5 +67,6 @@ def balance(_: Path) -> Iterator[Record]:
 EXPERIMENTS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "traces": traces,
     "groups": groups,
+    "wire": wire,
     "balance": balance,
 }

@@ -1,12 +1,18 @@
 """The sort under a real SimGrid."""
 
+from math import inf
+
 import pytest
 import yaml
 from support.commands import run, saved, tidesort
 from support.simulations import PLAIN, simgrid, simulate
 
+from tidesort.harness.launch.smpi import simulated_site
+from tidesort.harness.plan.planner import Planner
 from tidesort.library import resources
+from tidesort.schema.machines import load_machine
 from tidesort.schema.results import read_records
+from tidesort.schema.sweeps import Sweep
 
 
 @simgrid
@@ -78,6 +84,16 @@ def test_what_cannot_be_simulated_or_goes_wrong_says_so(flags, status, message):
     assert message in done.stderr
 
 
+@simgrid
+def test_only_the_user_gives_a_simulation_a_time_limit_that_it_could_reach(tmp_path):
+    slow = PLAIN | {"nodes": 160, "cores": 8, "bandwidth": "0.25 GB/s"}
+    site = simulated_site(load_machine(str(saved(tmp_path / "slow.yaml", **slow))))
+    for timeout, least, most in ((None, 7 * 24 * 3600, inf), ("90s", 90, 90)):
+        planner = Planner(Sweep(ranks=1280, items="100K", backends="mpi", timeout=timeout), site)
+        (job,) = planner.plan(planner.backlog(planner.points()).pending()).jobs
+        assert least <= job.trials[0].timeout_s <= min(most, job.time_limit_s)
+
+
 def test_the_stored_simulations_are_those_of_their_sweep():
     sweep = yaml.safe_load((resources.CHECKS / "sweeps/levels.yaml").read_text())
     stored = read_records(resources.DATA / "reference/simulated")
@@ -103,6 +119,8 @@ def test_an_item_crosses_between_groups_at_most_once(tmp_path, levels):
     record = simulate(machine, "--ranks", 60, "--items", "50K", "--levels", levels)
     must_cross = 60 * 50_000 * 8 * 4 / 5
     assert record.counts["bytes_between_groups"] == pytest.approx(must_cross, rel=0.03)
+    assert record.counts["bytes_between_nodes"] > must_cross
+    assert record.over_wire == pytest.approx(record.total_s[0] / (4 * 50_000 * 8 / 1e9))
 
 
 @simgrid

@@ -2,6 +2,7 @@
 
 from tidesort.model.backends import forecast, model_of
 from tidesort.model.network import Costs
+from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.machines import BUILTIN, Machine
 from tidesort.schema.plans import Placement
 from tidesort.schema.records import Point
@@ -39,10 +40,16 @@ _MESSAGE_S = 100e-6
 class WallEstimator:
     basis = "modelled: the wall time of simulating, at 0.1 ms per message and the sorts' real work"
 
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+
     def sort_s(self, point: Point, placement: Placement) -> float:
         items = point.ranks * point.items_per_rank * max(1, point.item_bytes / 16)
         effort = model_of(point).simulation(point, items)
-        return effort.messages * _MESSAGE_S + effort.local_s
+        costs = Costs.for_job(self._machine, placement.ranks, placement.ranks_per_node)
+        # On this machine, `auto` may take fewer levels than usual, and so send more messages.
+        sent = point.ranks * forecast(point, costs).messages if BACKENDS[point.backend].tuned else 0
+        return max(effort.messages, sent) * _MESSAGE_S + effort.local_s
 
     def start_s(self, placement: Placement) -> float:
         return 2 + placement.ranks * 20 * _MESSAGE_S

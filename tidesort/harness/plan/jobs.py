@@ -169,7 +169,8 @@ class Job(BaseModel):
             known["note"] = f"fewer items per rank than the paper's {_PAPER_ITEMS:,}"
         # The driver's count of nodes overrides the plan's, and the point's fields override both.
         nodes = {"nodes": self.placement.nodes}
-        return Record.model_validate(nodes | printed | trial.point.model_dump() | known)
+        record = Record.model_validate(nodes | printed | trial.point.model_dump() | known)
+        return record.against_wire(trial.byte_cost_s or 0, self.placement.ranks_per_node)
 
 
 def skipped(point: Point, site: Site, reason: str) -> Record:

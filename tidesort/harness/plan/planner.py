@@ -31,6 +31,9 @@ POINT_S = 120  # Repetitions are cut to fit this.
 # A point times out at its estimate times SLACK, plus GRACE_S.
 SLACK = 3
 GRACE_S = 60
+# SimGrid itself ends a simulation whose ranks wait for each other in vain. A healthy one can take
+# many times its estimate, on a busy computer or where many messages share slow links.
+SIMULATED_GRACE_S = 7 * 24 * 3600
 PLANTED_HANG_S = 3  # A planted hang never ends, so waiting longer proves nothing more.
 
 
@@ -69,16 +72,16 @@ class Planner:
     @cached_property
     def estimator(self) -> ModelEstimator | WallEstimator:
         if self.site.simulate:
-            return WallEstimator()
+            return WallEstimator(self.site.simulate)
         # Blue Waters is slow, which is safe to assume of a machine that the site does not name.
         return ModelEstimator(load_machine(self.site.machine or "bluewaters"))
 
     @cached_property
     def _network_costs(self) -> dict[str, Any]:
-        """Without these, the driver takes those of the simulation, or else its defaults."""
-        if not self.site.machine:
+        """Without these, the driver takes its defaults."""
+        machine = load_machine(self.site.machine) if self.site.machine else self.site.simulate
+        if not machine:
             return {}
-        machine = load_machine(self.site.machine)
         return {
             "message_cost_s": machine.message_cost.value,
             "byte_cost_s": 1 / machine.bandwidth.value,
@@ -143,6 +146,7 @@ class Planner:
         fault = self.fault if self.takes_fault(point) else None
         # Ranks that share a core spin while they wait, in some MPIs for seconds per sort.
         grace = GRACE_S + (placement.ranks * repeats * 2 if placement.oversubscribed else 0)
+        grace = SIMULATED_GRACE_S if placement.simulated else grace
         timeout = grace + SLACK * (fault.slowdown if fault else 1) * once * repeats
         return Trial(
             point=point,

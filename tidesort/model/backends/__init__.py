@@ -33,6 +33,8 @@ class Forecast:
     levels: int = 1
     combined_levels: int = 0
     rounds: int = 0
+    waves: int = 0  # In all levels.
+    bytes_between_nodes: float = 0  # Of all ranks. It is complete only for the tuned sort.
 
     @property
     def total(self) -> float:
@@ -42,14 +44,21 @@ class Forecast:
         self.messages += messages
         self.bytes_sent += size
 
-    def tree(self, phase: Phase, ranks: float, size: float) -> None:
+    def cross(self, ranks: float, size: float) -> None:
+        """Every rank spreads `size` bytes evenly over its range of so many ranks."""
+        leaving = max(1 - self.costs.ranks_per_node / ranks, 0)
+        self.bytes_between_nodes += self.point.ranks * leaving * size
+
+    def tree(self, phase: Phase, ranks: float, size: float, times: int = 1) -> None:
         """Up and down the sort's own tree, in which a rank serves two children in turn."""
         neighbours = min(3, ceil(ranks) // 2)
-        self.send(neighbours, neighbours * size)
+        self.send(times * neighbours, times * neighbours * size)
+        edges = (self.costs.nodes(ranks) - 1) * self.point.ranks / ranks
+        self.bytes_between_nodes += times * 2 * edges * size
         # Between groups both children wait for the link, each way, at every level but the lowest.
         depth = doublings(self.costs.groups(ranks))
         between = self.costs.group_latency * (depth - 2 if depth else 0)
-        self.phases[phase] += 3 * self.costs.descent(ranks, size) + between
+        self.phases[phase] += times * (3 * self.costs.descent(ranks, size) + between)
 
     def agree(self) -> None:
         for size in _AGREEMENT_BYTES:

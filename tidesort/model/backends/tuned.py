@@ -1,9 +1,10 @@
 """The costs of the tuned sort, over either transport."""
 
-from math import ceil, expm1, log, log2
+from math import ceil, expm1, log, log2, sqrt
+from statistics import NormalDist
 
 from tidesort.model.backends import Forecast, SimulationEffort, sort_units
-from tidesort.model.levels import Level, schedule
+from tidesort.model.levels import Level, forwarded_share, messages_per_bundle, schedule
 from tidesort.model.tuning import TUNING
 from tidesort.schema.records import PHASES, Phase, Point
 
@@ -31,9 +32,7 @@ def add_work(out: Forecast) -> None:
                 keys = min(max(buckets, 4 * TUNING["Quantiles"]), TUNING["BucketSamples"], items)
                 out.tree(phase, level.ranks, keys * point.key_bytes)
         _splitters(out, level, buckets)
-        if min(level.ranks, items) > TUNING["WavePieces"]:
-            out.tree("layout", level.ranks, 8 * level.parts * _SCAN)
-        _exchange(out, level)
+        _exchange(out, level, _waves(out, level))
     _finish(out, levels[-1].parts, buckets)
 
 
@@ -109,33 +108,68 @@ def _splitters(out: Forecast, level: Level, buckets: int) -> None:
     out.phases["splitters"] += candidates * (log2(items + 1) + 1) * out.costs.comparison
 
 
-def _exchange(out: Forecast, level: Level) -> None:
+def _waves(out: Forecast, level: Level) -> int:
+    """Counts a level's waves, and charges the reductions that plan them and keep them apart."""
+    ranks, parts, items = level.ranks, level.parts, out.point.items_per_rank
+    most = TUNING["WavePieces"]
+    if min(ranks, items) <= most:
+        return 1
+    out.tree("layout", ranks, 8 * parts * _SCAN)
+    # The length of a share has a Poisson distribution, which is nearly normal.
+    filled = -expm1(-items / parts)
+    short = NormalDist(items / parts, sqrt(items / parts)).cdf(ceil(items / most) - 0.5)
+    waves = ceil(ranks * max(short - (1 - filled), 0) / most)
+    if waves <= 1:
+        return 1
+    if parts >= ranks:
+        out.tree("layout", ranks, 8 * parts, times=2)
+        out.tree("exchange", ranks, 8 * parts, times=waves - 1)
+        return waves
+    # The ranks count the shares for each receiver and, if those are too many, for each stripe.
+    stripes = ceil(2 * (parts * filled + 1) / most) if parts * filled + 1 > most else 1
+    out.tree("layout", ranks, 8 * parts * _SCAN, times=min(stripes, 2))
+    out.tree("layout", ranks, 8, times=min(stripes, 2))
+    out.tree("exchange", ranks, 8, times=stripes - 1)
+    return stripes
+
+
+def _exchange(out: Forecast, level: Level, waves: int) -> None:
     """With combining, the busiest rank is a forwarder, which sends for its whole team."""
-    point, costs, (ranks, parts, team, forwarders) = out.point, out.costs, level
+    point, costs, (ranks, parts, team, forwarders, packs) = out.point, out.costs, level
     items, size = point.items_per_rank, point.items_per_rank * point.item_bytes
     to_ranks = parts >= ranks
+    out.waves += waves
     out.phases["exchange"] += size * costs.copy / parts / point.threads if to_ranks else 0
-    # Above the last level, an edge between two receivers cuts about one bundle per sender in two.
-    targets = parts - 1 + (0 if to_ranks else team)
-    bundles = targets * -expm1(-team * items / targets) if targets else 0
     moved = size * (1 - 1 / parts) if to_ranks else size
     pieces = (parts - 1 if to_ranks else parts) * -expm1(-items / parts)
     sent = moved + pieces * TUNING["PieceHeaderBytes"]
-    messages = _messages(point, bundles, team * moved)
-    out.phases["exchange"] += costs.all_to_all(ranks, messages / team, moved, TUNING["Window"])
+    out.cross(ranks, sent * (ranks / (ranks - 1) if to_ranks and ranks > 1 else 1))
+
+    def messages(bundles: float, length: float) -> float:
+        return bundles * messages_per_bundle(point, level, length / bundles) if bundles else 0
+
+    def from_team(senders: int) -> float:
+        # Above the last level, the edge of a receiver or a stripe cuts some bundles in two.
+        targets = parts - 1 + (0 if to_ranks else senders * waves)
+        bundles = targets * -expm1(-senders * items / targets) if targets else 0
+        return messages(bundles, senders * moved)
+
+    share = forwarded_share(level, size, waves)
+    direct, bundled = (1 - share) * from_team(1), share * from_team(team)
+    seconds = costs.all_to_all(ranks, direct + bundled / team, sent, TUNING["Window"])
+    # A rank packs and unpacks while the NIC serves the others.
+    out.phases["exchange"] += max(seconds, 2 * moved * costs.copy) if packs else seconds
+    out.send(direct, (1 - share) * sent)
     if team > 1:
-        out.tree("exchange", team, 8 * parts * _SCAN)
-        handed = min(forwarders, pieces)
-        out.send(_messages(point, handed, moved), sent)
-        out.phases["exchange"] += team * moved / forwarders * costs.copy
-    out.send(messages / max(forwarders, 1), team * sent / max(forwarders, 1))
-
-
-def _messages(point: Point, bundles: float, size: float) -> float:
-    """OpenSHMEM takes a header, a transfer and an acknowledgement. MPI packs a short payload."""
-    if point.transport == "shmem":
-        return 3 * bundles
-    return bundles * (1 if size <= bundles * TUNING["PackedBytes"] else 2)
+        out.tree("exchange", team, 8 * parts * _SCAN, times=waves)
+        handed = min(forwarders * waves, pieces)
+        staying = min(costs.ranks_per_node / ranks, 1)  # Pieces for its own node go directly.
+        own = staying * from_team(1) + (1 - staying) * messages(handed, moved)
+        out.send(share * own, share * sent)
+        out.send(bundled / forwarders, share * team * sent / forwarders)
+        # If there are more waves than a forwarder has parts, only some forwarders work in each.
+        busy = min(forwarders, parts / waves)
+        out.phases["exchange"] += share * team * moved / busy * costs.copy
 
 
 def simulation(point: Point, items: float) -> SimulationEffort:
