@@ -18,6 +18,8 @@ def test_predict_prints_records_and_draws_table_1(tmp_path):
     assert done.returncode == 0, done.stderr
     assert len(read_records(tmp_path)) == 21 * len(BACKENDS)
     assert (tmp_path / "figures/predicted-modelled-bluewaters.png").is_file()
+    assert "over wire" in done.stdout
+    assert "over_wire" in (tmp_path / "timings.csv").read_text()
 
 
 def test_predict_refuses_threads_for_a_baseline():

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from statistics import median
 from typing import Any, get_args
 
 import pandas as pd
 
 from tidesort.schema.catalogue import BACKENDS
+from tidesort.schema.machines import BUILTIN, Machine, load_machine
 from tidesort.schema.records import PHASES, Origin, Point, Record
 from tidesort.schema.runs import Run
+from tidesort.schema.yamlfile import builtin_names
 
 PHASE_COLUMNS = [f"{phase}_s" for phase in PHASES]
 TIMES = ["total_s", *PHASE_COLUMNS]
@@ -27,10 +30,11 @@ SORTER = ["backend", "sorter"]
 POINT = [*SOURCE, *CASE, "ranks", *SORTER]
 
 _SETTINGS = {*Point.model_fields, "inject"} - {*POINT, "seed"}
+_WIRE = ["wire_s", "over_wire"]
 _COLUMNS = [
     *("run", *SOURCE, "status", "timed", "sorter", *Point.model_fields),
     *("nodes", "oversubscribed", "launch", "started", "repeats"),
-    *(*TIMES, *FIRST_TIMES, *COUNTS, "reason", "algorithm"),
+    *(*TIMES, *FIRST_TIMES, *COUNTS, "reason", "algorithm", *_WIRE),
 ]
 _COPIED = [name for name in _COLUMNS if name in Record.model_fields]
 
@@ -38,7 +42,7 @@ _COPIED = [name for name in _COLUMNS if name in Record.model_fields]
 def timings(runs: Sequence[Run]) -> pd.DataFrame:
     """One row for each record but a soak's. A time is the median over the launch's repetitions."""
     rows = [_row(run.name, record) for run in runs for record in run.records if not record.soaked]
-    types = dict.fromkeys([*TIMES, *FIRST_TIMES], "float64") | {"timed": "bool"}
+    types = dict.fromkeys([*TIMES, *FIRST_TIMES, *_WIRE], "float64") | {"timed": "bool"}
     types |= dict.fromkeys([*COUNTS, "nodes", "algorithm"], "Int64")
     return pd.DataFrame(rows, columns=_COLUMNS).astype(types)
 
@@ -47,7 +51,7 @@ def summary(frame: pd.DataFrame) -> pd.DataFrame:
     """One row for each timed point of each run, with medians over its launches."""
     timed = frame[frame["timed"]].astype(dict.fromkeys([*COUNTS, "nodes"], "float64"))
     points = timed.groupby(["run", *POINT], sort=False)
-    table = points[[*TIMES, *FIRST_TIMES, *COUNTS, "nodes"]].median()
+    table = points[[*TIMES, *FIRST_TIMES, *COUNTS, "nodes", "wire_s"]].median()
     table["launches"] = points.size()
     table["fastest_s"] = points["total_s"].min()
     table["slowest_s"] = points["total_s"].max()
@@ -99,7 +103,24 @@ def rows(points: pd.DataFrame) -> Iterator[Any]:
     return points.itertuples()
 
 
+@cache
+def _builtin(name: str) -> Machine | None:
+    return load_machine(name) if name in builtin_names(BUILTIN) else None
+
+
+def _with_wire(record: Record) -> Record:
+    """A published or an older record lacks the wire's limit, but may name a built-in machine.
+
+    A measured one names its site, which need not be the machine of that name.
+    """
+    if record.wire_s or record.origin == "measured" or not (machine := _builtin(record.machine)):
+        return record
+    per_node = math.ceil(record.ranks / record.nodes) if record.nodes else machine.cores.value
+    return record.against_wire(1 / machine.bandwidth.value, per_node)
+
+
 def _row(run: str, record: Record) -> dict[str, Any]:
+    record = _with_wire(record)
     row = {name: getattr(record, name) for name in _COPIED}
     row |= {name: record.counts.get(name) for name in COUNTS}
     row |= {"run": run, "timed": record.is_timing, "sorter": _sorter(record)}

@@ -67,6 +67,7 @@ def command(
         print(terminal(*predicted_blocks(records[0])))
     elif not out:
         for record in records:
-            print(f"{record.label()}: {with_interval(record)}, modelled")
+            wire = f", {record.over_wire:.2f} times the wire's limit" if record.over_wire else ""
+            print(f"{record.label()}: {with_interval(record)}{wire}, modelled")
     if caveat := caveat_of(records):
         say(caveat)

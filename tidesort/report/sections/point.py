@@ -7,7 +7,7 @@ from tidesort.report.blocks import Block, Table, Text
 from tidesort.report.runs import describe
 from tidesort.schema.corruption import Corruption
 from tidesort.schema.records import PHASES, Phase, Record
-from tidesort.schema.wording import plural
+from tidesort.schema.wording import duration, plural
 
 
 def timed_blocks(record: Record) -> list[Block]:
@@ -18,7 +18,7 @@ def timed_blocks(record: Record) -> list[Block]:
         for name, cold, warm in [*rows, ("total", record.first_s, record.total_s)]
     ]
     header = (f"ms, {record.origin}", "cold", f"median of {len(record.total_s)}")
-    return [Table("phases", describe(record), header, cells), _counts(record)]
+    return [Table("phases", describe(record), header, cells), *_notes(record)]
 
 
 def events_table(corruption: Corruption) -> Table:
@@ -37,7 +37,7 @@ def events_table(corruption: Corruption) -> Table:
 def predicted_blocks(record: Record) -> list[Block]:
     cells = [(name, with_interval(record, name)) for name in record.interval_s or {}]
     caption = f"{record.label()}, modelled on {record.machine}"
-    blocks: list[Block] = [Table("phases", caption, ("phase", "time"), cells, 2), _counts(record)]
+    blocks: list[Block] = [Table("phases", caption, ("phase", "time"), cells, 2), *_notes(record)]
     if (record.groups or 1) > 1:
         ratios = f"speedup {record.speedup:.3g}, efficiency {record.efficiency:.3g}"
         blocks.append(Text(f"Over {record.groups} groups: {ratios}"))
@@ -51,5 +51,19 @@ def with_interval(prediction: Record, name: Phase | Literal["total"] = "total") 
     return f"{seconds:.3g} s ({low:.3g} to {high:.3g})"
 
 
-def _counts(record: Record) -> Text:
-    return Text("On the busiest rank: " + ", ".join(f"{k} {n:,}" for k, n in record.counts.items()))
+def _notes(record: Record) -> list[Text]:
+    counts = dict(record.counts)
+    crossed = [
+        f"{counts.pop(name):,} bytes between {units}"
+        for units in ("nodes", "groups")
+        if (name := f"bytes_between_{units}") in counts
+    ]
+    notes = ["On the busiest rank: " + ", ".join(f"{k} {n:,}" for k, n in counts.items())]
+    if crossed:
+        notes.append("On all links: " + ", ".join(crossed))
+    if record.wire_s and record.over_wire is not None:
+        notes.append(
+            f"The sort takes {record.over_wire:.2f} times the wire's limit: a node's items need "
+            f"{duration(record.wire_s)} to pass its NIC once."
+        )
+    return [Text(note) for note in notes]

@@ -34,6 +34,10 @@ def points_table(points: pd.DataFrame) -> Table:
     first = next(rows(points))
     about = "; ".join(filter(None, [labels.source(first), shared.get("input")]))
     caption = f"Median time in {unit} ({about})."
+    if points["wire_s"].notna().any():
+        ratios = points["total_s"] / points["wire_s"]
+        numbers["over wire"] = [significant(ratio) for ratio in ratios]
+        caption += " Over wire is the total over the time for a node's items to pass its NIC once."
     columns = words | numbers
     cells = list(zip(*columns.values(), strict=True))
     return Table(f"points-{labels.source_slug(first)}", caption, list(columns), cells, len(words))
