@@ -80,9 +80,10 @@ Sending best_sending(const Sizes& sizes, std::uint64_t parts, const tidesort_net
   const bool may_combine = combined.team.ranks > 1 && network.combine != TIDESORT_COMBINE_OFF;
   if (may_combine && network.combine == TIDESORT_COMBINE_ON) return combined;
   const Sending direct{parts, {}};
-  return std::ranges::min(
-      {direct, Sending{parts, {}, true}, may_combine ? combined : direct}, {},
-      [&](const Sending& sending) { return exchange_seconds(sizes, sending, network); });
+  const auto is_faster = [&](const Sending& one, const Sending& other) {
+    return exchange_seconds(sizes, one, network) < exchange_seconds(sizes, other, network);
+  };
+  return std::min({direct, Sending{parts, {}, true}, may_combine ? combined : direct}, is_faster);
 }
 
 // The time of `levels` levels that separate `units` units of `unit_ranks` ranks each.
