@@ -13,6 +13,7 @@ from support.soak_records import interval, run_of, soak
 from tidesort.analysis.frame import timings
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.analysis.verdicts.nodes import node_rows
+from tidesort.cli.hostfiles import write_host_files
 from tidesort.report.formats.html import html
 from tidesort.report.formats.nodes import NODE_FORMATS
 from tidesort.report.page import report_sections
@@ -109,3 +110,18 @@ def test_a_slow_set_among_2000_nodes_shows_and_so_does_a_wait():
     assert shares.mask[:, 300].all()
     assert [tuple(line.get_xydata()[0]) for line in panel.lines] == [(10, 9)]
     assert [text.get_text() for text in panel.texts] == ["n9"]
+
+
+@pytest.mark.parametrize(
+    ("nodelist", "count"), [("n[1-200]", 200), ("n[1-300]", 64), ("n[1-", 64), (None, 64)]
+)
+def test_a_large_job_has_a_row_for_every_node_if_it_used_its_whole_nodelist(
+    tmp_path, capsys, nodelist, count
+):
+    environment = {"hosts": [f"n{number}" for number in range(1, 65)], "nodelist": nodelist}
+    run, file = Run([record(ranks=200, nodes=200, environment=environment)]), tmp_path / "n.json"
+    write_host_files(run, accept(run), None, file)
+    rows = json.loads(file.read_text())
+    assert [row["host"] for row in rows] == [f"n{number + 1}" for number in range(count)]
+    assert all(row["state"] == "healthy" and row["sort_bytes_per_s"] for row in rows)
+    assert ("only 64 of 200" in capsys.readouterr().err) == (count == 64)

@@ -41,4 +41,6 @@ def write_host_files(
     if nodes_file:
         if not (rows := node_rows(run, acceptance)):
             say(f"The records name no host, so {nodes_file} has no row.")
+        elif len(rows) < (most := max((record.nodes or 0 for record in run.records), default=0)):
+            say(f"{nodes_file} lacks nodes: the records name only {len(rows):,} of {most:,}.")
         write(nodes_file, NODE_FORMATS[nodes_file.suffix.lower()](rows))

@@ -32,6 +32,8 @@ DURATION_S, MOST_DURATION_S = 30, 3600
 # A check ends within 15 s of its duration. What this leaves is for ending ranks, and the verdict.
 _OVERRUN_S = 10
 _LAUNCH_S = 4  # To start and end a launch's ranks.
+# A guess. Many ranks take longer to start, and without that time the soak would seem to hang.
+_RANKS_STARTED_PER_S = 256
 _GRACE_S = 10  # An interval that runs over by this much has hung.
 _ANSWER_S = 1  # For the scheduler to say which nodes it has lost.
 _ALLOCATIONS: dict[str, Scheduler] = {"SLURM_JOB_NODELIST": "slurm", "PBS_NODEFILE": "pbs"}
@@ -99,7 +101,8 @@ class Check:
             links = self._links(deadline - time.monotonic() - _LAUNCH_S - self._duration / 6)
             manifest.points.insert(0, links.trials[0].point)
             launch(links)
-        seconds = max(1, min(self._duration, floor(deadline - time.monotonic() - _LAUNCH_S)))
+        launch_s = min(_LAUNCH_S + manifest.points[-1].ranks // _RANKS_STARTED_PER_S, _OVERRUN_S)
+        seconds = max(1, min(self._duration, floor(deadline - time.monotonic() - launch_s)))
         manifest.sweep = manifest.sweep.model_copy(update={"duration": seconds})
         planner = replace(self.planner, sweep=manifest.sweep)
         for job in soak_jobs.next_round(planner, Backlog.of(Run.of(manifest, []), site)).jobs:

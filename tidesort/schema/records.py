@@ -1,5 +1,6 @@
 """The record: one point in one launch. It is all that the sort and the analysis share."""
 
+from contextlib import suppress
 from statistics import median
 from typing import Annotated, Any, Literal, get_args
 
@@ -9,7 +10,7 @@ from tidesort.schema.catalogue import BACKENDS, PROBES, Backend, Probe, Transpor
 from tidesort.schema.corruption import Corruption
 from tidesort.schema.faults import Fault
 from tidesort.schema.links import Links
-from tidesort.schema.soaks import Interval
+from tidesort.schema.soaks import Interval, sorted_names
 
 Phase = Literal["local_sort", "splitters", "layout", "exchange", "finish"]
 Origin = Literal["measured", "simulated", "modelled", "published"]
@@ -195,8 +196,15 @@ class Record(Point):
     def hosts(self) -> tuple[str, ...]:
         if self.soaked:
             return self.soaked.names
-        hosts = self.environment.get("hosts")
-        return tuple(sorted(map(str, hosts))) if isinstance(hosts, list) else ()
+        if not isinstance(hosts := self.environment.get("hosts"), list):
+            return ()
+        # The driver lists only 64. A launch that filled its job ran on all of the job's nodes.
+        if 0 < len(hosts) < (self.nodes or 0):
+            with suppress(ValueError):
+                job = sorted_names(str(self.environment.get("nodelist", "")))
+                if len(job) == self.nodes:
+                    return job
+        return tuple(sorted(map(str, hosts)))
 
     def line(self) -> str:
         return self.model_dump_json(exclude_none=True)

@@ -44,16 +44,16 @@ class Interval(BaseModel):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return _names(self.hosts)
+        return sorted_names(self.hosts)
 
     @field_validator("hosts")
     @classmethod
     def _is_a_host_list(cls, hosts: str) -> str:
-        _names(hosts)
+        sorted_names(hosts)
         return hosts
 
 
 @lru_cache(maxsize=2**14)
-def _names(hosts: str) -> tuple[str, ...]:
+def sorted_names(hosts: str) -> tuple[str, ...]:
     """A long soak has the same few lists in many records, and expanding one is slow."""
     return tuple(sorted(hostlists.expand(hosts)))
