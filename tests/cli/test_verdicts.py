@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 import sys
 from xml.etree import ElementTree
 
@@ -38,6 +39,7 @@ def tidesort(monkeypatch, capsys, tmp_path):
         (["slow"], 1, "Regression: 1 slower, 19 same."),
         (["slow", "--tolerance", "25%"], 0, "No regression"),
         (["once"], 3, "needs more launches: at least"),
+        (["same/../base run"], 2, "hold the same run"),
         (["nowhere"], 2, "Name a results folder"),
         (["same", "--tolerance", "5"], 2, "Write 5%"),
         (["same", "--junit", "same"], 2, "cannot write same"),
@@ -112,6 +114,14 @@ def test_one_launch_of_three_is_incomplete_in_every_command(tidesort, tmp_path, 
         assert failure.get("message") == "only 1 of 3 launches ran"
 
 
+def test_a_copy_of_a_run_is_no_baseline_for_it(tidesort, tmp_path):
+    for name, day in (("first", 1), ("second", 2)):
+        started = {"started": f"2026-01-0{day}T02:00:00Z"}
+        save(tmp_path / name, launches(1, 1.01, 0.99, environment=started))
+    shutil.copytree(tmp_path / "first", tmp_path / "copy")
+    assert [tidesort("compare", "first", name)[0] for name in ("copy", "second")] == [2, 0]
+
+
 def test_a_screen_of_probes_tests_its_hosts(tidesort, tmp_path):
     records = [probed(environment={"hosts": [host]}) for host in "abcd"]
     save(tmp_path / "all", records, [records[0].point], hosts=list("abcd"))
@@ -180,6 +190,7 @@ def test_two_machines(tidesort, tmp_path):
     for cores in (128, 192):
         save(tmp_path / str(cores), launches(1, 1.01, 0.99, ranks=2 * cores, nodes=2))
     assert "add --by nodes" in tidesort("compare", "128", "192")[1]
+    assert tidesort("compare", "128", "128", "--by", "nodes")[0] == 2
     code, output = tidesort("compare", "128", "192", "--by", "nodes")
     assert (code, "128 k items/s  192 k items/s  1.50" in output) == (0, True)
     (pair,) = json.loads(tidesort("compare", "128", "192", "--by", "nodes", "--json")[1])["points"]

@@ -7,9 +7,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tidesort.analysis.verdicts.comparison import TOLERANCE, compare
+from tidesort.analysis.verdicts.environment import start_times
 from tidesort.analysis.verdicts.machines import compare_by_nodes
 from tidesort.cli import options
 from tidesort.cli.output import publish
+from tidesort.library.errors import InputError
 from tidesort.report.verdicts.comparison import comparison_document, machines_document
 from tidesort.schema.runs import read_run
 
@@ -40,5 +42,12 @@ def command(
         document = machines_document(compare_by_nodes(*runs, slack))
     else:
         document = comparison_document(compare(*runs, slack))
+    # Simulated times repeat exactly, so equal records are a copy only if they say when they ran.
+    copied = runs[0].records == runs[1].records and start_times(runs[0].records)
+    if document.exit_status != 1 and (copied or base.samefile(new)):
+        raise InputError(
+            f"{base} and {new} hold the same run, which cannot differ from itself. "
+            "Name another run as the baseline."
+        )
     publish(document, junit, markdown, as_json)
     raise Exit(document.exit_status)
