@@ -4,6 +4,7 @@ import json
 import resource
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from support.synthetic import launches, probed, record, save
 from tidesort.analysis.verdicts.acceptance import accept
 from tidesort.cli import accept as accept_command
 from tidesort.cli.output import write
+from tidesort.cli.report import report_on
 from tidesort.cli.sweeping import summarise
 from tidesort.library.errors import InputError
 from tidesort.report.verdicts.acceptance import acceptance_document
@@ -172,6 +174,17 @@ def test_a_run_that_is_right_says_when_accept_will_fail(tmp_path, capsys, time):
     screened = Run([*map(on, "abcd"), on("e", time)], [POINT], list("abcde"))
     summarise(manifest(screen=True), screened, tmp_path, None)
     assert ("will fail: 1 outlying host (e)" in capsys.readouterr().err) == (time == 2)
+
+
+def test_a_log_ends_with_the_summary_and_not_with_the_reports_verdict(tmp_path):
+    folder = save(tmp_path / "out", [*map(on, "abcd"), on("e", 2)], [POINT], hosts=list("abcde"))
+    log = tmp_path / "log"
+    with log.open("a") as out, log.open("a") as err, redirect_stdout(out), redirect_stderr(err):
+        report_on(folder, as_json=False)
+        summarise(manifest(screen=True), read_run(folder), folder, None)
+    *earlier, last = log.read_text().splitlines()
+    assert any("Not accepted" in line for line in earlier)
+    assert "will fail: 1 outlying host (e)" in last
 
 
 @pytest.mark.parametrize("flag", ["--write-limits", "--junit", "--json"])

@@ -58,7 +58,7 @@ def command(
         _write_traces(runs, out / "traces")
     verdicts = [b for b in sections[0].blocks if isinstance(b, Text)]
     findings = [b for s in sections if s.title == TITLE for b in s.blocks if isinstance(b, Text)]
-    print(terminal(*verdicts, *findings))
+    print(terminal(*verdicts, *findings), flush=True)  # In a log, the summary of `run` follows it.
 
 
 def report_on(out: Path, as_json: bool) -> None:
