@@ -185,6 +185,9 @@ def case_histogram_and_global_positions(comm):
     values = [] if comm.rank else [0, 1, 1, 2, 5]
     assert mpsort.histogram(values, [1, 2], comm).tolist() == [1, 2, 2]
     assert mpsort.histogram(values, [1, 2], comm, right=True).tolist() == [3, 1, 1]
+    ids = np.array([] if comm.rank else [2**60 - 1, 2**60], np.uint64)
+    assert mpsort.histogram(ids, np.array([2**60], np.uint64), comm).tolist() == [1, 1]
+    assert mpsort.histogram(ids, [2.0**60], comm).tolist() == [0, 2]  # Rounded, as in NumPy.
     local, start = np.zeros((comm.rank, 2)), sum(range(comm.rank))
     assert mpsort.globalrange(local, comm) == (start, start + comm.rank)
     same_bytes(mpsort.globalindices(local, comm), np.arange(start, start + comm.rank, dtype="i4"))

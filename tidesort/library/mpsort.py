@@ -155,7 +155,11 @@ def take(
 def histogram(
     array: Items, bins: ArrayLike, comm: MPI.Comm | None = None, right: bool = False
 ) -> Array:
-    """The global count in each of the `len(bins) + 1` bins of `numpy.digitize`, on every rank."""
+    """The global count in each of the `len(bins) + 1` bins of `numpy.digitize`, on every rank.
+
+    As in NumPy, integers meet float edges as floats, and so does int64 meet uint64. Above 2^53
+    that rounds them, so give large integers edges of their own dtype.
+    """
     comm = communicator(comm)
     with together(comm):
         values, edges = items_of(array, "array"), items_of(bins, "bins")
