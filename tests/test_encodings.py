@@ -4,12 +4,14 @@ import ast
 
 from tidesort.library import resources
 
+BINARY = ("gzip.open", "os.open")
+
 
 def depends_on_the_locale(call):
     name = getattr(call.func, "attr", getattr(call.func, "id", ""))
     keywords = {keyword.arg for keyword in call.keywords}
     literals = [argument.value for argument in call.args if isinstance(argument, ast.Constant)]
-    if "encoding" in keywords or "utf-8" in literals or ast.unparse(call.func) == "gzip.open":
+    if "encoding" in keywords or "utf-8" in literals or ast.unparse(call.func) in BINARY:
         return False
     if name == "open":
         return not any("b" in mode for mode in literals)

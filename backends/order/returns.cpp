@@ -1,6 +1,7 @@
 #include "order/returns.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "sort/delivery.hpp"
@@ -39,7 +40,7 @@ bool Returns::run_wave(Level& level, Items from, std::byte* to) {
           {Channel::requests, {}, covered_by_wave(level, output) * from.size, keep});
 
   const auto to_forwarders =
-      std::ranges::partition(pieces_.begin() + passed_on, pieces_.end(), &Piece::is_direct).begin();
+      std::partition(pieces_.begin() + passed_on, pieces_.end(), std::mem_fn(&Piece::is_direct));
   const auto send = [&](std::span<Piece> pieces, const Exchange& exchange) {
     std::ranges::sort(pieces, {},
                       [](const Piece& piece) { return std::tuple(piece.peer, piece.target); });

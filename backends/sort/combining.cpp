@@ -1,6 +1,7 @@
 #include "sort/combining.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "sort/delivery.hpp"
 #include "sort/levels.hpp"
@@ -120,7 +121,7 @@ bool Combiner::combine(Level& level, const std::byte* from, Channel channel) {
              piece.target, static_cast<std::int32_t>(piece.peer)};
     loads_[part].bytes += piece.length;
   }
-  const auto handed = std::ranges::partition(pieces, &Piece::is_direct).begin();
+  const auto handed = std::partition(pieces.begin(), pieces.end(), std::mem_fn(&Piece::is_direct));
   std::ranges::sort(handed, pieces.end(), {}, &Piece::source);
 
   // The table has room for the collected pieces, so the ones being sent from it do not move.

@@ -49,6 +49,7 @@ class Cluster final : public Transport {
   [[nodiscard]] std::byte* symmetric_buffer() const override { return real_.symmetric_buffer(); }
 
   void exchange(const Exchange& exchange) override {
+    if (exchange.has_payload()) count_repeats(exchange.pieces);
     std::uint64_t bundles = 0;
     Exchange watched = exchange;
     watched.on_header = [&](const Piece& piece) {
@@ -68,6 +69,7 @@ class Cluster final : public Transport {
       Context context(*this, problem.options);
       std::uint64_t made = 0;
       context.on_phase_end = [&](const PhaseEnd&) { made = made > 0 ? made : allocations(); };
+      context.on_layout = on_layout;
       const SortResult result =
           sort(context, {{in, count, problem.item_bytes}, out, out_count, Key(&problem.key)});
       EXPECT_EQ(allocations() - made, 0);
@@ -80,8 +82,22 @@ class Cluster final : public Transport {
   // For each channel, the most that came in one exchange, which is the most that could wait at
   // once.
   std::array<std::uint64_t, static_cast<std::size_t>(Channel::acks)> most_bundles{};
+  // The pieces with payloads that went to a rank that had had one in the same exchange, and those
+  // of them that did not follow it at once, and so could not share its bundle.
+  std::uint64_t repeats = 0;
+  std::uint64_t scattered_repeats = 0;
+  decltype(Context::on_layout) on_layout;
 
  private:
+  void count_repeats(std::span<const Piece> pieces) {
+    for (auto piece = pieces.begin(); piece != pieces.end(); ++piece) {
+      const auto same_peer = [&](const Piece& other) { return other.peer == piece->peer; };
+      if (std::none_of(pieces.begin(), piece, same_peer)) continue;
+      ++repeats;
+      if (!same_peer(piece[-1])) ++scattered_repeats;
+    }
+  }
+
   Transport& real_;
   std::vector<std::uint64_t> nodes_;
 };

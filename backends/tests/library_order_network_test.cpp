@@ -64,6 +64,7 @@ TEST(OrderOnNodes, CombiningSavesMessagesInBothDirections) {
     Cluster cluster([](int rank) { return rank / 4; }, combine);
     expect_orders(cluster, dealt_keys(4 * world().size()), 8,
                   [&] { bundles.push_back(sum_of_ranks(cluster.bundles_from_afar)); });
+    EXPECT_EQ(cluster.scattered_repeats, 0);
   }
   EXPECT_LE(3 * bundles[2], bundles[0]);
   EXPECT_LE(3 * bundles[3], bundles[1]);

@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "sort/levels.hpp"
 #include "sort/plan.hpp"
 #include "sort/scratch.hpp"
 #include "sort/survey.hpp"
@@ -118,6 +119,32 @@ TEST(Network, ANodeSendsAboutOneBundleToEachOtherNode) {
     EXPECT_LE(sum_of_ranks(combining.bundles_from_afar), 12 + 4 * 2);
     EXPECT_EQ(combining.network_stats.combined_levels, 1);
   }
+}
+
+TEST(Network, PiecesGoDirectlyIfTheForwardersTableIsFull) {
+  if (world().size() < 7) GTEST_SKIP() << "it takes several nodes of several ranks";
+  Problem problem{16, {}, each_rank(100), {}, {}, {2, 0, 0, {}, 0}};
+  problem.fill(1);
+  for (const bool full : {false, true}) {
+    Cluster cluster([](int rank) { return rank / 3; }, TIDESORT_COMBINE_ON);
+    // It would take far more ranks to fill the real table before the buffer.
+    cluster.on_layout = [full](const Level& level, auto&&...) {
+      if (full) const_cast<Level&>(level).combining.pieces = 1;
+    };
+    cluster.expect_sorted(problem);
+    EXPECT_EQ(greatest_of_ranks(cluster.network_stats.combined_levels), full ? 0 : 1);
+  }
+}
+
+TEST(Network, TheEdgesOfTheDirectorysSlotsAddNoPieces) {
+  if (world().size() < 7) GTEST_SKIP() << "it takes parts of several ranks";
+  Problem problem{16, {}, each_rank(500), each_rank(500), {}, {2, 0, 0, {}, 0}};
+  problem.out_count.front() -= 130;
+  problem.out_count.back() += 130;
+  problem.fill(1);
+  Cluster cluster([](int rank) { return rank; });
+  cluster.expect_sorted(problem);
+  EXPECT_EQ(cluster.repeats, 0);
 }
 
 TEST(Network, ManyTinyPiecesForOneRankArriveInWaves) {
@@ -235,6 +262,25 @@ TEST(Network, SendersWaitForAFullRing) {
   transport.exchange({Channel::claims, pieces, pieces.size(), in_order});
   EXPECT_EQ(allocations() - made, 0);
   EXPECT_EQ(std::accumulate(received.begin(), received.end(), std::uint64_t{0}), pieces.size());
+  transport.reserve({});
+  world().barrier();
+}
+
+// Otherwise the window would not bound what waits at a receiver. The ranks share one clock here.
+TEST(Network, ASenderWaitsUntilItsReceiverHasTakenTheHeader) {
+  if (world().size() == 1) GTEST_SKIP() << "it takes a sender";
+  Transport& transport = *world().transport;
+  const auto now = [] { return std::chrono::steady_clock::now().time_since_epoch().count(); };
+  const bool receives = transport.rank() == 0;
+  const std::uint64_t others = transport.size() - 1;
+  const std::vector<Piece> pieces(receives ? 0 : 1, Piece{0, 0, 1, 0});
+  transport.reserve({1, 0, 1024, others});
+  world().barrier();
+  if (receives) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  const std::uint64_t began = receives ? now() : 0;
+  transport.exchange({Channel::claims, pieces, receives ? others : 0, [](const Piece&) {}});
+  const std::uint64_t ended = now();
+  EXPECT_GE(ended, greatest_of_ranks(began));
   transport.reserve({});
   world().barrier();
 }
