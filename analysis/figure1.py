@@ -6,7 +6,7 @@
 # %% [markdown]
 # # Figure 1
 #
-# Weak scaling: a panel for each load, with the total and the five steps against ranks.
+# Weak scaling: a panel for each load, with the total and the five phases against ranks.
 
 # %%
 from tidesort.paper.notebook import load_study, show

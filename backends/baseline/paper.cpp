@@ -153,14 +153,12 @@ class PaperSort {
       job_.key.all_words(job_.in[0], all.low.data());
       job_.key.all_words(job_.in[job_.in.count - 1], all.high.data());
     }
-    Extent work{};
-    Tree(context_.transport, {0, context_.transport.size()})
-        .allreduce<Extent>({&all, 1}, {&work, 1}, [&](Extent a, const Extent& b) {
-          if (!a.any || !b.any) return a.any ? a : b;
-          if (number_.less(b.low.data(), a.low.data())) a.low = b.low;
-          if (number_.less(a.high.data(), b.high.data())) a.high = b.high;
-          return a;
-        });
+    all = Tree::of_all(context_.transport).allreduce(all, [&](Extent a, const Extent& b) {
+      if (!a.any || !b.any) return a.any ? a : b;
+      if (number_.less(b.low.data(), a.low.data())) a.low = b.low;
+      if (number_.less(a.high.data(), b.high.data())) a.high = b.high;
+      return a;
+    });
     for (std::size_t at = 0; at < low.size(); at += number_.words) {
       std::copy_n(all.low.begin(), number_.words, &low[at]);
       std::copy_n(all.high.begin(), number_.words, &high[at]);

@@ -15,25 +15,6 @@ namespace {
 
 using Weight = __uint128_t;
 
-constexpr auto kGreater = [](auto a, auto b) { return std::max(a, b); };
-
-template <class T>
-struct Scanned {
-  T before, total;
-};
-
-template <class T, class Combine>
-Scanned<T> scan_one(Tree tree, T mine, Combine combine) {
-  std::array<T, 3> work{};
-  const Scan<T> scan = tree.scan<T>({&mine, 1}, work, combine);
-  return {scan.before[0], scan.total[0]};
-}
-
-template <class T, class Combine>
-Scanned<T> scan_ranks(Transport& transport, T mine, Combine combine) {
-  return scan_one(Tree(transport, {0, transport.size()}), mine, combine);
-}
-
 // Finds the cuts between equal weights. Weights are summed as integers, in units of at most 2^-62
 // of the heaviest, so no sum depends on the order of its terms. An item lies below a cut if its
 // middle does.
@@ -44,15 +25,15 @@ class Balance {
       : ranks_(transport.size()), sorted_(sorted) {
     const std::span weights(sorted.weights, sorted.records.count);
     int exponent = 0;
-    std::frexp(scan_ranks(transport, heaviest, kGreater).total, &exponent);
+    std::frexp(Tree::of_all(transport).scan(heaviest, kGreater).second, &exponent);
     scales_ = {std::ldexp(1.0, -exponent / 2), std::ldexp(1.0, 63 - exponent + exponent / 2)};
     const Weight mine =
         std::transform_reduce(weights.begin(), weights.end(), Weight{0}, std::plus<>{},
                               [this](double weight) { return Weight{units(weight)}; });
-    const Scanned sums = scan_ranks(transport, 2 * mine, std::plus<>{});
-    total_ = sums.total;
-    low_ = {0, sums.before};
-    high_ = {weights.size(), sums.before + 2 * mine};
+    const auto [before, total] = Tree::of_all(transport).scan(2 * mine, std::plus<>{});
+    total_ = total;
+    low_ = {0, before};
+    high_ = {weights.size(), before + 2 * mine};
   }
 
   [[nodiscard]] bool weightless() const { return total_ == 0; }
@@ -125,7 +106,7 @@ class Edges {
     LastKey last{count > 0, {}};
     if (last.exists) key_.all_words(records_[count - 1], last.words.data());
     const auto later = [](const LastKey& a, const LastKey& b) { return b.exists ? b : a; };
-    const LastKey below = scan_ranks(transport, last, later).before;
+    const LastKey below = Tree::of_all(transport).scan(last, later).first;
     starts_key_ =
         count > 0 && (!below.exists || key_.compare(records_[0], below.words.data()) != 0);
 
@@ -134,8 +115,8 @@ class Edges {
     const Stretch inner =
         count > 0 ? Stretch{starts_key_ ? first_ : key_at(0).end, key_at(count - 1).begin}
                   : Stretch{total, 0};
-    below_ = scan_ranks(transport, inner.end, kGreater).before;
-    above_ = total - scan_one(Tree::reversed(transport), total - inner.begin, kGreater).before;
+    below_ = Tree::of_all(transport).scan(inner.end, kGreater).first;
+    above_ = total - Tree::reversed(transport).scan(total - inner.begin, kGreater).first;
   }
 
   // The edge nearest to the start of record `index`, which may be the end of this rank's records.
@@ -239,7 +220,7 @@ void CutRule::check_weights(std::size_t count, Agreement& agreement) {
 SortResult find_shift(Context& context, const CutRule& rule, const Sorted& sorted, Shift& shift) {
   Transport& transport = context.transport;
   const std::uint64_t count = sorted.records.count;
-  const auto [first, total] = scan_ranks(transport, count, std::plus<>{});
+  const auto [first, total] = Tree::of_all(transport).scan(count, std::plus<>{});
   const Stretch held{first, first + count};
   std::optional<Balance> balance;
   if (rule.weighted()) balance.emplace(transport, rule.heaviest(), sorted);
@@ -267,7 +248,7 @@ SortResult find_shift(Context& context, const CutRule& rule, const Sorted& sorte
     std::array<std::uint64_t, 2> most{std::max(count, mine.length()),
                                       mine.begin != first ? 1U : 0U};
     std::array<std::uint64_t, 2> work{};
-    Tree(transport, {0, transport.size()}).allreduce<std::uint64_t>(most, work, kGreater);
+    Tree::of_all(transport).allreduce<std::uint64_t>(most, work, kGreater);
     shift = {held, mine, total, most[1] != 0 ? most[0] : 0};
   }
   transport.reserve({});

@@ -39,9 +39,7 @@ void Shifter::reserve() {
 
 void Shifter::run(Stretch held, const std::byte* from, Stretch wanted, std::byte* to) {
   // This reduction only keeps the shift's exchanges apart from the one before.
-  std::array<char, 2> token{};
-  level_.tree(context_.transport)
-      .allreduce(std::span(token).subspan(0, 1), std::span(token).subspan(1, 1), std::plus<>{});
+  level_.tree(context_.transport).allreduce(char{}, kGreater);
   level_.my_position = wanted.begin;
   const std::array cuts{Cut{}, Cut{held.length(), held.begin, shift_.total}};
   lay_out(context_, level_, cuts, wanted.length());

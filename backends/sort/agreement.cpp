@@ -35,10 +35,7 @@ void Agreement::check_array(const char* name, const void* data, std::size_t coun
 }
 
 SortResult Agreement::settle(Transport& transport) const {
-  Agreement mine = of_rank(transport.rank());
-  Agreement work;
-  Tree(transport, {0, transport.size()}).allreduce<Agreement>({&mine, 1}, {&work, 1}, join);
-  return mine.result();
+  return Tree::of_all(transport).allreduce(of_rank(transport.rank()), join).result();
 }
 
 Agreement Agreement::of_rank(int rank) const {

@@ -17,7 +17,7 @@ Share share_by_speed(Transport& transport, std::uint64_t count, double seconds) 
   std::array<std::uint64_t, kSums> mine{count, static_cast<std::uint64_t>(speed), timed ? 1U : 0U};
   std::array<std::uint64_t, 3 * kSums> work{};
   const Scan<std::uint64_t> sums =
-      Tree(transport, {0, transport.size()}).scan<std::uint64_t>(mine, work, std::plus<>{});
+      Tree::of_all(transport).scan<std::uint64_t>(mine, work, std::plus<>{});
 
   const std::uint64_t usual = sums.total[kTimed] > 0 ? sums.total[kSpeed] / sums.total[kTimed] : 1;
   const auto weight = [&](std::span<const std::uint64_t> sum, std::uint64_t ranks) {

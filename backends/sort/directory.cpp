@@ -89,16 +89,16 @@ void Directory::collect_claims(const Level& level, std::uint64_t slot_items) {
   request(level, level.my_part, {0, level.my_position, level.out_count});
   claims_.clear();
   const auto keep = [&](const Piece& header) {
-    claims_.push_back({Slice::of(header), header.peer});
+    claims_.emplace_back(Slice::of(header), header.peer);
   };
   deliver(context_, requests_, {Channel::claims, {}, slot_items, keep});
-  std::ranges::sort(claims_, {}, [](const Claim& claim) { return claim.output.position; });
+  std::ranges::sort(claims_, {}, [](const Claim& claim) { return claim.first.position; });
 }
 
 void Directory::answer(Slice query, std::int64_t asker) {
   auto claim = std::ranges::partition_point(
-      claims_, [&](const Claim& each) { return each.output.end() <= query.position; });
-  for (; claim != claims_.end() && claim->output.position < query.end(); ++claim) {
+      claims_, [&](const Claim& each) { return each.first.end() <= query.position; });
+  for (; claim != claims_.end() && claim->first.position < query.end(); ++claim) {
     const auto& [output, owner] = *claim;
     const std::uint64_t begin = std::max(output.position, query.position);
     const Reply reply{{query.offset + (begin - query.position),

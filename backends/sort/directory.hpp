@@ -34,10 +34,7 @@ class Directory {
   void look_up(Level& level);
 
  private:
-  struct Claim {
-    Slice output;
-    std::int64_t owner;
-  };
+  using Claim = std::pair<Slice, std::int64_t>;  // A slice of the output, and its owner.
 
   std::uint64_t request(const Level& level, std::size_t part, Slice slice);
   void collect_claims(const Level& level, std::uint64_t slot_items);

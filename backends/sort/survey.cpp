@@ -1,7 +1,6 @@
 #include "sort/survey.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cinttypes>
 #include <cmath>
 
@@ -135,12 +134,11 @@ Range find_node(Transport& transport, const RankBlocks& all, const RankBlocks& b
     const NodeGrid grid = transport.grid = {all.largest, all.largest - all.first_ranks};
     return {first, std::min(transport.size(), grid.first_rank(grid.node_of(rank) + 1))};
   }
-  std::array<RankBlocks, 3> work{};
-  const Scan<RankBlocks> scan = Tree::reversed(transport).scan<RankBlocks>(
-      {&mine, 1}, work, [](const RankBlocks& a, const RankBlocks& b) {
-        return a.count == 0 ? b : b.count == 0 ? a : a.then(b);
-      });
-  return {first, rank + 1 + scan.before[0].ranks_with(mine)};
+  const auto join_blocks = [](const RankBlocks& a, const RankBlocks& b) {
+    return a.count == 0 ? b : b.count == 0 ? a : a.then(b);
+  };
+  const RankBlocks after = Tree::reversed(transport).scan(mine, join_blocks).first;
+  return {first, rank + 1 + after.ranks_with(mine)};
 }
 
 }  // namespace
@@ -148,12 +146,8 @@ Range find_node(Transport& transport, const RankBlocks& all, const RankBlocks& b
 Survey take_survey(Context& context, const SortArgs& args) {
   context.transport.grid = {};
   context.transport.network_stats = {};
-  RankSummary mine = summary_of(context, args);
-  std::array<RankSummary, 3> work{};
-  const Scan<RankSummary> scan = Tree(context.transport, {0, context.transport.size()})
-                                     .scan<RankSummary>({&mine, 1}, work, join);
-  const RankSummary& before = scan.before[0];
-  RankSummary all = scan.total[0];
+  const RankSummary mine = summary_of(context, args);
+  auto [before, all] = Tree::of_all(context.transport).scan(mine, join);
   if (all.in_count != all.out_count) {
     all.call.fail(TIDESORT_MISMATCH,
                   "the ranks bring %" PRIu64 " items in all, but ask for %" PRIu64, all.in_count,

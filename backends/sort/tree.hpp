@@ -10,9 +10,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "transport/transport.hpp"
 
@@ -31,11 +33,14 @@ struct Scan {
   std::span<const T> total;
 };
 
+inline constexpr auto kGreater = [](auto a, auto b) { return std::max(a, b); };
+
 // Its calls are collective over the range. `combine(lower, higher)` must be associative, with T{}
 // as its identity.
 class Tree {
  public:
   Tree(Transport& transport, Range range);
+  static Tree of_all(Transport& transport) { return {transport, {0, transport.size()}}; }
 
   // A tree over all ranks, in which values combine from the highest rank to the lowest.
   static Tree reversed(Transport& transport);
@@ -72,6 +77,20 @@ class Tree {
     merge<T>(lower, values, prefix, combine);
     send(right_, downward);
     return {lower, total};
+  }
+
+  // The same two calls for a single value. The scan gives what lies before, and then the total.
+  template <class T, class Combine>
+  T allreduce(T value, Combine combine) {
+    T work{};
+    allreduce<T>({&value, 1}, {&work, 1}, combine);
+    return value;
+  }
+  template <class T, class Combine>
+  std::pair<T, T> scan(T value, Combine combine) {
+    std::array<T, 3> work{};
+    const Scan<T> sums = scan<T>({&value, 1}, work, combine);
+    return {sums.before[0], sums.total[0]};
   }
 
  private:

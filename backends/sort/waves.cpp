@@ -9,8 +9,6 @@
 namespace tidesort {
 namespace {
 
-std::uint64_t greater_of(std::uint64_t a, std::uint64_t b) { return std::max(a, b); }
-
 // The first counts are of shares for each part, and the rest of outputs in each part.
 std::size_t counts_in(const Level& level) {
   return level.needs_directory() ? 2 * level.parts() : level.parts();
@@ -113,8 +111,7 @@ std::uint64_t Waves::most_in_a_stripe(const Level& level) {
   for (std::size_t index = 0; index < counted; ++index) {
     most = std::max(most, join_runs(runs.before[index], sums[index]) & kRunLength);
   }
-  tree.allreduce(std::span<std::uint64_t>(&most, 1), sums, greater_of);
-  return most;
+  return tree.allreduce(most, kGreater);
 }
 
 void Waves::find_cuts(const Level& level, const Scan<std::uint64_t>& tiny) {
@@ -135,7 +132,7 @@ void Waves::find_cuts(const Level& level, const Scan<std::uint64_t>& tiny) {
     const std::uint64_t start = cut > 0 ? part % ((tiny.total[part] - 1) / most + 1) : 0;
     sums[part] = tiny.before[part] == start * most ? cut : 0;
   }
-  level.tree(transport_).allreduce(sums.first(parts), sums.subspan(parts), greater_of);
+  level.tree(transport_).allreduce(sums.first(parts), sums.subspan(parts), kGreater);
   for (std::size_t part = 0; part < parts; ++part) {
     parts_[part].wave.begin = std::max(sums[part], level.first_position[part]);
   }
@@ -145,8 +142,7 @@ void Waves::find_cuts(const Level& level, const Scan<std::uint64_t>& tiny) {
 bool Waves::advance(const Level& level) {
   if (++stripes_done_ < stripes_) {
     ++transport_.network_stats.waves;
-    const std::span sums(sums_);
-    level.tree(transport_).allreduce(sums.first(1), sums.subspan(1), greater_of);
+    level.tree(transport_).allreduce(std::uint64_t{}, kGreater);
     return true;
   }
   if (!has_cuts_) return false;
@@ -173,7 +169,7 @@ void Waves::find_ends(const Level& level) {
   };
   for (std::size_t part = 0; part < parts; ++part) sums[part] = distance(part, parts_[part].cut);
   sums[level.my_part] = std::max(sums[level.my_part], distance(level.my_part, output_cut_));
-  level.tree(transport_).allreduce(sums.first(parts), sums.subspan(parts), greater_of);
+  level.tree(transport_).allreduce(sums.first(parts), sums.subspan(parts), kGreater);
   for (std::size_t part = 0; part < parts; ++part) {
     Stretch& wave = parts_[part].wave;
     wave.end =

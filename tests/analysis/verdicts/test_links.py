@@ -244,7 +244,7 @@ def test_compare_and_trend_say_which_link_and_since_which_night():
     def night(number, slow):
         return Run([launch(hosts(*range(8)), halving(touches(*slow)))], name=f"night{number}")
 
-    nights = [night(n, ["node1"] + ["node5"] * (n == 1 or n >= 4)) for n in range(8)]
+    nights = [night(n, ["node1", "node5"] if n == 1 or n >= 4 else ["node1"]) for n in range(8)]
     found = trend_document(trend(nights))
     assert found.data["exit_status"] == 1
     assert "the link of node1 is slow since night0 or before" in found.headline.text
