@@ -1,7 +1,8 @@
-"""Jobs whose submission went wrong, in today's job folders and in those of the last release."""
+"""How jobs end, and those whose submission went wrong, also in the job folders of a release."""
 
 import json
 import os
+from dataclasses import asdict
 
 import pytest
 from support.commands import script
@@ -9,6 +10,7 @@ from support.commands import script
 from tidesort.harness import tracker
 from tidesort.harness.collect.job_folders import JobFolders
 from tidesort.harness.launch.schedulers import refusal
+from tidesort.harness.launch.schedulers.interface import JobState
 from tidesort.harness.preparation import load_site, planner_for
 from tidesort.schema.sweeps import Sweep
 
@@ -67,3 +69,35 @@ def test_a_job_that_a_release_left_in_doubt_is_adopted(tmp_path, folder):
     (tmp_path / "arrived").touch()
     (later := tracker.Tracker(load_site("slurm"), tmp_path)).look()
     assert [(job.id, job.state.state) for job in later.open] == [("7", "queued")]
+
+
+def ending_of(results, folder, monkeypatch, state, down=(), cancelled=None):
+    """What the tracker makes of a failed job that the scheduler has in this state."""
+    submitted(folder, id="7", cancelled=cancelled and asdict(cancelled))
+    (folder / "job.out").write_text("tidesort-begin 1.0\ntidesort-exit 1\ntidesort-end 2.0\n")
+    monkeypatch.setattr(tracker.schedulers, "states", lambda handles: [state])
+    monkeypatch.setattr(tracker.nodes, "failed_among", lambda *_: list(down))
+    (following := tracker.Tracker(load_site("slurm"), results)).look()
+    closed = following.close_ended() + following.close_ended()  # The first call starts any wait.
+    return [(job.output.ending.cause, job.output.ending.failed_nodes) for job in closed]
+
+
+STALLED = JobState("ended", "it stalled", "stalled")
+
+
+@pytest.mark.parametrize(
+    ("state", "down", "cancelled", "expected"),
+    [
+        (JobState("ended", cause="exit"), [], None, [("exit", [])]),
+        (JobState("ended", cause="exit"), ["n2"], None, [("node failure", ["n2"])]),
+        (JobState("ended", cause="stopped"), ["n2"], None, [("stopped", [])]),
+        (JobState("ended", cause="stopped"), [], STALLED, [("stalled", [])]),
+        (JobState("ended", cause="node failure"), [], STALLED, [("node failure", [])]),
+        # The scheduler may yet name a node, so a failed job stays open while it frees them.
+        (JobState("running", releasing=True), [], None, []),
+    ],
+)
+def test_an_ending_has_the_first_cause(
+    tmp_path, folder, monkeypatch, state, down, cancelled, expected
+):
+    assert ending_of(tmp_path, folder, monkeypatch, state, down, cancelled) == expected
