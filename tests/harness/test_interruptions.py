@@ -127,7 +127,7 @@ def test_a_node_that_is_cut_off_is_named_and_its_point_runs_elsewhere(
     run = read_run(held.out)
     (lost,) = run.lost_attempts
     assert (lost.status, lost.failed_nodes, lost.items_per_rank) == ("failed", [node], 2)
-    assert Counter(record.items_per_rank for record in run.records) == {1: 1, 2: 1, 3: 1}
+    assert Counter(record.items_per_rank for record in run.records) == {1: 1, 2: 1, 3000: 1}
     assert all(node not in record.hosts for record in run.records[1:])
     assert len(run.in_state("verified")) == 3
     assert cluster.jobs() == []

@@ -74,7 +74,7 @@ class HeldRun:
         self.out = out or folder / "out"
         self.options = {"env": slurm.environment} if slurm else {}
         self.on_login = slurm.on() if slurm else []
-        sweep = {"ranks": [1, 2], "items": [1, 2, 3], "timeout": "5m"} | sweep
+        sweep = {"ranks": [1, 2], "items": [1, 2, 3000], "timeout": "5m"} | sweep
         self.points = len(sweep["ranks"]) * len(sweep["items"])
         self.pipe = folder / "input-0.bin"
         os.mkfifo(self.pipe)

@@ -109,7 +109,7 @@ def summarise(manifest: Manifest, run: Run, out: Path, site: str | None) -> None
     for line in problems(run, out, site):
         say(line)
     summary = f"{run.tally()}. Results are in {out}"
-    if run.in_state("missing"):
+    if run.in_state("missing") or any(run.owed_s(point) for point in run.expected if point.soak):
         summary += f"\n{how_to_resume(out)}"
     if run.in_state(*BAD):
         raise TidesortError(summary)
