@@ -95,6 +95,9 @@ def case_one_rank_asks_for_a_wrong_order(comm):
         (ValueError, "weight", {"weights": ones}, {"weights": ones * np.inf}),
         (ValueError, "only one", {"weights": ones}, {"count": 1}),
         (ValueError, "number of items", {"count": len(keys)}, {"count": -1}),
+        (ValueError, "or .even., not 'equal'", {"count": "even"}, {"count": "equal"}),
+        (ValueError, "only one", {"count": "even"}, {"weights": ones}),
+        (ValueError, "rule|counts", {}, {"count": "even"}),
         (ValueError, "121", {"count": len(keys)}, {"count": len(keys) + 1}),
     ):
         arguments = {"keys": keys} | right | (wrong if last else {})

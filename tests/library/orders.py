@@ -10,7 +10,7 @@ from spread import numbers, part, same_bytes, uneven
 
 from tidesort import mpsort
 
-TYPES = "? i1 u1 >u2 i4 >i4 u8 i8 f2 f4 >f8 g S1 S5 S8 S19 M8[s] >M8[D] m8[ns]"
+TYPES = "? i1 u1 >u2 i4 >i4 u8 i8 f2 f4 >f8 g S1 S5 S8 S19 U1 >U3 M8[s] >M8[D] m8[ns]"
 
 
 def _values(rng, dtype, shape):
@@ -18,6 +18,10 @@ def _values(rng, dtype, shape):
         letters = rng.choice(np.array([0, 1, 97, 255], "u1"), (12, dtype.itemsize))
         letters[6:, :-1] = letters[0, :-1]
         return rng.choice(letters.view(dtype)[:, 0], shape).astype(dtype)
+    if dtype.kind == "U":
+        alphabet = ["", "a", "b", "\xe9", "\u0100", "\uffff", "\U0001f30c"][: rng.integers(3, 8)]
+        words = ["".join(letters) for letters in rng.choice(alphabet, (12, 3))]
+        return rng.choice(words, shape).astype(dtype)
     if dtype.kind in "Mm":  # The least integer is NaT.
         return numbers(rng, np.dtype("i8"), shape).view(dtype.newbyteorder("=")).astype(dtype)
     return numbers(rng, dtype, shape)

@@ -31,8 +31,8 @@ def run_cases(ranks, *groups, **variables):
 @pytest.mark.parametrize(
     ("ranks", "groups"),
     [
-        (1, "sorts forms orders"),
-        (3, "forms faults casts verifying inputs"),
+        (1, "sorts forms orders tables"),
+        (3, "forms faults casts verifying inputs tables"),
         (4, "sorts orders"),
         (12, "sparse"),
     ],

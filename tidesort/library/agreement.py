@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, repeat
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from mpi4py import MPI
 from .arrays import Array, describe
 from .errors import TidesortError
 from .inputs import units_of
+from .text import widths_in, with_widths
 
 T = TypeVar("T")
 
@@ -106,27 +107,40 @@ def same_units(
 def alike(comm: MPI.Intracomm, arrays: list[Array], what: str) -> list[Array]:
     """Collective. Raises unless `what`, and the types of the arrays, are the same on all ranks.
 
-    A rank whose arrays are empty gets the others' types instead, since `numpy.array([])` has one
-    that nobody chose.
+    Nobody chose the dtype of `numpy.array([])`, nor the width of `numpy.array(["a"])`. So a rank
+    whose arrays are empty gets the others' types, and text gets the greatest width of any rank.
     """
 
-    def described() -> str:
+    def described(arrays: list[Array]) -> str:
         return f"{what} {' and '.join(map(describe, arrays))}".strip()
 
-    mark = zlib.crc32(described().encode())
+    def but_for_widths(arrays: list[Array]) -> str:
+        return described([a[:0].astype(with_widths(a.dtype, repeat(1))) for a in arrays])
+
+    mark = zlib.crc32(described(arrays).encode())
     most, negated_least = greatest(comm, mark, -mark)
     if most == -negated_least:
         return arrays
     filled = any(map(len, arrays))
-    own = described(), [(array.dtype, array.shape[1:]) for array in arrays]
-    rank, (expected, types) = first(comm, own if filled else None) or (0, comm.bcast(own))
+    own = described(arrays), but_for_widths(arrays), [(a.dtype, a.shape[1:]) for a in arrays]
+    rank, (expected, needed, types) = first(comm, own if filled else None) or (0, comm.bcast(own))
     if not filled:
         arrays = [np.empty((0, *shape), dtype) for dtype, shape in types]
     with together(comm):
-        if described() != expected:
+        if but_for_widths(arrays) != needed:
             fix = "Pass the same dtypes and options on every rank"
             kinds = {array.dtype.kind for array in arrays} ^ {dtype.kind for dtype, _ in types}
             if kinds in ({"i", "f"}, {"u", "f"}):
                 fix += ". A missing value turns a column of integers into floats, so fill it first"
-            raise ValueError(f"it has {described()}, but rank {rank} has {expected}. {fix}")
-    return arrays
+            raise ValueError(f"it has {described(arrays)}, but rank {rank} has {expected}. {fix}")
+    return [_widened(comm, array) if widths_in(array.dtype) else array for array in arrays]
+
+
+def _widened(comm: MPI.Intracomm, array: Array) -> Array:
+    """Collective. It is the same array if all ranks have its dtype, or if it is the widest."""
+    mark = zlib.crc32(str(array.dtype).encode())
+    most, negated_least, *widths = greatest(comm, mark, -mark, *widths_in(array.dtype))
+    if most != -negated_least:
+        with together(comm):
+            array = array.astype(with_widths(array.dtype, iter(widths)), copy=False)
+    return array

@@ -11,7 +11,8 @@ from mpi4py import MPI
 
 from . import loading
 from .arrays import Array, item_bytes
-from .structures import MAX_LEVELS, MAX_THREADS, Network, Options, error
+from .stats import Stats, with_call
+from .structures import MAX_LEVELS, MAX_THREADS, Network, NetworkStats, Options, error
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Context:
     def __init__(self, comm: MPI.Intracomm, settings: Settings) -> None:
         self.api = loading.load(comm)
         self.comm = _private(comm)
+        self.stats = Stats()  # Of its calls so far.
         self._handle = ctypes.c_void_p()
         options = Options(settings.levels or 0, settings.threads, borrow_communicator=True)
         if status := self.api.tidesort_create_fortran(self.comm.py2f(), options, self._handle):
@@ -47,6 +49,17 @@ class Context:
         """Collective."""
         if status := getattr(self.api, function)(self._handle, *arguments):
             raise error(status, self.api.tidesort_message(self._handle))
+        network = NetworkStats(ctypes.sizeof(NetworkStats))
+        self.api.tidesort_last_network_stats(self._handle, network)
+        self.stats = with_call(self.stats, self.api.tidesort_last_stats(self._handle), network)
+        self.comm.Set_attr(_stats_keyval(), self.stats)
+
+
+def stats_on(comm: MPI.Intracomm) -> Stats:
+    """Local. Those of the context that made the last call on the caller's communicator."""
+    private = comm.Get_attr(_keyval())
+    stats = private.Get_attr(_stats_keyval()) if isinstance(private, MPI.Intracomm) else None
+    return stats if isinstance(stats, Stats) else Stats()
 
 
 def from_to(items: Array, out: Array) -> tuple[int, ...]:
@@ -71,3 +84,8 @@ def _private(comm: MPI.Intracomm) -> MPI.Intracomm:
 @cache
 def _keyval() -> int:
     return MPI.Comm.Create_keyval(delete_fn=lambda comm, keyval, private: private.Free())
+
+
+@cache
+def _stats_keyval() -> int:
+    return MPI.Comm.Create_keyval()

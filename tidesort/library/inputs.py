@@ -41,6 +41,11 @@ def array_of(value: Any, name: str) -> Array:
 def memory_of(value: Any, name: str) -> Array:
     """The same for an object to write to: the array is the object's own memory, never a copy."""
     if isinstance(value, np.ndarray):
+        if value.dtype.hasobject:
+            raise TypeError(
+                f"{name} holds Python objects, and cannot be written. Pass an array of a plain "
+                "dtype as out, such as U16 for text"
+            )
         array = array_of(value, name)
         # Two slices of a FITS table share a decoded column only if the table has cached it.
         for field in _decoded_fields(value):
@@ -85,9 +90,7 @@ def _checked(value: Any, name: str) -> Array:
     else:
         _check_mask(value, name)
     if array.dtype.hasobject:
-        raise TypeError(
-            f"{name} holds Python objects, which cannot move between ranks. {_plain_form(value)}"
-        )
+        return _text(value, array, name)
     if isinstance(value, np.ndarray):
         _check_subclass(value, array, name)
     elif array.ndim and isinstance(value, Sequence) and not isinstance(value, _BUFFERS):
@@ -163,13 +166,28 @@ def _declared_type(value: Any) -> str:
     return str(getattr(getattr(declared, "categories", None), "dtype", declared)).lower()
 
 
+def _text(value: Any, objects: Array, name: str) -> Array:
+    """pandas, polars and Arrow hand out text as Python objects. No other objects can move."""
+    elements = objects.ravel().tolist()
+    kinds = set(map(type, elements))
+    for kind in (str, bytes):
+        if all(issubclass(each, kind) for each in kinds):
+            text = np.array(elements, kind)
+            if text.tolist() != elements:
+                raise TypeError(
+                    f"{name} has text that ends in a null character, which an array would drop. "
+                    "Remove that character, or add another after it"
+                )
+            return text.reshape(objects.shape)
+    raise TypeError(
+        f"{name} holds Python objects, which cannot move between ranks. {_plain_form(value)}"
+    )
+
+
 def _plain_form(value: Any) -> str:
     if re.match(r"datetime64\[\w+, |timestamp.*tz=", _declared_type(value)):
         return "Pass its times in UTC, without their zone, as from .dt.tz_convert(None)"
-    return (
-        "Use a plain dtype: encode text as bytes, fill missing values, and pass a table's columns "
-        "one at a time"
-    )
+    return "Use a plain dtype, fill missing values, and give an order a table as a dict of columns"
 
 
 def _check_mask(value: Any, name: str) -> None:
@@ -189,8 +207,8 @@ def _check_table(columns: list[tuple[str, Any]], array: Array, name: str) -> Non
         if not dtype.hasobject and not holds(dtype, values):
             raise TypeError(
                 f"{name} would become one array of {dtype}, which changes the {values.dtype} "
-                f"values of its column {label!r}. Pass the columns one at a time, or as a "
-                "structured array, such as pandas' .to_records(index=False)"
+                f"values of its column {label!r}. Pass the columns one at a time, or give an "
+                "order a dict of them, such as pandas' dict(frame)"
             )
 
 

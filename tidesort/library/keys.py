@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from mpi4py import MPI
 
-from .agreement import alike, together
+from .agreement import alike, greatest, together
 from .arrays import Array, Items, item_bytes, items_of
-from .structures import BYTES, FLOAT, SIGNED, TIME, UNSIGNED, Field
+from .structures import BYTES, FLOAT, MAX_KEY_BYTES, SIGNED, TIME, UNSIGNED, Field
+from .text import code_points
 
 OrderBy = str | list[str] | Items | None
 Descending = bool | Sequence[bool]
 
 _TYPES = {"b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "f": FLOAT, "S": BYTES, "M": TIME, "m": TIME}
+_TYPES["U"] = BYTES  # Only in big-endian order do its bytes compare as its characters do.
 # Past the exponent of any long double, subnormal ones too.
 _EXPONENTS = 1 << 15
 
@@ -72,6 +74,8 @@ def keys_of(items: Array, orderby: OrderBy, descending: Descending = False) -> K
     if names := names_in(orderby):
         return _keys_from([field(items, name) for name in names], len(items), descending)
     keys = items if orderby is None else items_of(orderby, "orderby")
+    if isinstance(orderby, tuple) and keys.dtype.kind == "U" and keys.ndim == 1:
+        raise TypeError("orderby is a tuple of text. Give the names of fields in a list")
     if isinstance(orderby, tuple | list) and keys.ndim > 1 and len(keys) != len(items):
         raise ValueError(
             f"orderby is read as one array, with {len(keys)} keys for {len(items)} items. "
@@ -124,12 +128,14 @@ def agreed(comm: MPI.Intracomm, keys: Keys, names: Sequence[str] = ()) -> Keys:
                 # Negating them leaves NaNs last, which reversing the integers would not.
                 arrays[index] = _as_integers(-array if flags[index] else array)
             flags[index] = False
+        elif array.dtype.kind == "U":
+            arrays[index] = _as_bytes(comm, array)
     return Keys(arrays, flags)
 
 
 def field(items: Array, name: str) -> Array:
     if name not in (items.dtype.fields or ()):
-        names = ", ".join(items.dtype.names or ["none"])
+        names = ", ".join(items.dtype.names or ["none. Pass keys of text as an array, not a list"])
         raise ValueError(f"the items have no field {name!r}. Their fields: {names}")
     return items[name]
 
@@ -149,11 +155,7 @@ def offset_within(items: Array, keys: Array) -> int | None:
 def _columns(keys: Array, count: int) -> Array:
     if keys.dtype.kind not in _TYPES:
         hint = ". Name their fields as orderby" if keys.dtype.names else ""
-        if keys.dtype.kind == "U":
-            hint = ". Encode text as bytes, and give the names of fields in a list"
-        raise TypeError(
-            f"keys must be integers, floats, byte strings or times, not {keys.dtype}{hint}"
-        )
+        raise TypeError(f"keys must be integers, floats, text or times, not {keys.dtype}{hint}")
     if keys.ndim > 2 or not item_bytes(keys):
         raise ValueError(
             f"keys must have the shape (N,) or (N, k) and some bytes, not {keys.dtype}{keys.shape}"
@@ -161,6 +163,24 @@ def _columns(keys: Array, count: int) -> Array:
     if len(keys) != count:
         raise ValueError(f"there are {len(keys)} keys for {count} items")
     return keys[:, np.newaxis] if keys.ndim == 1 else keys
+
+
+def _as_bytes(comm: MPI.Intracomm, keys: Array) -> Array:
+    """Collective. Byte strings in the same order, as short as the text of all ranks allows."""
+    with together(comm):
+        points = code_points(keys)
+        length = int(np.char.str_len(keys).max(initial=1))
+        highest = int(points.max(initial=0))
+    length, highest = greatest(comm, length, highest)
+    character = np.min_scalar_type(highest).newbyteorder(">")
+    if length > (most := MAX_KEY_BYTES // character.itemsize):
+        raise ValueError(
+            f"a key has {length} characters, and a key in this alphabet may have {most}. "
+            "Use a shorter key, such as the start of the text, or a hash of it"
+        )
+    with together(comm):
+        packed = points[..., :length].astype(character, order="C")
+    return packed.view(f"S{length * character.itemsize}")[..., 0]
 
 
 def _is_long_double(keys: Array) -> bool:

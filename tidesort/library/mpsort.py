@@ -5,7 +5,7 @@ function is collective, and an argument that is wrong on one rank raises on all 
 """
 
 from collections.abc import Sequence, Sized
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from mpi4py import MPI
@@ -14,22 +14,25 @@ from numpy.typing import ArrayLike
 from . import agreement
 from .agreement import alike, communicator, greatest, require_same, same_units, together, total
 from .arrays import Array, Items, items_of, like
-from .contexts import Settings
+from .contexts import Settings, stats_on
 from .errors import CastWarning
 from .keys import Descending, OrderBy, agreed, keys_in, keys_of, names_in, numbered
-from .orders import Order, cuts_for
+from .orders import Order, cuts_for, even_share
 from .outputs import Output
 from .sorting import sort_items
+from .stats import Stats
 from .structures import Network
 
 __all__ = [
     "CastWarning",
     "Network",
     "Order",
+    "Stats",
     "argsort",
     "globalindices",
     "globalrange",
     "histogram",
+    "last_stats",
     "order",
     "permute",
     "sort",
@@ -68,7 +71,7 @@ def order(
     together: bool = False,
     weights: ArrayLike | None = None,
     *,
-    count: int | None = None,
+    count: int | Literal["even"] | None = None,
     threads: int = 1,
     levels: int | None = None,
     network: Network | None = None,
@@ -76,14 +79,18 @@ def order(
     """Sort `keys` once, for an order that moves any number of arrays there and back.
 
     `keys` is an array, or a tuple of arrays with the most significant first. A rank gets as many
-    items as it brought, or `count`, or an equal share of the `weights`. With `together`, each cut
-    then moves to the nearer edge of its key, so that no key is on two ranks.
+    items as it brought, or `count`, or an equal share of the `weights`. `count="even"` is an equal
+    share of the items. With `together`, no key is on two ranks, so the counts become uneven.
     """
     comm, settings = communicator(comm), Settings(threads, levels, network)
     with agreement.together(comm):
         settings.check()
         columns = keys_in(keys, descending)
-        cuts = cuts_for(len(columns.arrays[0]), count, weights, together)
+    brought = len(columns.arrays[0])
+    even = even_share(comm, total(comm, brought))
+    with agreement.together(comm):
+        wanted: Any = even if isinstance(count, str) and count == "even" else count
+        cuts = cuts_for(brought, wanted, weights, together)
     same_units(comm, weights=[weights], **numbered(keys))
     return Order(comm, agreed(comm, columns), cuts, settings)
 
@@ -189,6 +196,11 @@ def globalindices(array: Items, comm: MPI.Comm | None = None) -> Array:
     with together(comm):
         indices = np.arange(start, end, dtype=dtype)
     return indices
+
+
+def last_stats(comm: MPI.Comm | None = None) -> Stats:
+    """Not collective. This rank's times and counts in the last sort, order, apply or undo on it."""
+    return stats_on(communicator(comm))
 
 
 def _indices(argindex: Items, size: int, comm: MPI.Intracomm) -> Array:

@@ -10,11 +10,18 @@ from mpi4py import MPI
 from numpy.typing import ArrayLike
 
 from .agreement import alike, require_mpi, same_units, together
-from .arrays import Items, describe, has_gaps, item_bytes, items_of, like
+from .arrays import Array, Items, describe, has_gaps, item_bytes, items_of, like
+from .columns import Columns, ItemsOrColumns
 from .contexts import Context, Settings, from_to
 from .keys import Keys
 from .outputs import Output
+from .stats import Stats
 from .structures import EQUAL_WEIGHTS, GIVEN_COUNTS, SAME_COUNTS, Cuts
+
+
+def even_share(comm: MPI.Intracomm, size: int) -> int:
+    """This rank's share of `size` items, as `numpy.array_split` would give it."""
+    return (size + comm.size - 1 - comm.rank) // comm.size
 
 
 def cuts_for(
@@ -27,8 +34,8 @@ def cuts_for(
     if count is not None:
         if weights is not None:
             raise ValueError("count and weights both choose the counts. Pass only one")
-        if not 0 <= operator.index(count) < 1 << 63:
-            raise ValueError(f"count must be a number of items, not {count}")
+        if isinstance(count, str) or not 0 <= operator.index(count) < 1 << 63:
+            raise ValueError(f'count must be a number of items or "even", not {count!r}')
         cuts.rule, cuts.out_count = GIVEN_COUNTS, count
     if weights is not None:
         given = items_of(weights, "weights")
@@ -63,41 +70,60 @@ class Order:
         weakref.finalize(self, self._context.api.tidesort_order_destroy, self._handle)
         self.count: int = self._context.api.tidesort_order_count(self._handle)
 
-    def apply(self, source: Items, out: Items | None = None) -> Any:
+    def apply(self, source: ItemsOrColumns, out: ItemsOrColumns | None = None) -> Any:
         """Collective. From one item for each key, the `count` items in sorted order.
 
-        Returns a new array, or `out`, which may be `source` where their lengths allow it.
+        Returns a new array, or `out`, which may be `source` where their lengths allow it. A dict of
+        columns gives a dict, and its `out` is a dict with the same keys.
         """
+        self._context.stats = Stats()
         return self._move("apply", source, self._brought, out, self.count)
 
-    def undo(self, source: Items, out: Items | None = None) -> Any:
+    def undo(self, source: ItemsOrColumns, out: ItemsOrColumns | None = None) -> Any:
         """Collective. From `count` items in sorted order, one for each key, where that key was."""
+        self._context.stats = Stats()
         return self._move("undo", source, self.count, out, self._brought)
+
+    def finish_sort(self, source: Items, out: Items) -> None:
+        """Collective. `apply`, for a sort, whose stats include the making of its order."""
+        self._move("apply", source, self._brought, out, self.count)
 
     def __reduce__(self) -> Any:
         raise TypeError("an order cannot be copied or pickled. Keep its keys, and make it again")
 
-    def _move(self, way: str, source: Items, count: int, out: Items | None, out_count: int) -> Any:
+    def _move(self, way: str, source: Any, count: int, out: Any, out_count: int) -> Any:
+        """Every column is checked before any moves, so that an error leaves them all whole."""
         require_mpi()
         comm = self._context.comm
         if comm == MPI.COMM_NULL:
             raise ValueError("the communicator of this order has been freed")
+        columns, targets = Columns("source", source), Columns("out", out)
         with together(comm):
-            items = items_of(source, "source")
-            if len(items) != count:
-                raise ValueError(f"source has {len(items)} items, but {way} needs {count} here")
-        (items,) = alike(comm, [items], f"called {way} on items of")
+            given, pairs = columns.arrays(count, way), columns.beside(targets)
+        arrays = alike(comm, given, f"called {way} on {columns.words()}")
         with together(comm):
+            if out is None:
+                targets = Columns("out", columns.result([like(a, out_count) for a in arrays]))
+            outputs = []
+            for index, (label, target) in enumerate(targets.labelled().items()):
+                outputs.append(output := Output(target, arrays[index], label, given[index]))
+                if output.count != out_count:
+                    raise ValueError(
+                        f"{label} has {output.count} items, but {way} gives {out_count} here"
+                    )
+                if any(map(output.overlaps, given[index + 1 :])):
+                    raise ValueError(f"{label} is also another column of source. Copy one of them")
+        same_units(comm, **pairs)
+        for items, output in zip(arrays, outputs, strict=True):
             # Gaps in the caller's `out` may be fields that a view hides.
-            whole = out is None or not has_gaps(items)
-            out = like(items, out_count) if out is None else out
-            output = Output(out, items, "out")
-            if output.count != out_count:
-                raise ValueError(f"out has {output.count} items, but {way} gives {out_count} here")
+            self._move_column(way, items, output, whole=out is None or not has_gaps(items))
+        return targets.given
+
+    def _move_column(self, way: str, items: Array, output: Output, whole: bool) -> None:
+        with together(self._context.comm):
             before = np.ascontiguousarray(items)
-            after = output.direct if whole and output.direct is not None else like(items, out_count)
-        same_units(comm, items=[source, out])
+            after = output.direct if whole else None
+            after = like(items, output.count) if after is None else after
         if item_bytes(items):
             self._context.call(f"tidesort_order_{way}", self._handle, *from_to(before, after))
-        output.store(comm, after)
-        return out
+        output.store(self._context.comm, after)

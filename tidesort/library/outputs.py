@@ -15,7 +15,8 @@ from .inputs import memory_of
 class Output:
     """`direct` is the caller's own memory, if the library can write it."""
 
-    def __init__(self, value: Items, items: Array, name: str) -> None:
+    def __init__(self, value: Items, items: Array, name: str, given: Array | None = None) -> None:
+        """`given` is what the caller passed, before `alike` made it the `items`."""
         flat = isinstance(value, np.flatiter)
         target = memory_of(value.base if isinstance(value, np.flatiter) else value, name)
         self._target = items_of(target, name)
@@ -30,8 +31,17 @@ class Output:
                 f"{name} has items of {target.dtype}{shape or ''}, "
                 f"which cannot hold {describe(items)}"
             )
+        widened = given is not None and target.dtype == given.dtype != items.dtype
+        if widened and np.may_share_memory(target, given):
+            raise ValueError(
+                f"{name} has items of {target.dtype}, which would cut the longer text of other "
+                f"ranks. Convert it to {items.dtype} on every rank first, with .astype"
+            )
         plain = self._target.flags.c_contiguous and self._target.dtype == items.dtype
         self.direct = self._target.reshape(self.count, *items.shape[1:]) if plain else None
+
+    def overlaps(self, items: Array) -> bool:
+        return bool(np.shares_memory(self._target, items))
 
     def store(self, comm: MPI.Intracomm, items: Array) -> None:
         """Collective. Copies `items` in, unless they are `direct`. All ranks warn of any loss."""

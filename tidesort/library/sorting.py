@@ -1,5 +1,6 @@
 """One collective sort: in the caller's own memory if it can be, or else packed or by an order."""
 
+from collections.abc import Mapping
 from itertools import accumulate
 
 import numpy as np
@@ -28,17 +29,19 @@ def sort_items(
     """Collective."""
     with together(comm):
         settings.check()
-        items = items_of(source, "source")
-    (items,) = alike(comm, [items], "items of")
+        if isinstance(source, Mapping):
+            raise TypeError("source is a dict. Move its columns with order(keys).apply(source)")
+        given = items_of(source, "source")
+    (items,) = alike(comm, [given], "items of")
     target, names = source if out is None else out, names_in(orderby)
     with together(comm):
         keys = keys_of(items, orderby, descending)
-        output = Output(target, items, "source" if out is None else "out")
+        output = Output(target, items, "source" if out is None else "out", given)
     same_units(comm, items=[source, out], keys=[orderby])
     keys = agreed(comm, keys, names)
     offsets = _shared_offsets(comm, items, keys, whole=bool(names))
     if not offsets and item_bytes(items) >= _LARGE_ITEM_BYTES:
-        Order(comm, keys, cuts_for(len(items), output.count), settings).apply(items, target)
+        Order(comm, keys, cuts_for(len(items), output.count), settings).finish_sort(items, target)
         return
     with together(comm):
         before, places = (np.ascontiguousarray(items), offsets) if offsets else _packed(items, keys)

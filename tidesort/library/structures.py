@@ -6,6 +6,7 @@ from ctypes import POINTER, Structure, c_char_p, c_int, c_size_t, c_uint64, c_vo
 # The oldest library that has all these functions. Any later one of that major version will do.
 VERSION = (0, 1, 0)
 MESSAGE_BYTES = 256
+MAX_KEY_BYTES = 256
 MAX_LEVELS = 8
 MAX_THREADS = 256
 
@@ -66,6 +67,28 @@ class Network(Structure):
         super().__init__(ctypes.sizeof(self), message_seconds, byte_seconds, choice)
 
 
+PHASES = ("local_sort", "splitters", "layout", "exchange", "finish")
+
+
+class CallStats(Structure):
+    _fields_ = (
+        ("phase_seconds", ctypes.c_double * len(PHASES)),
+        ("work_seconds", ctypes.c_double),
+        ("levels", c_uint64),
+        ("splitter_rounds", c_uint64),
+        ("messages", c_uint64),
+        ("messages_received", c_uint64),
+        ("data_messages", c_uint64),
+        ("data_messages_received", c_uint64),
+        ("bytes_sent", c_uint64),
+        ("extra_bytes", c_uint64),
+    )
+
+
+class NetworkStats(Structure):
+    _fields_ = (("size", c_size_t), ("combined_levels", c_uint64), ("waves", c_uint64))
+
+
 class Digest(Structure):
     _fields_ = (("count", c_uint64), ("hash", c_uint64 * 2))
 
@@ -96,6 +119,8 @@ _FUNCTIONS = {
     "tidesort_order_undo": _MOVE,
     "tidesort_order_destroy": (None, (c_void_p,)),
     "tidesort_message": (c_char_p, (c_void_p,)),
+    "tidesort_last_stats": (CallStats, (c_void_p,)),
+    "tidesort_last_network_stats": (None, (c_void_p, POINTER(NetworkStats))),
     "tidesort_built_with": (c_char_p, ()),
     "tidesort_digest_items": (Digest, (*_ITEMS, c_size_t)),
     "tidesort_verify_by_fortran": (

@@ -14,9 +14,9 @@ import numpy as np
 from mpi4py import MPI
 
 from . import loading
-from .agreement import communicator, require_mpi, require_same, same_units, together
+from .agreement import alike, communicator, require_mpi, same_units, together
 from .arrays import Array, Items, describe, item_bytes, items_of, without_gaps
-from .keys import Descending, OrderBy, field, keys_in, keys_of, names_in, numbered
+from .keys import Descending, Keys, OrderBy, field, keys_in, keys_of, names_in, numbered
 from .structures import MESSAGE_BYTES, OK, WRONG, Expectation, Field, error
 
 __all__ = ["Verifier", "WrongSortError"]
@@ -55,11 +55,11 @@ class Verifier:
             if self._of_order and orderby is not None:
                 raise ValueError("orderby and keys both give the key. Pass only one")
             given = keys if self._of_order else orderby
-            rows, _, self._layout = self._rows(source, given)
-            count = len(rows) if count is None else operator.index(count)
-            if not 0 <= count < 1 << 63:
+            count = None if count is None else operator.index(count)
+            if not 0 <= (count or 0) < 1 << 63:
                 raise ValueError(f"count must be a number of items, not {count}")
-        require_same(self._comm, self._layout)
+        rows, _, self._layout = self._agreed_rows(source, given)
+        count = len(rows) if count is None else count
         self._units = same_units(self._comm, items=[source], **self._groups(given))
         before = self._api.tidesort_digest_items(rows.ctypes.data, len(rows), rows.itemsize)
         self._expected = Expectation(before, count, 0, 8 if origin else 0)
@@ -80,9 +80,9 @@ class Verifier:
         with together(self._comm):
             if self._separate != (keys is not None):
                 raise ValueError("pass the output's keys if, and only if, the input's were arrays")
-            rows, key, layout = self._rows(out, keys if self._separate else self._field)
-            if layout != self._layout:
-                raise ValueError(f"the output has {layout}, but the input had {self._layout}")
+        rows, key, layout = self._agreed_rows(out, keys if self._separate else self._field)
+        if layout != self._layout:
+            raise ValueError(f"the output has {layout}, but the input had {self._layout}")
         same_units(self._comm, self._units, items=[out], **self._groups(keys))
         if fault := self._verify(rows, key, self._expected):
             raise WrongSortError(fault)
@@ -90,18 +90,29 @@ class Verifier:
     def _groups(self, keys: Any) -> dict[str, list[Items]]:
         return numbered(keys) if self._of_order else {"keys": [keys]}
 
-    def _rows(self, source: Items, given: Any) -> tuple[Array, ctypes.Array[Field], str]:
+    def _agreed_rows(self, source: Items, given: Any) -> tuple[Array, ctypes.Array[Field], str]:
+        """Collective."""
+        with together(self._comm):
+            items, down = items_of(source, "the array"), self._descending
+            keys = keys_in(given, down) if self._of_order else keys_of(items, given, down)
+            if len(keys.arrays[0]) != len(items):
+                raise ValueError(f"there are {len(keys.arrays[0])} keys for {len(items)} items")
+        arrays = alike(self._comm, keys.arrays, keys.words(self._field or ()))
+        with together(self._comm):
+            items = items.astype(without_gaps(items.dtype), copy=False)
+        (items,) = alike(self._comm, [items], "items of")
+        with together(self._comm):
+            arrays = [a.astype(f">{a.dtype.str[1:]}") if a.dtype.kind == "U" else a for a in arrays]
+            rows = self._rows(items, Keys(arrays, keys.descending))
+        return rows
+
+    def _rows(self, items: Array, keys: Keys) -> tuple[Array, ctypes.Array[Field], str]:
         """Origin, keys and item side by side. Padding is left out: no sort has to keep it."""
-        items = items_of(source, "the array")
-        down = self._descending
-        keys = keys_in(given, down) if self._of_order else keys_of(items, given, down)
-        if len(keys.arrays[0]) != len(items):
-            raise ValueError(f"there are {len(keys.arrays[0])} keys for {len(items)} items")
         parts = {f"key{index}": array for index, array in enumerate(keys.arrays)}
         layout = [
             ("origin", "<u8", (1 if self._origin else 0,)),
             *((name, key.dtype, key.shape[1:]) for name, key in parts.items()),
-            ("item", without_gaps(items.dtype), items.shape[1:]),
+            ("item", items.dtype, items.shape[1:]),
         ]
         rows = np.zeros(len(items), layout)
         for name, array in (parts | {"item": items}).items():
