@@ -65,21 +65,32 @@ std::span<const Cut> Splitters::find(const Level& level, Partition& partition) {
   next_low_.assign(targets.size(), Cut{});
   next_high_.assign(targets.size(), level.end);
   Tree tree = level.tree(context_.transport);
-  std::size_t open = tighten(targets);
-  if (open > 0 && partition.buckets().count() > 1)
-    open = narrow_to_buckets(tree, targets, partition);
+  if (tighten(targets) > 0 && partition.buckets().count() > 1)
+    narrow_to_buckets(tree, targets, partition);
   sort_windows(partition);
+  return run_rounds(tree, targets, {partition.items(), {}});
+}
+
+std::span<const Cut> Splitters::find(Tree& tree, std::span<const std::uint64_t> targets,
+                                     const Cut& end, const SortedItems& sorted) {
+  next_low_.assign(targets.size(), Cut{});
+  next_high_.assign(targets.size(), end);
+  return run_rounds(tree, targets, sorted);
+}
+
+std::span<const Cut> Splitters::run_rounds(Tree& tree, std::span<const std::uint64_t> targets,
+                                           const SortedItems& sorted) {
   std::uint64_t& rounds = context_.transport.stats.splitter_rounds;
-  for (; open > 0; open = tighten(targets)) {
-    run_round(tree, {targets, candidates_per_window(open), ++rounds}, partition.items());
+  for (std::size_t open = tighten(targets); open > 0; open = tighten(targets)) {
+    run_round(tree, {targets, candidates_per_window(open), ++rounds}, sorted);
   }
   return low_;
 }
 
 // The edges of the buckets are cuts. To keep the messages short, the first scan sums only evenly
 // spaced edges, and the second the edges between those that enclose a splitter.
-std::size_t Splitters::narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> targets,
-                                         const Partition& partition) {
+void Splitters::narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> targets,
+                                  const Partition& partition) {
   const std::size_t buckets = partition.buckets().count();
   const std::size_t stride = edge_stride(buckets);
   buffer_.clear();
@@ -88,7 +99,7 @@ std::size_t Splitters::narrow_to_buckets(Tree& tree, std::span<const std::uint64
   }
   const std::span<const std::uint64_t> totals = offer_counts(tree, targets).total;
   const std::size_t open = tighten(targets);
-  if (stride == 1 || open == 0) return open;
+  if (stride == 1 || open == 0) return;
 
   std::bitset<tuning::kEdgeBudget> has_splitter;
   for (std::size_t window = 0; window < low_.size(); ++window) {
@@ -100,7 +111,7 @@ std::size_t Splitters::narrow_to_buckets(Tree& tree, std::span<const std::uint64
     if (has_splitter[edge / stride]) buffer_.push_back(partition.start(edge));
   }
   offer_counts(tree, targets);
-  return tighten(targets);
+  tighten(targets);
 }
 
 // The buffer holds this rank's count of items before each of some cuts. Completes and offers them.
@@ -154,7 +165,7 @@ void Splitters::each_candidate(const Round& round, Visit visit) const {
   }
 }
 
-void Splitters::run_round(Tree& tree, const Round& round, Items sorted) {
+void Splitters::run_round(Tree& tree, const Round& round, const SortedItems& sorted) {
   const std::size_t words = key_.words();
   std::size_t count = 0;
   double comparisons = 0;

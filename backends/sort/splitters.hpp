@@ -7,6 +7,7 @@
 // of rounds depends on the number of items rather than on the width of the key.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -17,6 +18,17 @@
 
 namespace tidesort {
 
+// Sorted items, each of which may fill several positions in a row, as if it were repeated.
+struct SortedItems {
+  Items items;
+  std::span<const std::uint64_t> ends;  // Of each item's positions. Empty if each fills one.
+
+  const std::byte* operator[](std::uint64_t position) const {
+    if (ends.empty()) return items[position];
+    return items[std::ranges::upper_bound(ends, position) - ends.begin()];
+  }
+};
+
 class Splitters {
  public:
   Splitters(Context& context, const Key& key);
@@ -25,6 +37,9 @@ class Splitters {
 
   // Collective over the level's ranks. Returns the cut at the start of each part, and then the end.
   std::span<const Cut> find(const Level& level, Partition& partition);
+  // Collective over the tree's ranks. The same for any targets, which rise from 0 to `end.total`.
+  std::span<const Cut> find(Tree& tree, std::span<const std::uint64_t> targets, const Cut& end,
+                            const SortedItems& sorted);
 
  private:
   // From these values and the windows, every rank derives the same candidates for a round.
@@ -34,13 +49,15 @@ class Splitters {
     std::uint64_t number;
   };
 
-  std::size_t narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> targets,
-                                const Partition& partition);
+  void narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> targets,
+                         const Partition& partition);
   Scan<std::uint64_t> offer_counts(Tree& tree, std::span<const std::uint64_t> targets);
   void sort_windows(Partition& partition);
   template <class Visit>
   void each_candidate(const Round& round, Visit visit) const;
-  void run_round(Tree& tree, const Round& round, Items sorted);
+  std::span<const Cut> run_rounds(Tree& tree, std::span<const std::uint64_t> targets,
+                                  const SortedItems& sorted);
+  void run_round(Tree& tree, const Round& round, const SortedItems& sorted);
   void offer(std::span<const std::uint64_t> targets, const Cut& cut);
   std::size_t tighten(std::span<const std::uint64_t> targets);
 
