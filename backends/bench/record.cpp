@@ -45,6 +45,7 @@ void add_timings(Json& record, const Measurement& measurement) {
                       {"bytes_sent", counts.bytes_sent},
                       {"splitter_rounds", counts.splitter_rounds},
                       {"extra_bytes", counts.extra_bytes}};
+  // Only a simulation knows these two. Unlike the other counts, they are sums over all ranks.
   if (measurement.bytes_between_nodes > 0) {
     record["counts"]["bytes_between_nodes"] = measurement.bytes_between_nodes;
   }

@@ -29,7 +29,7 @@ double one_way_seconds(Transport& transport, int peer, bool starts, std::span<st
 
 // During a sort, a slow link is hard to tell from the links that queue behind it. So afterwards the
 // first rank of each node times a long message to the next node, in a ring. The nodes take turns,
-// so that none is in two transfers at once.
+// so that none is in two transfers at once. This assumes that the nodes hold equal blocks of ranks.
 std::string time_link(World& world) {
   constexpr std::size_t kBytes = std::size_t{1} << 20;
   Transport& transport = *world.transport;

@@ -1,6 +1,7 @@
 # Centres joined by wide-area links, with the DAS-3 figures of Groen, Portegies Zwart, Ishiyama and
 # Makino, "High Performance Gravitational N-body Simulations on a Planet-wide Distributed
-# Supercomputer". Only the links are theirs: the sizes and the cores are placeholders.
+# Supercomputer". Only the links are theirs: the sizes and the cores are placeholders. Each centre
+# has the full wide-area bandwidth here, where the paper divides it among the other centres.
 format: 1
 name: das3
 nodes: {value: 64, source: "Assumed: up to eight centres"}

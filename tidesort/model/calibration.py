@@ -40,7 +40,10 @@ def observations(records: Sequence[Record]) -> list[Observation]:
 
 
 def _probed(records: Sequence[Record]) -> tuple[dict[str, float], str]:
-    """The network's costs from MPI's two-sided probes, and where they were taken."""
+    """The network's costs from MPI's two-sided probes, and where they were taken.
+
+    Inside a node, a put or a get is a copy that stays in one core's cache, so only sends count.
+    """
     samples = [
         (record.probe, sample)
         for record in records

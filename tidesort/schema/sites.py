@@ -191,6 +191,8 @@ class Site(Software):
     total_nodes: Positive | None = None
     max_time: Duration | None = None
     max_jobs: Positive = 4
+    # The default admits a score on each example site, and all of the paper's Table 1 except `merge`
+    # at the largest sizes.
     max_point_node_hours: float = Field(default=600, gt=0)
 
     @model_validator(mode="after")

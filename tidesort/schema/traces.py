@@ -15,9 +15,9 @@ from tidesort.schema.records import Phase, Seconds
 class Link(BaseModel):
     """One long message from this rank's node to the next."""
 
-    to: int
+    to: int  # The next node's first rank.
     bytes: int
-    seconds: Seconds
+    seconds: Seconds  # One way.
 
 
 class Timeline(BaseModel):
@@ -28,8 +28,9 @@ class Timeline(BaseModel):
     host: str
     pace: Seconds  # Per unit of work at the start of its local work; the least over all sorts.
     phases: list[tuple[Phase, Seconds]]  # Each with its end.
+    # The start and end of each stretch of local work. Past 256, one is added to the one before.
     work: list[tuple[Seconds, Seconds]]
-    link: Link | None = None
+    link: Link | None = None  # Only a node's first rank has one.
 
     @property
     def worked(self) -> float:

@@ -1,4 +1,8 @@
-"""Our MPI probes beside two outside tools, in one run. Usage: python -m tools.race.probes"""
+"""Our MPI probes beside two outside tools, in one run. Usage: python -m tools.race.probes
+
+The target is to be within 20% of either tool. Each is taken at the lower quartile of its launches:
+on a virtual machine they have a fast and a slow mode, and the median may land in either.
+"""
 
 import re
 import sys

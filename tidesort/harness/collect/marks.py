@@ -1,4 +1,21 @@
-"""The `tidesort-` lines that a job's script and its driver write, and the job's log."""
+"""The `tidesort-` lines that a job's script and its driver write, and the job's log.
+
+The driver's rank 0 writes these, to the first point's `output` file or else to standard output:
+
+    start INDEX          A point begins. They are counted from 0.
+    record JSON          The point's record.
+    partial JSON         A soak's record so far, after each of an interval's first four wrong sorts.
+    progress TEXT        A simulation of 1,000 ranks or more has ended a phase.
+    timeout              The point ran out of time. The exit status is then 124.
+    error TEXT           The file or the number of ranks is wrong. The exit status is then 2.
+    done                 The last point has ended.
+    finalized            MPI or OpenSHMEM has ended too. This goes only to a file.
+
+In `links`, every rank writes these to standard output:
+
+    host RANK NAME       The probe begins.
+    silent RANK OTHER... The others do not answer this rank. Its next such line replaces this one.
+"""
 
 import re
 from pathlib import Path
