@@ -31,9 +31,9 @@ def run_cases(ranks, *groups, **variables):
 @pytest.mark.parametrize(
     ("ranks", "groups"),
     [
-        (1, "sorts forms orders tables"),
+        (1, "sorts forms orders tables groups matches"),
         (3, "forms faults casts verifying inputs tables"),
-        (4, "sorts orders"),
+        (4, "sorts orders groups matches"),
         (12, "sparse"),
     ],
 )
@@ -63,7 +63,7 @@ def test_a_message_past_two_gibibytes():
     [
         ("sort", 2, "sorted and verified 200000 particles"),
         ("keys", 2, "the first name is HD"),
-        ("halos", 4, r"rank 3 holds \d+ particles, in the halos \[5, 6]"),
+        ("halos", 4, r"verified a catalogue of \d+ halos from 200000 particles"),
         ("rebalance", 3, r"(round .* 1\.00 of the mean\n){5}"),
     ],
 )

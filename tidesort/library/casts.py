@@ -6,22 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def same_values(items: NDArray[Any], stored: NDArray[Any]) -> bool:
-    """Whether `stored`, a cast of `items`, can be cast back to them."""
-    if items.shape != stored.shape:
-        return False
+def kept(items: NDArray[Any], stored: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which values of `stored`, a cast of `items`, can be cast back to them."""
+    back = (stored if items.dtype.kind == "c" else stored.real).astype(items.dtype)
+    same = (back == items) | ((back != back) & (items != items))
     # A cast between signed and unsigned can be undone, although it changes the value.
-    if {items.dtype.kind, stored.dtype.kind} == {"i", "u"} and np.any((items < 0) | (stored < 0)):
-        return False
-    # So can rounding the greatest integer up, on processors whose casts saturate, such as Arm's.
-    to_floats = items.dtype.kind in "iu" and stored.dtype.kind in "fc"
-    if to_floats and np.any(stored.real >= float(np.iinfo(items.dtype).max + 1)):
-        return False
+    if {items.dtype.kind, stored.dtype.kind} == {"i", "u"}:
+        same &= (items >= 0) & (stored >= 0)
+    # So can one of a float past the integers' range, as on Arm, whose casts saturate.
+    for integers, floats in ((items, stored), (stored, items)):
+        if integers.dtype.kind in "iu" and floats.dtype.kind in "fc":
+            same &= np.isfinite(floats) & (floats.real < float(np.iinfo(integers.dtype).max + 1))
+    return np.asarray(same)
+
+
+def same_values(items: NDArray[Any], stored: NDArray[Any]) -> bool:
+    """Whether the cast `kept` them all."""
     try:
-        back = (stored if items.dtype.kind == "c" else stored.real).astype(items.dtype)
+        return items.shape == stored.shape and bool(kept(items, stored).all())
     except (ValueError, OverflowError):  # Text that was cut short may be no number at all.
         return False
-    return bool(np.all((back == items) | ((back != back) & (items != items))))
 
 
 def holds(dtype: np.dtype[Any], values: NDArray[Any]) -> bool:

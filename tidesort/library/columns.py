@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mpi4py import MPI
+
+from .agreement import alike, same_units, together
 from .arrays import Array, Items, items_of
 
 ItemsOrColumns = Items | Mapping[Any, Items]
@@ -33,6 +36,14 @@ class Columns:
             arrays.append(items := items_of(value, label))
             if len(items) != count:
                 raise ValueError(f"{label} has {len(items)} items, but {call} needs {count} here")
+        return arrays
+
+    def agreed(self, comm: MPI.Intracomm, count: int, call: str) -> list[Array]:
+        """Collective. The `arrays`, each with one dtype and one unit on all ranks."""
+        with together(comm):
+            arrays = self.arrays(count, call)
+        arrays = alike(comm, arrays, f"called {call} on {self.words()}")
+        same_units(comm, **self.beside(self))
         return arrays
 
     def words(self) -> str:

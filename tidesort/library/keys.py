@@ -85,13 +85,20 @@ def keys_of(items: Array, orderby: OrderBy, descending: Descending = False) -> K
     return _keys_from([keys], len(items), descending)
 
 
+def arrays_in(keys: Items | tuple[Items, ...], name: str) -> list[Array]:
+    """One key, or each of a tuple, as an array."""
+    if isinstance(keys, list) and any(isinstance(key, np.ndarray) for key in keys):
+        raise TypeError(f"{name} is a list of arrays. Pass several keys as a tuple")
+    if not isinstance(keys, tuple):
+        return [items_of(keys, name)]
+    if not keys:
+        raise ValueError(f"{name} is an empty tuple, and must hold an array")
+    return [items_of(key, "a key") for key in keys]
+
+
 def keys_in(keys: Items | tuple[Items, ...], descending: Descending) -> Keys:
     """Views of the keys of an order."""
-    if isinstance(keys, list) and any(isinstance(key, np.ndarray) for key in keys):
-        raise TypeError("keys is a list of arrays. Pass several keys as a tuple")
-    arrays = [items_of(key, "a key") for key in (keys if isinstance(keys, tuple) else [keys])]
-    if not arrays:
-        raise ValueError("keys is an empty tuple, and must hold an array")
+    arrays = arrays_in(keys, "keys")
     if names := next(filter(None, (key.dtype.names for key in arrays)), None):
         fields = "".join(f"keys[{name!r}], " for name in names[:2])
         raise TypeError(f"a key has fields. Pass a tuple of them, such as ({fields}...)")

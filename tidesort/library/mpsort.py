@@ -14,9 +14,12 @@ from numpy.typing import ArrayLike
 from . import agreement
 from .agreement import alike, communicator, greatest, require_same, same_units, together, total
 from .arrays import Array, Items, items_of, like
+from .compound import AnyKeys, CompoundKeys
 from .contexts import Settings, stats_on
 from .errors import CastWarning
+from .groups import Groups
 from .keys import Descending, OrderBy, agreed, keys_in, keys_of, names_in, numbered
+from .matches import Match
 from .orders import Order, cuts_for, even_share
 from .outputs import Output
 from .sorting import sort_items
@@ -25,14 +28,18 @@ from .structures import Network
 
 __all__ = [
     "CastWarning",
+    "Groups",
+    "Match",
     "Network",
     "Order",
     "Stats",
     "argsort",
     "globalindices",
     "globalrange",
+    "groupby",
     "histogram",
     "last_stats",
+    "match",
     "order",
     "permute",
     "sort",
@@ -93,6 +100,25 @@ def order(
         cuts = cuts_for(brought, wanted, weights, together)
     same_units(comm, weights=[weights], **numbered(keys))
     return Order(comm, agreed(comm, columns), cuts, settings)
+
+
+def groupby(keys: AnyKeys, comm: MPI.Comm | None = None) -> Groups:
+    """Group the items by their `keys`, for any number of sums and other reductions.
+
+    `keys` is an array, which may have fields, or a tuple or a dict of arrays with the most
+    significant first. All NaNs are one key. No rank gets more than its share of the items, however
+    large a group is.
+    """
+    return Groups(communicator(comm), CompoundKeys("keys", keys))
+
+
+def match(wanted: AnyKeys, ids: AnyKeys, comm: MPI.Comm | None = None) -> Match:
+    """Look each of `wanted` up in a table's `ids`, to take any number of that table's columns.
+
+    Both are keys as for `groupby`, and are compared by their exact values. Of equal ids, the first
+    in global order counts.
+    """
+    return Match(communicator(comm), CompoundKeys("wanted", wanted), CompoundKeys("ids", ids))
 
 
 def argsort(

@@ -70,6 +70,14 @@ class Order:
         weakref.finalize(self, self._context.api.tidesort_order_destroy, self._handle)
         self.count: int = self._context.api.tidesort_order_count(self._handle)
 
+    @property
+    def comm(self) -> MPI.Intracomm:
+        """The library's duplicate of the caller's communicator. It raises once that is gone."""
+        require_mpi()
+        if self._context.comm == MPI.COMM_NULL:
+            raise ValueError("the communicator of this order has been freed")
+        return self._context.comm
+
     def apply(self, source: ItemsOrColumns, out: ItemsOrColumns | None = None) -> Any:
         """Collective. From one item for each key, the `count` items in sorted order.
 
@@ -93,10 +101,7 @@ class Order:
 
     def _move(self, way: str, source: Any, count: int, out: Any, out_count: int) -> Any:
         """Every column is checked before any moves, so that an error leaves them all whole."""
-        require_mpi()
-        comm = self._context.comm
-        if comm == MPI.COMM_NULL:
-            raise ValueError("the communicator of this order has been freed")
+        comm = self.comm
         columns, targets = Columns("source", source), Columns("out", out)
         with together(comm):
             given, pairs = columns.arrays(count, way), columns.beside(targets)
