@@ -14,6 +14,10 @@ constexpr std::size_t kCandidateBudget = 512;
 constexpr std::size_t kFewestCandidates = 8;
 constexpr std::size_t kMostCandidates = 48;
 
+// A sort reads this many of each rank's items before it checks whether all are in order. If one key
+// in a hundred is new, they nearly always show it, and the pass over all items is saved.
+constexpr std::size_t kPreviewItems = 1024;
+
 // One scan sums the counts at up to this many edges of buckets: 4 KiB going up the tree.
 constexpr std::size_t kEdgeBudget = 512;
 

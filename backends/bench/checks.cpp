@@ -95,10 +95,10 @@ const tidesort_allocator* CheckedTransport::symmetric_heap() const {
 
 SortResult CheckedTransport::watch(Context& context, const std::function<SortResult()>& sort) {
   pool_ = &context.pool;
-  context.on_phase_end = [this, inner = context.on_phase_end](const PhaseEnd& phase_end) {
+  context.on_phase_end = [this, &context, inner = context.on_phase_end](const PhaseEnd& phase_end) {
     if (inner) inner(phase_end);
     if (phase_end.phase != Phase::exchange) return;
-    if (std::exchange(exchanged_, false) && sum_of(output_.data, output_.bytes()) != held_) {
+    if (std::exchange(exchanged_, false) && sum_after_exchange(context.kept) != held_) {
       note(Check::memory, {rank()});
     }
     stop_at_mismatch();
@@ -202,6 +202,15 @@ std::uint64_t CheckedTransport::sum_of(const std::byte* items, std::size_t bytes
   Chunks(*pool_, all.count, all.size).each([&](auto, std::size_t begin, std::size_t end) {
     sum += checksum(all.slice(begin, end));
   });
+  return sum;
+}
+
+std::uint64_t CheckedTransport::sum_after_exchange(const Kept& kept) const {
+  Sum sum = 0;
+  for (const Items part :
+       {output_.slice(0, kept.target), kept.items, output_.slice(kept.end(), output_.count)}) {
+    sum += sum_of(part.data, part.bytes());
+  }
   return sum;
 }
 

@@ -9,7 +9,8 @@
 // and stop if a check has failed, since a spoiled key could crash the rest of the sort.
 //
 // The checks assume three things of the sort: that pieces hold whole items, that all ranks end
-// `Phase::exchange` together, and that after an exchange of items, a rank's are all in its output.
+// `Phase::exchange` together, and that after an exchange of items, a rank's are all in its output
+// or in `Context::kept`.
 #pragma once
 
 #include <cstdint>
@@ -43,6 +44,7 @@ class CheckedTransport final : public TransportWrapper {
   enum class Check : std::uint8_t { control, memory, payload, none };
 
   [[nodiscard]] std::uint64_t sum_of(const std::byte* items, std::size_t bytes) const;
+  [[nodiscard]] std::uint64_t sum_after_exchange(const Kept& kept) const;
   void note(Check check, Place place);
   void stop_at_mismatch(const std::string& reason = {});
 

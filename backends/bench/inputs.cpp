@@ -59,6 +59,9 @@ Word almost_sorted(Draw& draw) {
   return draw.bits() % 100 == 0 ? draw.bits() % draw.total : draw.position;
 }
 
+// Each item is up to 100 places from where it belongs. Keys may tie.
+Word jittered(Draw& draw) { return draw.position + draw.bits() % 101; }
+
 // Each rank draws from one slice of the keys: the lower ranks from the odd slices, and the upper
 // from the even.
 Word staggered(Draw& draw) {
@@ -84,6 +87,7 @@ constexpr std::array kInputs{
     Input{"sorted", Width::random, [](Draw& draw) { return draw.position; }},
     Input{"reversed", Width::random, [](Draw& draw) { return draw.total - 1 - draw.position; }},
     Input{"almost-sorted", Width::random, almost_sorted},
+    Input{"jittered", Width::random, jittered},
     Input{"staggered", Width::random, staggered},
     Input{"narrow", Width::padded, [](Draw& draw) { return kKeySpace / 2 + draw.bits() % 65536; }},
     Input{"halos", Width::random, halos},

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "sort/buckets.hpp"
+#include "sort/kept.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
@@ -17,6 +18,7 @@ struct Received {
   std::span<const std::size_t> pieces;
   std::size_t first, end;
   std::size_t run;  // The mean number of items per piece and bucket.
+  Kept kept;
 
   [[nodiscard]] std::size_t buckets() const { return end - first; }
   // If not, scattering the items is faster.
@@ -24,7 +26,8 @@ struct Received {
 };
 
 // `pieces` has the position in `items` of each piece, and then the end. It may be empty.
-Received describe_pieces(const Buckets& buckets, Items items, std::span<const std::size_t> pieces);
+Received describe_pieces(const Buckets& buckets, Items items, std::span<const std::size_t> pieces,
+                         const Kept& kept = {});
 
 class Arrivals {
  public:
@@ -39,23 +42,24 @@ class Arrivals {
   // Copies that bucket. Each call of `next_bucket` must be followed by one of this.
   void take(std::byte* to);
 
-  // Frees the array up to `end`. What is unread of the pieces there moves to just below `top`.
-  // Returns the start of what has moved.
-  std::byte* vacate(const std::byte* end, std::byte* top);
+  // Frees the array up to position `end`. What is unread of the pieces there moves to scratch.
+  void vacate(std::size_t end, std::byte* scratch);
 
  private:
   struct Unread {
     Items items;
     std::size_t run;  // How many of them are in the current bucket.
+    std::size_t end;  // The position in the array after the last.
   };
 
   const Buckets& buckets_;
   std::size_t bucket_;
   std::size_t stride_;
-  std::size_t count_;
+  Kept kept_;
+  std::size_t count_ = 0;
   std::size_t skipped_ = 0;
-  std::size_t vacated_ = 0;  // The pieces that have left the array.
-  std::array<Unread, tuning::kMostPieces> pieces_;
+  std::size_t vacated_ = 0;                             // The pieces that have left the array.
+  std::array<Unread, tuning::kMostPieces + 1> pieces_;  // One may be cut in two, at Kept::jump.
 };
 
 }  // namespace tidesort

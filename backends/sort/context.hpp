@@ -9,6 +9,7 @@
 #include <span>
 
 #include "sort/items.hpp"
+#include "sort/kept.hpp"
 #include "sort/key.hpp"
 #include "sort/thread_pool.hpp"
 #include "transport/transport.hpp"
@@ -92,10 +93,12 @@ class Context {
   Transport& transport;
   tidesort_options options;
   ThreadPool pool;
+  Kept kept;  // What the latest exchange of items left in scratch.
   WorkHook on_work;
   std::function<void(const PhaseEnd&)> on_phase_end;
   // Called before each exchange with the level, its cuts, and the items in the order in which they
-  // leave. It may change the items' bytes outside the key.
+  // leave. It may change the items' bytes outside the key. If it is set, even items that are in
+  // order pass through the levels.
   std::function<void(const Level&, std::span<const Cut>, std::byte*)> on_layout;
 
  private:

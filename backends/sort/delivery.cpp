@@ -27,7 +27,7 @@ void deliver(Context& context, std::span<Piece> pieces, Exchange exchange) {
   const auto for_me = [&](const Piece& piece) { return piece.peer == rank; };
   for (const Piece& piece : pieces) {
     if (!for_me(piece)) continue;
-    if (exchange.has_payload()) {
+    if (exchange.has_payload() && !exchange.keeps_own) {
       context.work(Work::copy, piece.length, [&] {
         copy_items(context.pool, {exchange.source_of(piece), piece.length, 1},
                    exchange.to + piece.target);

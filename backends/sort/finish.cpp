@@ -9,9 +9,10 @@
 namespace tidesort {
 namespace {
 
-// For when scratch has no room for a bucket beside the unread pieces, which must all be there. The
-// remaining buckets are collected in the output array, and that frees scratch for sorting them.
-// `starts` has room for their bounds, and holds those of the first, which has been found.
+// For a bucket that has no room after its place, as the last never has. The unread pieces must all
+// be in scratch. The remaining buckets are collected in their places, and that frees scratch for
+// sorting them. `starts` has room for their bounds, and holds those of the first, which has been
+// found.
 void sort_rest_in_place(const SortArgs& args, Partition& partition, Arrivals& arrivals,
                         std::span<std::size_t> starts) {
   const std::size_t size = args.in.size;
@@ -26,32 +27,30 @@ void sort_rest_in_place(const SortArgs& args, Partition& partition, Arrivals& ar
   }
 }
 
-// Collects one bucket at a time at the start of scratch, where it stays in the cache, and sorts it
-// into the output array. Unread pieces that are in its way first move to the end of scratch.
+// Collects one bucket at a time just after its place in the output array, where it stays in the
+// cache, and sorts it into its place. Unread pieces that are in the way first move to scratch.
 //
-//   output    | sorted -->        | piece 2 | piece 3 |
-//   scratch   | bucket |      <-- | piece 1 | piece 0 |
+//   output    | sorted --> | place | bucket |        | piece 3 |
+//   scratch   | piece 0 |  kept piece 1  | piece 2 |           |
 void stream_buckets(const SortArgs& args, Partition& partition, const Received& received) {
   const Items output = args.output();
   Arrivals arrivals(partition.buckets(), output, received, received.first);
-  CacheSorter& sorter = partition.sorters()[0];
-  std::byte* const scratch = partition.scratch();
-  std::byte* top = scratch + output.bytes();
   std::size_t bucket = received.first;
   std::size_t done = 0;
-  std::size_t length = 0;
-  for (; bucket < received.end; ++bucket, done += length) {
-    length = arrivals.next_bucket();
-    top = arrivals.vacate(output[done + length], top);
-    if (scratch + length * output.size > top) break;
-    arrivals.take(scratch);
-    sort_bucket(sorter, scratch, args.out + done * output.size, length, output.size);
+  std::size_t length = arrivals.next_bucket();
+  for (; done + 2 * length <= output.count; length = arrivals.next_bucket()) {
+    arrivals.vacate(done + 2 * length, partition.scratch());
+    std::byte* const place = args.out + done * output.size;
+    std::byte* const items = place + length * output.size;
+    arrivals.take(items);
+    sort_bucket(partition.sorters()[0], items, place, length, output.size);
+    done += length;
+    ++bucket;
   }
-  if (bucket == received.end) return;
   const std::span starts = partition.starts().subspan(bucket, received.end + 1 - bucket);
   starts[0] = done;
   starts[1] = done + length;
-  arrivals.vacate(output[output.count], top);
+  arrivals.vacate(output.count, partition.scratch());
   sort_rest_in_place(args, partition, arrivals, starts);
 }
 
@@ -78,9 +77,13 @@ void sort_buckets(ThreadPool& pool, const SortArgs& args, Partition& partition, 
 void finish(Context& context, const SortArgs& args, Partition& partition,
             std::span<const std::size_t> pieces) {
   const Items items = args.output();
-  const Received received = describe_pieces(partition.buckets(), items, pieces);
+  const Kept& kept = context.kept;
+  const Received received = describe_pieces(partition.buckets(), items, pieces, kept);
   const std::size_t threads = partition.sorters().size();
   if (!received.worth_collecting() || received.buckets() < threads) {
+    context.work(Work::copy, kept.items.bytes(), [&] {
+      copy_items(context.pool, kept.items, args.out + kept.target * items.size);
+    });
     partition.scatter_alone(items);
     return sort_partition(context, args, partition);
   }

@@ -9,7 +9,8 @@
 
 namespace tidesort {
 
-// Local. The items are in the output array. `pieces` is what `exchange_items` returned.
+// Local. The items are in the output array, but for `context.kept`. `pieces` is what
+// `exchange_items` returned.
 void finish(Context& context, const SortArgs& args, Partition& partition,
             std::span<const std::size_t> pieces);
 

@@ -4,6 +4,7 @@
 
 #include "sort/exchange.hpp"
 #include "sort/finish.hpp"
+#include "sort/in_order.hpp"
 #include "sort/layout.hpp"
 #include "sort/levels.hpp"
 #include "sort/partition.hpp"
@@ -47,7 +48,7 @@ void run_phases(Context& context, const SortArgs& args, Tables& tables) {
     if (context.on_layout) context.on_layout(level, cuts, partition.scratch());
     context.end(Phase::layout);
     const bool alone = level.last && level.ranks.size() == 1;
-    if (!alone) pieces = exchange_items(context, level, args, partition.scratch(), piece_starts);
+    if (!alone) pieces = exchange_items(context, level, args, partition, piece_starts);
     context.end(Phase::exchange);
     if (alone) {
       sort_partition(context, args, partition);
@@ -75,9 +76,14 @@ SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey&
 
 SortResult sort(Context& context, const SortArgs& args) {
   context.start();
-  const Survey survey = take_survey(context, args);
+  const Survey survey = take_survey(context, args, context.on_layout ? nullptr : starts_in_order);
   if (survey.result.failed()) return survey.result;
-  SortResult result = reserve_and_run(context, args, survey);
+  SortResult result;
+  if (is_in_order(context, args, survey)) {
+    keep_order(context, args, survey);
+  } else {
+    result = reserve_and_run(context, args, survey);
+  }
   // The last phase ends here so that its time includes freeing the scratch memory.
   context.end(Phase::finish);
   return result;

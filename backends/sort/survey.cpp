@@ -49,6 +49,7 @@ struct RankBlocks {
 // The combined arguments of a range of consecutive ranks.
 struct RankSummary {
   int ranks;
+  bool starts_in_order;
   RankBlocks nodes, groups;
   std::uint64_t in_count, out_count, most, fewest_out, most_out;
   Agreement call;
@@ -59,6 +60,7 @@ RankSummary join(const RankSummary& lower, const RankSummary& higher) {
   if (higher.ranks == 0) return lower;
   RankSummary sum = lower;
   sum.ranks += higher.ranks;
+  sum.starts_in_order = lower.starts_in_order && higher.starts_in_order;
   sum.nodes = lower.nodes.then(higher.nodes);
   sum.groups = lower.groups.then(higher.groups);
   sum.in_count += higher.in_count;
@@ -143,10 +145,11 @@ Range find_node(Transport& transport, const RankBlocks& all, const RankBlocks& b
 
 }  // namespace
 
-Survey take_survey(Context& context, const SortArgs& args) {
+Survey take_survey(Context& context, const SortArgs& args, bool (*preview)(const SortArgs&)) {
   context.transport.grid = {};
   context.transport.network_stats = {};
-  const RankSummary mine = summary_of(context, args);
+  RankSummary mine = summary_of(context, args);
+  mine.starts_in_order = preview != nullptr && !mine.call.refused() && preview(args);
   auto [before, all] = Tree::of_all(context.transport).scan(mine, join);
   if (all.in_count != all.out_count) {
     all.call.fail(TIDESORT_MISMATCH,
@@ -160,6 +163,7 @@ Survey take_survey(Context& context, const SortArgs& args) {
           .held = mine.most,
           .fewest_out = all.fewest_out,
           .even = all.fewest_out == all.most_out,
+          .starts_in_order = all.starts_in_order,
           .node = find_node(context.transport, all.nodes, before.nodes, mine.nodes),
           .nodes = all.nodes.place(before.nodes, mine.nodes),
           .groups = all.groups.place(before.groups, mine.groups)};

@@ -26,14 +26,17 @@ struct Survey {
   std::uint64_t held;        // The most items that this rank brings or asks for.
   std::uint64_t fewest_out;  // The fewest items that any rank asks for.
   bool even;                 // Whether all ranks ask for the same number.
+  bool starts_in_order;      // Whether the items had a preview, and all ranks passed it.
   Range node;                // The consecutive ranks that share this rank's node.
   Placement nodes;
   Placement groups;  // Groups of nodes, which slower links join. No node is in two groups.
 };
 
 // Collective. Checks every rank's arguments, and that they fit together. It also tells the
-// transport where the nodes are, for the trees of this sort.
-Survey take_survey(Context& context, const SortArgs& args);
+// transport where the nodes are, for the trees of this sort. It reads no items, but for
+// `preview`, which a rank calls if its own arguments are right.
+Survey take_survey(Context& context, const SortArgs& args,
+                   bool (*preview)(const SortArgs&) = nullptr);
 
 // Collective. Fails on every rank if any rank could not allocate its scratch or its tables.
 SortResult agree_on_memory(Context& context, const Scratch& scratch, bool has_tables = true);

@@ -86,7 +86,8 @@ class Cluster final : public Transport {
   // of them that did not follow it at once, and so could not share its bundle.
   std::uint64_t repeats = 0;
   std::uint64_t scattered_repeats = 0;
-  decltype(Context::on_layout) on_layout;
+  // With a hook, even items that are in order pass through the levels.
+  decltype(Context::on_layout) on_layout = [](auto&&...) {};
 
  private:
   void count_repeats(std::span<const Piece> pieces) {

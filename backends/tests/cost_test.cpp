@@ -32,6 +32,7 @@ TEST(Cost, SortedInputSendsNoItems) {
     Problem problem{16, {}, each_rank(1000), {}, {}, {levels, 0, 0, {}, 0}};
     problem.fill(6, [](std::size_t index, std::byte* item) { store(item, index / 7); });
     expect_backend_sorts(problem, tuned());
+    EXPECT_GE(stats().extra_bytes, 16 * 1000) << "these are the costs of the algorithm itself";
     EXPECT_EQ(stats().data_messages, 0);
     EXPECT_LE(stats().splitter_rounds, levels);
   }
@@ -117,6 +118,7 @@ void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size
     const SortArgs args{
         {array.data(), counts.in_count, item_bytes}, array.data(), counts.out_count, Key(&key)};
     Context context(*world().transport, {});
+    context.on_layout = [](auto&&...) {};  // So that inputs that are in order take rounds too.
     EXPECT_EQ(tuned()({context, args, array.data(), nullptr}).message, "");
     EXPECT_LE(stats().splitter_rounds, 24);
     // This is far tighter than the documented bound, which adds 10%, 16 bytes per item and 32 MiB.

@@ -71,9 +71,9 @@ TEST(LibraryNetwork, StructsOfOtherVersionsWork) {
 TEST(LibraryNetwork, CppPassesCostsAndReadsCounts) {
   Sorter sorter(MPI_COMM_WORLD);
   sorter.set_network({0, 2e-6, 1e-10, TIDESORT_COMBINE_ON});
-  int mine = -world().rank();
-  EXPECT_EQ(sorter.sort(std::span(&mine, 1)), TIDESORT_OK);
-  EXPECT_EQ(mine, world().rank() + 1 - world().size());
+  std::array mine{-2 * world().rank(), -2 * world().rank() - 1};
+  EXPECT_EQ(sorter.sort(std::span(mine)), TIDESORT_OK);
+  EXPECT_EQ(mine[1], 2 * (world().rank() + 1 - world().size()));
   EXPECT_EQ(sorter.network_stats().combined_levels, 0) << "one node has nothing to combine";
   EXPECT_EQ(sorter.network_stats().waves, 1);
 }

@@ -100,14 +100,6 @@ void expect_output(const Problem& problem, const Sorting& sorting, const Bytes& 
   EXPECT_TRUE(out.holds(right)) << "on rank " << rank;
 }
 
-Sorting through(const Backend& backend, const Problem& problem) {
-  return [&](std::byte* in, std::size_t count, std::byte* out, std::size_t out_count) {
-    Context context(*world().transport, problem.options);
-    const SortArgs args{{in, count, problem.item_bytes}, out, out_count, Key(&problem.key)};
-    EXPECT_EQ(backend({context, args, in, nullptr}).message, "");
-  };
-}
-
 }  // namespace
 
 void expect_sorts(const Problem& problem, const Sorting& sorting, std::size_t misalignment) {
@@ -115,18 +107,31 @@ void expect_sorts(const Problem& problem, const Sorting& sorting, std::size_t mi
 }
 
 void expect_backend_sorts(const Problem& problem, const Backend& backend) {
-  expect_sorts(problem, through(backend, problem));
+  expect_backend_gives(problem, backend, problem.my_output());
 }
 
+// Items that are in order skip the algorithm. They are sorted again with a hook that prevents that.
 void expect_backend_gives(const Problem& problem, const Backend& backend, const Bytes& right) {
-  expect_output(problem, through(backend, problem), right, 1);
+  decltype(Context::on_layout) hook;
+  const auto sorting = [&](std::byte* in, std::size_t count, std::byte* out,
+                           std::size_t out_count) {
+    Context context(*world().transport, problem.options);
+    context.on_layout = hook;
+    const SortArgs args{{in, count, problem.item_bytes}, out, out_count, Key(&problem.key)};
+    EXPECT_EQ(backend({context, args, in, nullptr}).message, "");
+  };
+  expect_output(problem, sorting, right, 1);
+  bool in_order = problem.my_input() == right;
+  fold_value(world().fold, in_order, [](bool& lower, bool higher) { lower = lower && higher; });
+  hook = [](auto&&...) {};
+  if (in_order) expect_output(problem, sorting, right, 1);
 }
 
 void expect_all_sort(const Problem& problem) {
   const Bytes right = problem.my_output();
   for (const auto& [name, backend] : world().backends) {
     SCOPED_TRACE(name);
-    expect_output(problem, through(backend, problem), right, 1);
+    expect_backend_gives(problem, backend, right);
   }
 }
 
@@ -154,6 +159,13 @@ std::vector<std::pair<std::string, Problem>> hard_cases() {
                                      {-2.5F, -1e-40F, -0.0F, 0.0F, 1, -Float::infinity(),
                                       Float::infinity(), Float::quiet_NaN(), -Float::quiet_NaN()},
                                      item_bytes));
+  }
+  for (const std::size_t ties : {std::size_t{3}, SIZE_MAX}) {
+    Problem problem{16, {}, each_rank(300), each_rank(300), {}};
+    problem.out_count.front() += 100;
+    problem.out_count.back() -= 100;
+    problem.fill(3, [&](std::size_t index, std::byte* item) { store(item, index / ties); });
+    cases.emplace_back("sorted or equal keys, into other counts", problem);
   }
   Counts in_count(ranks);
   for (std::size_t rank = 0; rank < ranks; ++rank)

@@ -38,6 +38,7 @@ void sort_one_item(bool throws) {
   Word item = 0;
   auto* bytes = reinterpret_cast<std::byte*>(&item);
   Context context(*world().transport, {});
+  context.on_layout = [](auto&&...) {};  // Without it, items that are in order take no scratch.
   context.on_phase_end = [throws](const PhaseEnd& end) {
     if (throws && end.phase == Phase::exchange) throw std::domain_error("planted");
   };

@@ -68,6 +68,8 @@ struct Exchange {
   const std::byte* forwarded = nullptr;  // Takes the place of `from` for a forwarder's pieces.
   // MPI sends a payload of up to this length with its headers. Both ends must give the same.
   std::size_t packed_bytes = tuning::kPackedBytes;
+  // Whether the payloads that a rank has for itself stay in `from`. No transport sees those.
+  bool keeps_own = false;
 
   [[nodiscard]] bool has_payload() const {
     return channel == Channel::team || channel == Channel::items;

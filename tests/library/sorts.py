@@ -39,6 +39,18 @@ def case_equal_keys_keep_their_order(comm):
     check_sort(records(np.full(5000, 7, "u8")), comm, "key")
 
 
+def case_keys_in_order_move_only_into_other_counts(comm):
+    brought = [1500] * comm.size
+    asked = [1500 + 500 * (comm.size - 1), *[1000] * (comm.size - 1)]
+    for ties in (1, 7, sum(brought)):
+        whole = records(np.arange(sum(brought)) // ties)
+        for same in (None, brought):
+            check_sort(whole, comm, "key", brought, same)
+            assert mpsort.last_stats(comm).extra_bytes < whole.nbytes / comm.size
+        check_sort(whole, comm, "key", brought, asked)
+        assert (mpsort.last_stats(comm).data_messages > 0) == (comm.rank > 0)
+
+
 def case_shapes_of_real_callers(comm):
     rng = np.random.default_rng(4)
     for item_bytes, key_bytes in ((8, 8), (16, 8), (24, 8), (40, 16), (40, 24), (408, 8)):

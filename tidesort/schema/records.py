@@ -17,7 +17,7 @@ Origin = Literal["measured", "simulated", "modelled", "published"]
 Status = Literal["verified", "wrong", "failed", "skipped", "unchecked"]
 Input = Literal[
     "uniform", "gaussian", "zipf", "equal", "few-keys", "sorted", "reversed", "almost-sorted",
-    "staggered", "narrow", "halos", "ragged",
+    "jittered", "staggered", "narrow", "halos", "ragged",
 ]  # fmt: skip
 Combine = Literal["on", "off"]
 Binding = Literal["cores", "none"]

@@ -54,6 +54,8 @@ def _finish(out: Forecast, parts: int, buckets: int) -> None:
     else:  # The pieces are too short to collect, so the rank partitions its items again.
         held = 1 if items <= TUNING["CacheSortItems"] else min(_to_sort(items), _most(items))
         out.phases["finish"] += _partition_s(out, held)
+        if parts > 1 and out.point.threads == 1:  # Its own piece first joins the others.
+            out.phases["finish"] += _copy_s(out) / parts
     out.phases["finish"] += held * _bucket_sort_s(out, items / held) / out.point.threads
 
 
@@ -139,7 +141,8 @@ def _exchange(out: Forecast, level: Level, waves: int) -> None:
     items, size = point.items_per_rank, point.items_per_rank * point.item_bytes
     to_ranks = parts >= ranks
     out.waves += waves
-    out.phases["exchange"] += size * costs.copy / parts / point.threads if to_ranks else 0
+    if to_ranks and point.threads > 1:  # A single thread leaves its own piece in scratch.
+        out.phases["exchange"] += size * costs.copy / parts / point.threads
     moved = size * (1 - 1 / parts) if to_ranks else size
     pieces = (parts - 1 if to_ranks else parts) * -expm1(-items / parts)
     sent = moved + pieces * TUNING["PieceHeaderBytes"]
