@@ -1,6 +1,7 @@
 """Sizes, durations and lists as people write them in sweep and site files."""
 
 import re
+from itertools import pairwise
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, PlainSerializer
@@ -34,7 +35,16 @@ def parse_duration(value: object) -> float:
     if clock := _CLOCK.fullmatch(str(value).strip()):
         days, hours, minutes, seconds = (int(part or 0) for part in clock.groups())
         return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
-    return _amount(value, _SECONDS, "is not a time with a unit. Write it like 90s, 2h or 01:30:00")
+    advice = "is not a time with a unit. Write it like 90s, 1h30m or 01:30:00"
+    parts = re.split(r"(?<=[A-Za-z]) ?(?=\d)", str(value).strip(), maxsplit=3)
+    try:
+        sizes = [_amount(re.sub(r"^[\d.]+", "1", part), _SECONDS, advice) for part in parts]
+        # Each unit is smaller than the one before, so that a slip such as 1h30h is no time.
+        if all(left > right for left, right in pairwise(sizes)):
+            return sum(_amount(part, _SECONDS, advice) for part in parts)
+    except ValueError:
+        pass
+    raise ValueError(f"{str(value)[:40]!r} {advice}")
 
 
 def _as_stored(value: float) -> float:
