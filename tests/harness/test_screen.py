@@ -75,7 +75,7 @@ def test_under_pbs_the_nodes_are_the_allocations(tmp_path, monkeypatch, launcher
     links, job = sorted(plan.jobs, key=lambda job: len(job.steps))
     assert (links.trials[0].point.probe, links.hosts) == ("links", ["a", "b"])
     assert [step.hosts for step in job.steps] == [["a"], ["b"]]
-    assert list(plan.set_aside.values()) == ["needs 4 nodes, and the screen has 2"]
+    assert list(plan.set_aside.values()) == ["needs 4 nodes, and this run tests 2"]
     assert tuple(launchers.command(job.steps[0], site, pinned=True)[-2:]) == options
 
 
@@ -183,7 +183,7 @@ def test_the_reservation_constraint_and_partition_choose_the_nodes(tmp_path, clu
     assert chosen(partition=None, exclude="node1") == NAMES[1:]
     assert chosen(constraint="big&new") == ["node2", "node3"]
     assert chosen(reservation="week") == ["node3", "node4"]
-    with pytest.raises(InputError, match="no node to screen"):
+    with pytest.raises(InputError, match="no node to test"):
         chosen(partition="nowhere")
     cluster.ask("scontrol", "create", "PartitionName=new", "Nodes=node[1-2]")
     cluster.ask("scontrol", "create", "PartitionName=old", "Nodes=node[3-4]")

@@ -29,17 +29,20 @@ def to_screen(site: Site) -> list[str]:
     """The nodes of the allocation, or else of the site's nodelist, or else of its partition."""
     if site.scheduler == "local":
         if not site.oversubscribes:
-            raise InputError("a screen needs real nodes with names. Give a site with a scheduler")
+            raise InputError(
+                "a screen or a soak needs real nodes, and this site has none. "
+                "Give --site with a scheduler, or --site local"
+            )
         return [socket.gethostname()]
     if queues(site) and site.scheduler != "slurm":
         raise InputError(
-            f"under {site.scheduler}, a screen runs inside an allocation. "
+            f"under {site.scheduler}, a screen or a soak runs inside an allocation. "
             "Start it from a job that holds the nodes"
         )
     if queues(site) and sbatch_value("nodelist", site.scheduler_options):
         raise InputError(
-            "a screen names each job's nodes itself. Move --nodelist from scheduler_options to "
-            "the site's nodelist"
+            "a screen or a soak chooses each job's nodes itself. Move --nodelist from "
+            "scheduler_options to the site's nodelist"
         )
     if queues(site) and (own := site.reframe) and partition_setting(own, "access") is None:
         raise InputError(
@@ -58,7 +61,7 @@ def to_screen(site: Site) -> list[str]:
         names = [name for name in names if name in allowed]
     if not names:
         raise InputError(
-            f"{site.name} has no node to screen. "
+            f"{site.name} has no node to test. "
             "Check its partition, reservation, constraint, nodelist and exclude"
         )
     return names

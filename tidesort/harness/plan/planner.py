@@ -181,7 +181,7 @@ class Planner:
         for point, index, hosts in pending:
             alone, reason = assess(point)
             if 0 < len(hosts) < alone.placement.nodes:
-                reason = refusals.too_few_nodes(alone.placement, "the screen has", len(hosts))
+                reason = refusals.too_few_nodes(alone.placement, "this run tests", len(hosts))
             if reason:
                 plan.set_aside[point] = reason
             else:

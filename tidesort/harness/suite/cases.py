@@ -104,7 +104,7 @@ def _by_size(job: Job) -> list[Job]:
 def on_node(job: Job, site: Site, node: str) -> Job | None:
     """The copy that `--distribute` pins to a node. None if the site may not use that node."""
     if job.steps or (job.hosts and not site.hosts()):
-        raise InputError("a screen already runs on every node. Leave out --distribute")
+        raise InputError("a screen or a soak already runs on every node. Leave out --distribute")
     offered = allocation(site) or site.hosts()
     if node not in site.without_excluded(offered or [node]):
         return None

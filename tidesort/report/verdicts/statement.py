@@ -55,7 +55,7 @@ def _facts(run: Run, acceptance: Acceptance) -> dict[str, str]:
     most = max((record.nodes or 0 for record in ran), default=0)
     nodes = f"{most:,} in the largest job" if most else _UNKNOWN
     if run.hosts:
-        nodes += f"; {plural(len(set(run.hosts)), 'node')} to screen: {fold(run.hosts)}"
+        nodes += f"; {plural(len(set(run.hosts)), 'node')} to test: {fold(run.hosts)}"
     sweep = Terms.of(run.folder if run.expected else None).sweep.name or _UNKNOWN
     tested = {host for hosts in {r.hosts for r in ran} for host in map(run.listed_name, hosts)}
     tested |= {node for net in acceptance.link_maps for node in net.nodes}
@@ -102,7 +102,7 @@ def _rules(run: Run, limits: Limits, acceptance: Acceptance) -> Iterator[str]:
     if limits.limits or acceptance.run_checks:
         yield "Every limit must be met. A limit that the run cannot show is missed."
     if hosts.expected:
-        yield "Every node of the screen must be tested."
+        yield "Every node that the run lists must be tested."
     if hosts.compared:
         yield (
             f"No node may stand out from its peers by more than {100 * limits.host_tolerance:g}%. "
