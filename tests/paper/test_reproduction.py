@@ -115,7 +115,7 @@ def test_no_line_joins_origins_and_only_timings_are_drawn():
 
 def test_first_sorts_stand_beside_blue_waters(study):
     ours, theirs, *_ = table1_beside(points([record(total=0.25)]), study.blue_waters).rows
-    assert ours == ["100K", "measured, local", "mpi", "0.5", *"-" * 7]
+    assert ours == ["100K", "measured, local", "mpi", "0.500", *"-" * 7]
     assert theirs == ["100K", "published, bluewaters", "MP-sort", "-", *PRINTED[0][1:]]
 
 
@@ -126,7 +126,7 @@ def test_calibration_tells_tuned_from_predicted(study):
     )
     assert [(row[0], row[-1]) for row in table.rows if row[1] == "total"] == [
         ("1,024 ranks, 100K items (tuned on)", "+0.0%"),
-        ("2,048 ranks, 100K items (predicted)", "+22.3%"),
+        ("2,048 ranks, 100K items (predicted)", "+22%"),
     ]
 
 

@@ -84,9 +84,20 @@ def test_the_nodes_file_is_replaced_whole_and_its_suffix_is_checked(tmp_path):
 def test_the_page_of_a_soak_leads_with_its_nodes():
     run = soak(changes={("n[1-4]", 2): {"wrong": ["n2"]}})
     sections = report_sections([run], timings([run]), None)
-    assert [each.title for each in sections[:4]] == ["Verdict", "Soak", "Findings", "Nodes"]
+    assert [each.title for each in sections[:4]] == ["Verdict", "Soak", "Nodes", "Findings"]
     assert "1 host corrupts data (n2)" in sections[0].blocks[0].text
-    assert sections[3].blocks[1].rows[0][:2] == ["n2", "corrupt"]
+    assert sections[2].blocks[1].rows[0][:2] == ["n2", "corrupt"]
+
+
+def test_the_page_of_a_screen_leads_with_its_nodes():
+    records = [alone(f"n{number}", 1.6 if number == 7 else 0.8) for number in range(1, 11)]
+    run = Run(records, [records[0].point], [f"n{number}" for number in range(1, 11)])
+    verdict, *rest = report_sections([run], timings([run]), None)
+    assert [each.title for each in rest[:2]] == ["Nodes", "Findings"]
+    large = [block.text for block in verdict.blocks if getattr(block, "tone", "") == "figure"]
+    assert large == ["9 of 10 nodes healthy: 1 slow (n7)."]
+    (panel,) = rest[0].blocks[1].figure.axes
+    assert [(text.get_text(), text.xy) for text in panel.texts] == [("n7", (6, 1))]
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,5 +1,6 @@
 import csv
 import json
+from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,20 +18,21 @@ from tidesort.analysis.verdicts.trend import trend
 from tidesort.cli import report
 from tidesort.library.errors import InputError
 from tidesort.model.predictions import TABLE_1, predict
-from tidesort.report.blocks import Table
+from tidesort.report.blocks import Table, charts
 from tidesort.report.formats.files import spreadsheet
 from tidesort.report.formats.latex import latex
 from tidesort.report.formats.markdown import markdown
 from tidesort.report.plots.backends import time_by_backend
 from tidesort.report.plots.phases import time_by_phase
 from tidesort.report.plots.weak import weak_scaling
+from tidesort.report.sections import performance
 from tidesort.report.sections.history import over_time
 from tidesort.report.sections.verdict import opening
-from tidesort.report.tables.timings import speedup_table
+from tidesort.report.tables.timings import points_table, speedup_table
 from tidesort.schema.limits import limits_text, read_limits
 from tidesort.schema.machines import load_machine
 from tidesort.schema.runs import Run, read_run, read_runs
-from tidesort.schema.wording import times
+from tidesort.schema.wording import times, told_apart
 
 MACHINE = '=<b>"$(x)$_'
 
@@ -99,6 +101,47 @@ def test_many_runs_take_their_verdict_from_the_trend():
     assert changes.figure.axes[0].lines[-1].get_xdata() == [9.5, 9.5]
 
 
+@pytest.mark.parametrize(
+    ("hours", "last"), [(24, "2026-03-16"), (1, "2026-03-01\n15:00 UTC"), (None, "night15")]
+)
+def test_over_time_has_dates_and_shows_a_small_step(hours, last):
+    starts = [datetime(2026, 3, 1) + timedelta(hours=night * (hours or 0)) for night in range(16)]
+    environments = [{"started": f"{start.isoformat()}Z" if hours else "?"} for start in starts]
+    runs = nights(np.random.default_rng(1), [1] * 10 + [1.15] * 6, environments, points=2)
+    *drawn, table = over_time(summary(timings(runs)), runs, trend(runs)).blocks
+    assert (len(drawn), table.header[-1]) == (2, last)
+    for figure in (chart.figure for chart in drawn):
+        figure.draw_without_rendering()
+        for panel in figure.axes:
+            ticks = sorted(panel.get_xticklabels(), key=lambda tick: tick.get_position())
+            assert ticks[-1].get_text() == last
+            boxes = [tick.get_window_extent() for tick in ticks]
+            assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+            (low, high), line = panel.get_ylim(), panel.lines[0].get_ydata()
+            assert low < min(line) < max(line) < high < low + 3 * np.ptp(line)
+
+
+def test_bars_are_drawn_only_beside_others():
+    records = [*sweep(["mpi", "paper"], [2], [1000]), record(items=5000)]
+    points = summary(timings([Run(records)]))
+    for section in (performance.phases, performance.backends):
+        (chart,) = charts([section(points)])
+        assert [panel.get_title()[:2] for panel in chart.figure.axes] == ["1K"]
+
+
+def test_a_table_has_only_the_digits_that_its_noise_supports():
+    phases = {"local_sort": [0.0123456], "splitters": [2.34e-4], "layout": [7e-8]}
+    steady = [record(total=0.0234567, phases_s=phases)]
+    noisy = [record(ranks=4, total=t, phases_s=phases) for t in (0.02, 0.0234567, 0.03)]
+    table = points_table(summary(timings([Run([*steady, *noisy])])))
+    at = table.header.index("total")
+    assert [row[at : at + 4] for row in table.rows] == [
+        ("23.5", "12.3", "0.2", "<0.001"),
+        ("23", "12", "0.2", "<0.001"),
+    ]
+    assert told_apart(50, 50.004) == ("50.000", "50.004")
+
+
 def test_report_of_two_runs_with_a_regression_and_a_failure(tmp_path):
     base = write(tmp_path / "base run", launches(1, machine=MACHINE))
     failed = [
@@ -116,7 +159,7 @@ def test_report_of_two_runs_with_a_regression_and_a_failure(tmp_path):
         line[5:].removesuffix(" (and .pdf)") for line in done.stdout.splitlines() if "Drew" in line
     ]
     assert set(map(Path, drawn)) == set((new / "figures").glob("*.png"))
-    assert {"phases", "backends", "history"} <= {Path(name).stem.split("-")[0] for name in drawn}
+    assert {Path(name).stem for name in drawn} == {"history", "beside-blue-waters"}  # No lone bar.
     rows = list(csv.DictReader((new / "timings.csv").read_text().splitlines()))
     assert (len(rows), rows[0]["machine"], rows[0]["total_s"]) == (14, "'" + MACHINE, "1.0")
 

@@ -12,6 +12,7 @@ from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.machines import BUILTIN, Machine, load_machine
 from tidesort.schema.records import PHASES, Origin, Point, Record
 from tidesort.schema.runs import Run
+from tidesort.schema.wording import noise_of
 from tidesort.schema.yamlfile import builtin_names
 
 PHASE_COLUMNS = [f"{phase}_s" for phase in PHASES]
@@ -34,7 +35,7 @@ _WIRE = ["wire_s", "over_wire"]
 _COLUMNS = [
     *("run", *SOURCE, "status", "timed", "sorter", *Point.model_fields),
     *("nodes", "oversubscribed", "launch", "started", "repeats"),
-    *(*TIMES, *FIRST_TIMES, *COUNTS, "reason", "algorithm", *_WIRE),
+    *(*TIMES, *FIRST_TIMES, *COUNTS, "reason", "algorithm", *_WIRE, "noise_s"),
 ]
 _COPIED = [name for name in _COLUMNS if name in Record.model_fields]
 
@@ -42,8 +43,8 @@ _COPIED = [name for name in _COLUMNS if name in Record.model_fields]
 def timings(runs: Sequence[Run]) -> pd.DataFrame:
     """One row for each record but a soak's. A time is the median over the launch's repetitions."""
     rows = [_row(run.name, record) for run in runs for record in run.records if not record.soaked]
-    types = dict.fromkeys([*TIMES, *FIRST_TIMES, *_WIRE], "float64") | {"timed": "bool"}
-    types |= dict.fromkeys([*COUNTS, "nodes", "algorithm"], "Int64")
+    types = dict.fromkeys([*TIMES, *FIRST_TIMES, *_WIRE, "noise_s"], "float64")
+    types |= dict.fromkeys([*COUNTS, "nodes", "algorithm"], "Int64") | {"timed": "bool"}
     return pd.DataFrame(rows, columns=_COLUMNS).astype(types)
 
 
@@ -55,6 +56,8 @@ def summary(frame: pd.DataFrame) -> pd.DataFrame:
     table["launches"] = points.size()
     table["fastest_s"] = points["total_s"].min()
     table["slowest_s"] = points["total_s"].max()
+    between = points["total_s"].agg(lambda times: noise_of(list(times)))
+    table["noise_s"] = between.where(table["launches"] > 1, points["noise_s"].max())
     return table.reset_index()
 
 
@@ -125,6 +128,7 @@ def _row(run: str, record: Record) -> dict[str, Any]:
     row |= {name: record.counts.get(name) for name in COUNTS}
     row |= {"run": run, "timed": record.is_timing, "sorter": _sorter(record)}
     row |= {"repeats": len(record.total_s), "total_s": _median(record.total_s)}
+    row["noise_s"] = noise_of(record.total_s)
     row["started"] = record.environment.get("started")
     only_sort = record.total_s == [record.first_s]
     for phase in PHASES:

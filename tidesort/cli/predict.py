@@ -16,6 +16,7 @@ from tidesort.schema.catalogue import BACKENDS
 from tidesort.schema.machines import load_machine
 from tidesort.schema.results import RECORDS, read_records, write_records
 from tidesort.schema.sites import Site
+from tidesort.schema.wording import significant
 
 
 def command(
@@ -67,7 +68,8 @@ def command(
         print(terminal(*predicted_blocks(records[0])))
     elif not out:
         for record in records:
-            wire = f", {record.over_wire:.2f} times the wire's limit" if record.over_wire else ""
+            ratio = record.over_wire
+            wire = f", {significant(ratio)} times the wire's limit" if ratio else ""
             print(f"{record.label()}: {with_interval(record)}{wire}, modelled")
     if caveat := caveat_of(records):
         say(caveat)

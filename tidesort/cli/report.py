@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tidesort.analysis.frame import SOURCE, in_order, split_by, summary, timings
+from tidesort.analysis.frame import SOURCE, in_order, newest, split_by, summary, timings
 from tidesort.analysis.verdicts.levels import FEWEST_RUNS
 from tidesort.analysis.verdicts.trend import oldest_first
 from tidesort.cli.output import writing_to
@@ -45,7 +45,9 @@ def command(
         if not run.records and not run.expected:
             raise InputError(f"{run.folder} holds no records. Fill it with tidesort run --out.")
     frame = timings(runs)
-    for _, points in split_by(in_order(summary(frame)), SOURCE):
+    # Of a long history, the terminal shows only each point's latest times.
+    chosen = newest if len(runs) >= FEWEST_RUNS else in_order
+    for _, points in split_by(chosen(summary(frame)), SOURCE):
         table = points_table(points).head(MOST_ROWS, "timings.csv has them all")
         print(terminal(table), end="\n\n")
     sections = report_sections(runs, frame, rules)

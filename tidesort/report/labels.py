@@ -1,10 +1,11 @@
 """What tables and figures call a source, a workload and a case. Each takes a summary's row."""
 
+import math
 import re
 import zlib
 from typing import Any
 
-from tidesort.schema.wording import count
+from tidesort.schema.wording import count, duration, times
 
 
 def source(row: Any) -> str:
@@ -29,6 +30,18 @@ def workload(row: Any) -> str:
 
 def load(row: Any) -> str:
     return f"{count(row.items_per_rank)} items per rank"
+
+
+def time(row: Any) -> str:
+    return duration(row.total_s, row.noise_s)
+
+
+def speedup(row: Any, base: Any) -> str:
+    """How many times as fast `row` is as `base`. The noise of both carries into it."""
+    if not (row.total_s > 0 and base.total_s > 0):
+        return times(math.nan)
+    ratio = base.total_s / row.total_s
+    return times(ratio, ratio * math.hypot(row.noise_s / row.total_s, base.noise_s / base.total_s))
 
 
 def case(row: Any) -> str:

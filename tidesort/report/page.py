@@ -18,12 +18,12 @@ from tidesort.report.sections.environment import environment
 from tidesort.report.sections.failures import failures
 from tidesort.report.sections.history import over_time
 from tidesort.report.sections.links import links
-from tidesort.report.sections.nodes import nodes, soak
+from tidesort.report.sections.nodes import is_about_nodes, nodes, soak
 from tidesort.report.sections.traces import traces
 from tidesort.report.sections.verdict import opening
 from tidesort.schema.files import replacing
 from tidesort.schema.limits import Limits
-from tidesort.schema.runs import Run
+from tidesort.schema.runs import BAD, Run
 
 
 def report_sections(
@@ -35,22 +35,38 @@ def report_sections(
     records = [record for run in runs for record in run.records]
     history = trend(runs)
     last, acceptance = runs[-1], accept(runs[-1], limits)
-    of_nodes = [nodes(last, acceptance), links(last.records, limits=limits)]
-    of_sorts = [
-        over_time(every_run, runs, history),
+    of_nodes = [soak(acceptance), nodes(last, acceptance), links(last.records, limits=limits)]
+    in_time = over_time(every_run, runs, history)
+    simulated, traced, failed = (
+        performance.simulated(points, published),
+        traces(runs),
+        failures(runs),
+    )
+    sections = [
+        in_time,
         predicted(records, published),
         performance.weak(points),
         performance.strong(points),
-        performance.simulated(points, published),
+        simulated,
         performance.phases(points),
         performance.backends(points),
+        traced,
+        *of_nodes,
+        network.probes(records),
         performance.beside_blue_waters(points, published),
-        traces(runs),
+        failed,
+        environment(runs),
     ]
-    sections = [*of_nodes, *of_sorts] if last.hosts or acceptance.soak else [*of_sorts, *of_nodes]
-    sections += [network.probes(records), failures(runs), environment(runs)]
     verdict, findings = opening(runs, acceptance, bool(limits), history, sections)
-    return [section for section in (verdict, soak(acceptance), findings, *sections) if section]
+    # What the last run was for comes first, and the other sections keep their order.
+    first = [*of_nodes] if is_about_nodes(last, acceptance) else []
+    first += [in_time, findings]
+    if last.in_state(*BAD):
+        first.append(failed)
+    first.append(traced)
+    if all(record.origin == "simulated" for record in last.records):
+        first.append(simulated)
+    return list({each.title: each for each in (verdict, *first, *sections) if each}.values())
 
 
 def write_report(

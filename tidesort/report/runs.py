@@ -12,7 +12,7 @@ from tidesort.report.verdicts.blame import blame_lines
 from tidesort.schema.hostlists import some_hosts
 from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import BAD, PointResult, Run, State
-from tidesort.schema.wording import long_time, plural, some
+from tidesort.schema.wording import long_time, noise_of, phase_time, plural, some
 
 JUNIT = "junit.xml"
 _PROBE_FLAGS = ("backend", "ranks", "ranks_per_node", "site", "repeats", "inject")
@@ -31,7 +31,10 @@ def describe(record: Record) -> str:
     if record.reason:
         return f"{text}: {record.reason}"
     if record.is_timing:
-        return f"{text}: {median(record.total_s) * 1e3:,.2f} ms, {record.origin}"
+        time = median(record.total_s)
+        return (
+            f"{text}: {phase_time(time, time, noise_of(record.total_s), 1e3)} ms, {record.origin}"
+        )
     if record.oversubscribed:
         text += " (oversubscribed, so not a timing)"
     return f"{text}: {record.note}" if record.probe and record.note else text

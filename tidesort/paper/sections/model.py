@@ -13,7 +13,7 @@ from tidesort.report.plots.predicted import predicted_scaling
 from tidesort.schema.machines import load_machine
 from tidesort.schema.records import Point, Record
 from tidesort.schema.runs import read_run
-from tidesort.schema.wording import count, duration, significant
+from tidesort.schema.wording import count, duration, share, significant
 
 JOINED = "-as-one"  # Ends the name of a machine whose groups are joined by ordinary links.
 
@@ -37,7 +37,7 @@ def table1_predicted(study: Study) -> Section:
     cells = []
     for name, residuals in tests.items():
         if ratios := sorted(residual.modelled / residual.real for residual in residuals):
-            error = f"{validation.median_error(residuals):.1%}"
+            error = share(validation.median_error(residuals))
             cells.append([name, f"{len(residuals)}", error, f"{ratios[0]:.2f} to {ratios[-1]:.2f}"])
     header = ["test", "runs", "median error", "modelled over real"]
     text = (

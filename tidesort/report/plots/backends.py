@@ -10,7 +10,7 @@ from tidesort.report import labels
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import fullest, legend, panels, spans_widely
 from tidesort.report.plots.style import BACKEND_COLOURS, house_style
-from tidesort.schema.wording import duration, time_unit, times
+from tidesort.schema.wording import time_unit
 
 MOST_RANK_COUNTS = 7
 # Past this ratio between a panel's rank counts' times, each count gets a scale of its own. A
@@ -41,7 +41,8 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         slowest = shown.groupby("ranks")["total_s"].transform("max")
         wide = spans_widely(slowest, WIDE_RANGE)
         heights = shown["total_s"] * (100 / slowest if wide else scale)
-        shown = shown.assign(height=heights.fillna(0), slowest=slowest)
+        shown = shown.assign(height=heights.fillna(0))
+        bases = {row.ranks: row for row in rows(shown.sort_values("total_s"))}
         sorters = list(split_by(shown, SORTER))
         width = 0.84 / len(sorters)
         for index, (row, own) in enumerate(sorters):
@@ -54,7 +55,8 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
                 places, own["height"], width, edgecolor="white", label=row.sorter, **look
             )
             _mark(panel, places[own["height"] < VANISHING * heights.max()], look["color"])
-            panel.bar_label(bars, [*map(_label, rows(own))], rotation=90, padding=2, size=6.5)
+            texts = [_label(each, bases[each.ranks]) for each in rows(own)]
+            panel.bar_label(bars, texts, rotation=90, padding=2, size=6.5)
         panel.set_xticks(range(len(ranks)), [f"{number:,}" for number in ranks])
         panel.margins(y=0.45)
         panel.set_ylim(bottom=0)
@@ -65,8 +67,8 @@ def time_by_backend(points: pd.DataFrame) -> Chart:
         panel.set(title=labels.case(first), xlabel="Ranks", ylabel=quantity)
     legend(figure, labels.source(first))
     caption = (
-        f"Time by backend ({labels.source(first)}). Shorter is better. A ratio is against the "
-        f"slowest on those ranks.{note}"
+        f"Time by backend ({labels.source(first)}). Shorter is better. A ratio compares a "
+        f"backend with the slowest one on as many ranks.{note}"
     )
     return Chart(f"backends-{labels.source_slug(first)}", caption, figure)
 
@@ -76,8 +78,8 @@ def _mark(panel: Axes, places: pd.Series, colour: str) -> None:
     panel.scatter(places, 0 * places, 9, colour, clip_on=False, in_layout=False, zorder=3)
 
 
-def _label(row: Any) -> str:
+def _label(row: Any, slowest: Any) -> str:
     """Only a short bar has room for a ratio."""
-    much_faster = 0 < 3 * row.total_s <= row.slowest
-    ratio = f", {times(row.slowest / row.total_s)} as fast" if much_faster else ""
-    return duration(row.total_s) + ratio
+    much_faster = 0 < 3 * row.total_s <= slowest.total_s
+    ratio = f", {labels.speedup(row, slowest)} as fast" if much_faster else ""
+    return labels.time(row) + ratio

@@ -40,7 +40,7 @@ def fullest(
     """The `most` cases with the most points, in order, and a sentence if some are left out."""
     found = list(split_by(points, columns))
     kept = sorted(sorted(range(len(found)), key=lambda index: -len(found[index][1]))[:most])
-    note = f" Drawn are the {most} of {len(found):,} cases with the most points."
+    note = f" Of {len(found):,} cases, the figure shows the {most} with the most points."
     return [found[index] for index in kept], note if len(found) > most else ""
 
 
@@ -111,7 +111,7 @@ class Lines:
             }
 
     def draw(self, panel: Axes, points: pd.DataFrame, x: str, y: str, spread: bool = False) -> None:
-        """With `spread`, a stroke spans each point's launches."""
+        """With `spread`, a vertical line spans each point's launches."""
         for row, line in split_by(points, [*SOURCE, *SORTER]):
             own = self._styles[labels.source(row), row.sorter]
             panel.plot(line[x], line[y], **own)

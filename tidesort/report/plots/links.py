@@ -13,14 +13,13 @@ from tidesort.analysis.verdicts.links import SlowLink
 from tidesort.report import labels
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import WIDTH, legend
-from tidesort.report.plots.style import GREY, INK, house_style
+from tidesort.report.plots.style import FAULT, GREY, INK, house_style
 from tidesort.schema.hostlists import fold
 from tidesort.schema.wording import plural, significant
 
 _MOST_TICKS = 8
 _MOST_WRITTEN = 6  # Up to so many nodes, each cell shows its value.
 _MOST_LABELS = 5
-_SLOW = "#D55E00"
 
 
 @house_style()
@@ -46,7 +45,7 @@ def links_chart(net: LinkMap, slow: Sequence[SlowLink]) -> Chart:
         if rate is not None
     ]
     if pairs and len(place) > _MOST_WRITTEN:
-        axes["B"].plot(*zip(*pairs, strict=True), "o", c=_SLOW, mfc="none", ms=9, label="slow pair")
+        axes["B"].plot(*zip(*pairs, strict=True), "o", c=FAULT, mfc="none", ms=9, label="slow pair")
     nodes = [
         replace(link, hosts=(host,))
         for link in slow
@@ -61,8 +60,8 @@ def links_chart(net: LinkMap, slow: Sequence[SlowLink]) -> Chart:
     legend(figure)
     cell = "a pair" if net.band == 1 else f"the median between two bands of {net.band} nodes"
     caption = (
-        f"The links probe ({labels.source(net)}). A cell is {cell}; dark is slow, and white was "
-        "not measured. Below is each node's best rate with any partner."
+        f"The links probe ({labels.source(net)}). A cell is {cell}. Dark is slow, and white was "
+        "not measured. The lower panel shows each node's best rate with any partner."
     )
     name = f"probe-links-{labels.source_slug(net)}"
     if net.ranks_per_node > 1:
@@ -96,8 +95,8 @@ def _slow_rows_and_columns(panel: Axes, nodes: Sequence[SlowLink], place: dict[s
     rows = [place[link.hosts[0]] for link in nodes if link.send is not None]
     columns = [place[link.hosts[0]] for link in nodes if link.receive is not None]
     if nodes:
-        panel.hlines(rows, -0.5, len(place), _SLOW, lw=0.8, label="slow node's pairs")
-        panel.vlines(columns, -0.5, len(place), _SLOW, lw=0.8)
+        panel.hlines(rows, -0.5, len(place), FAULT, lw=0.8, label="slow node's pairs")
+        panel.vlines(columns, -0.5, len(place), FAULT, lw=0.8)
 
 
 def _ticks(net: LinkMap) -> tuple[range, list[str]]:
@@ -118,7 +117,7 @@ def _own_rates(panel: Axes, net: LinkMap, slow: set[str]) -> None:
     panel.axhline(net.slow_share * net.usual, c=GREY, ls="--", lw=0.8, label=line)
     low = {at: min(sent[at], received[at]) for at, host in enumerate(hosts) if host in slow}
     if low:
-        panel.plot(list(low), list(low.values()), "s", c=_SLOW, mfc="none", ms=8, label="slow node")
+        panel.plot(list(low), list(low.values()), "s", c=FAULT, mfc="none", ms=8, label="slow node")
     # Nodes whose names would overlap share a label.
     crowds: list[list[int]] = []
     for at in low:

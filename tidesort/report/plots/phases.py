@@ -7,7 +7,7 @@ from tidesort.report import labels
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import fullest, legend, panels, spans_widely
 from tidesort.report.plots.style import TIME_COLOURS, house_style
-from tidesort.schema.wording import duration, time_unit
+from tidesort.schema.wording import time_unit
 
 MOST_BARS = 32
 # Past this ratio between a panel's times, a short bar's phases could not be told apart.
@@ -38,8 +38,8 @@ def time_by_phase(points: pd.DataFrame) -> Chart:
             colour = TIME_COLOURS[column]
             panel.barh(places, times[column], left=starts[column], color=colour, label=name)
         ends = times.sum(axis=1)
-        for place, end, total in zip(places, ends, shown["total_s"], strict=True):
-            panel.text(end, place, f" {duration(total)}", va="center", fontsize=6.5)
+        for place, end, row in zip(places, ends, rows(shown), strict=True):
+            panel.text(end, place, f" {labels.time(row)}", va="center", fontsize=6.5)
         panel.set_yticks(places, [f"{row.sorter} @ {row.ranks:,}" for row in rows(shown)])
         panel.set_ylim(min(longest, MOST_BARS) - 0.4, -0.6)
         panel.set_xlim(0, 1.5 * ends.max() or 1)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from tidesort.analysis.verdicts.soak import Soak
 from tidesort.report.blocks import Chart
 from tidesort.report.plots.canvas import WIDTH, legend
-from tidesort.report.plots.style import INK, house_style
+from tidesort.report.plots.style import FAULT, INK, house_style
 from tidesort.report.verdicts.soak import utc
 from tidesort.schema.hostlists import in_order
 from tidesort.schema.runs import short_name
@@ -25,7 +25,6 @@ _MOST_TICKS = 12
 _MOST_NAMED = 10
 _SHARES = (50, 110)  # The ends of the colour scale: wide, so that noise does not look like a fault.
 _MARKERS = {"wrong result": "X", "crash": "o", "hang": "s", "dead node": "v"}
-_FAULT = "#D55E00"
 
 
 @house_style()
@@ -75,9 +74,9 @@ def soak_chart(soak: Soak) -> Chart:
     speed.set(xlabel=f"{unit} since {utc(start)} UTC", xlim=(0, span / scale))
     legend(figure)
     caption = (
-        f"Each node over the time of the soak ({soak.origin}). Dark is slow, white was not tested, "
-        "and light grey has no speed. A failure whose host is unknown is hollow, in the middle of "
-        "its node set."
+        f"Each node over the time of the soak ({soak.origin}). Dark is slow. White means that the "
+        "node was not being tested, and light grey that no sort was timed. A hollow mark is a "
+        "failure on an unknown host of that node set."
     )
     if band > 1:
         caption += f" A row shows the slowest of {band} nodes."
@@ -128,7 +127,7 @@ def _failures(
         if not each.hosts and (members := rows_of(each.node_set)):
             marks[each.kind, False].append((x_of(each.time), median(members)))
     for (kind, known), places in marks.items():
-        face, edge = (_FAULT, "white") if known else ("white", _FAULT)
+        face, edge = (FAULT, "white") if known else ("white", FAULT)
         label = kind if known else f"{kind}, host unknown"
         panel.plot(
             *zip(*places, strict=True), _MARKERS[kind], ms=7, mew=0.8, clip_on=False, label=label,
@@ -149,6 +148,6 @@ def _speed(panel: Axes, times: np.ndarray, rates: np.ndarray) -> None:
     usual[timed] = np.nanmedian(rates[:, timed], axis=0)
     top = np.nan_to_num(usual).max()
     scale, unit = (1e9, "GB/s") if top >= 1e9 else (1e6, "MB/s")
-    panel.plot(times, slowest / scale, c=_FAULT, lw=0.9, label="slowest node")
+    panel.plot(times, slowest / scale, c=FAULT, lw=0.9, label="slowest node")
     panel.plot(times, usual / scale, c=INK, label="median node")
     panel.set(ylabel=f"{unit} per node", ylim=(0, 1.15 * top / scale or 1))

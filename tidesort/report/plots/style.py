@@ -12,6 +12,7 @@ from tidesort.schema.catalogue import BACKENDS
 
 INK = "#222222"
 GREY = "#777777"
+FAULT = "#D55E00"
 
 _COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#F0E442")
 BACKEND_COLOURS = dict(zip(BACKENDS, cycle(_COLOURS), strict=False))

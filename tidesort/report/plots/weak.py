@@ -25,5 +25,5 @@ def weak_scaling(
     legend(figure)
     caption = f"{subject}: time against ranks, at a fixed load on each rank. Flat is ideal."
     if (points["slowest_s"] > points["fastest_s"]).any():
-        caption += " A stroke spans a point's launches."
+        caption += " A vertical line joins a point's fastest and slowest launch."
     return Chart(name, caption + note, figure)

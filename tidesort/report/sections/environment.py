@@ -1,11 +1,13 @@
 """The section on the hardware and software behind the records."""
 
 import json
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 
 from tidesort.report import labels
 from tidesort.report.blocks import MOST_ROWS, Section, Table
+from tidesort.schema.hostlists import fold
 from tidesort.schema.runs import Run
 
 MOST_VALUES = 6
@@ -19,6 +21,9 @@ def environment(runs: Sequence[Run], names: Sequence[str] | None = None) -> Sect
         for record in run.records:
             for name in record.environment.keys() & (names or record.environment):
                 value = record.environment[name]
+                if name == "hosts" and isinstance(value, list):
+                    found[labels.source(record), name] |= dict.fromkeys(map(str, value))
+                    continue
                 text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
                 text = f"{text[:LONGEST_VALUE]}…" if len(text) > LONGEST_VALUE else text
                 found[labels.source(record), name][text] = None
@@ -33,5 +38,8 @@ def environment(runs: Sequence[Run], names: Sequence[str] | None = None) -> Sect
 def _values(name: str, values: list[str]) -> str:
     if name == "started" and len(values) > 1:
         return f"{min(values)} to {max(values)}"
-    more = len(values) - MOST_VALUES
-    return "; ".join(values[:MOST_VALUES]) + (f"; and {more:,} more" if more > 0 else "")
+    if name == "hosts":
+        values = [textwrap.shorten(fold(values).replace(",", ", "), LONGEST_VALUE)]
+    most = 1 if len(values[0]) > LONGEST_VALUE else MOST_VALUES
+    more = len(values) - most
+    return "; ".join(values[:most]) + (f"; and {more:,} more" if more > 0 else "")

@@ -1,11 +1,14 @@
 """The sections on a soak and on each node."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 
 from tidesort.analysis.verdicts.acceptance import Acceptance
 from tidesort.analysis.verdicts.nodes import NODE_STATES, NodeRow, node_rows
-from tidesort.report.blocks import Section, Table, Text
+from tidesort.report.blocks import Block, Section, Table, Text
+from tidesort.report.plots.nodes import nodes_chart
 from tidesort.report.plots.soak import soak_chart
+from tidesort.schema.hostlists import some_hosts
 from tidesort.schema.runs import Run
 from tidesort.schema.wording import listing, plural, significant
 
@@ -18,22 +21,38 @@ _HEADER = (
 )
 
 
+def is_about_nodes(run: Run, acceptance: Acceptance) -> bool:
+    """Whether it is a screen, a soak or a probe of the links, and not a run that times the sort."""
+    return bool(run.hosts or acceptance.soak or (acceptance.link_maps and not acceptance.measures))
+
+
 def soak(acceptance: Acceptance) -> Section:
     found = acceptance.soak
     return Section(SOAK, [soak_chart(found)] if found and found.intervals else [])
 
 
 def nodes(run: Run, acceptance: Acceptance) -> Section:
-    """The worst first."""
-    rows = sorted(node_rows(run, acceptance), key=lambda row: NODE_STATES.index(row.state))
+    """It opens with the tally, which a screen's verdict repeats."""
+    by_host = node_rows(run, acceptance)
+    rows = sorted(by_host, key=lambda row: NODE_STATES.index(row.state))
     if not rows:
         return Section(NODES)
-    states = [f"{count:,} {state}" for state, count in Counter(r.state for r in rows).items()]
-    caption = "Each node's state, and its rates. The worst come first."
+    blocks: list[Block] = [Text(_tally(rows))]
+    if run.hosts and sum(bool(row.sort_bytes_per_s) for row in rows) > 1:
+        blocks.append(nodes_chart(by_host))
+    caption = "Each node's state and rates. The worst come first."
     table = Table("nodes", caption, _HEADER, [*map(_cells, rows)], labels=3).filled()
-    summary = Text(f"{plural(len(rows), 'node')} in {run.name}: {listing(states)}.")
     rest = "tidesort accept --nodes-file FILE writes them all"
-    return Section(NODES, [summary, table.head(_MOST_NODES, rest)])
+    return Section(NODES, [*blocks, table.head(_MOST_NODES, rest)])
+
+
+def _tally(rows: Sequence[NodeRow]) -> str:
+    hosts = defaultdict(list)
+    for row in rows:
+        hosts[row.state].append(row.host)
+    healthy = f"{len(hosts.pop('healthy', ())):,} of {plural(len(rows), 'node')} healthy"
+    others = [f"{len(own):,} {state} ({some_hosts(own)})" for state, own in hosts.items()]
+    return f"{healthy}: {listing(others) if others else 'no fault was found'}."
 
 
 def _cells(row: NodeRow) -> tuple[str, ...]:

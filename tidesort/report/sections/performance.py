@@ -15,7 +15,7 @@ from tidesort.report.plots.strong import strong_scaling
 from tidesort.report.plots.weak import weak_scaling
 from tidesort.report.tables import timings
 from tidesort.report.tables.timings import points_table
-from tidesort.schema.wording import count, duration, times
+from tidesort.schema.wording import count, times
 
 WEAK = "Weak scaling"
 SIMULATED = "Many ranks, simulated"
@@ -36,7 +36,7 @@ def strong(points: pd.DataFrame) -> Section:
     cells = [
         [
             *(labels.source(row), labels.workload(row), row.sorter),
-            *(count(row.total_items), f"{row.ranks:,}", duration(row.total_s)),
+            *(count(row.total_items), f"{row.ranks:,}", labels.time(row)),
             *(times(row.speedup), f"{row.efficiency:.0%}"),
         ]
         for _, line in split_by(series, SERIES)
@@ -57,7 +57,8 @@ def simulated(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Section:
         "Messages and memory are counted. Time comes from a model of the machine, and is only "
         "as good as that model."
     )
-    charts = [simulated_scaling(machine, blue_waters) for machine in _sources(own)]
+    scaled = (machine for machine in _sources(own) if machine["ranks"].nunique() > 1)
+    charts = [simulated_scaling(machine, blue_waters) for machine in scaled]
     table = timings.calibration_table(own, blue_waters)
     return Section(SIMULATED, [Text(text), *charts, *filter(None, [table])])
 
@@ -65,7 +66,10 @@ def simulated(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Section:
 def phases(points: pd.DataFrame) -> Section:
     blocks: list[Block] = []
     for own in _sources(points):
-        blocks += [time_by_phase(own), points_table(own).head(MOST_ROWS, REST)]
+        # A bar alone in its panel says no more than its row of the table.
+        if len(several := spanning(own, CASE)):
+            blocks.append(time_by_phase(several))
+        blocks.append(points_table(own).head(MOST_ROWS, REST))
     if (sources := len(points.drop_duplicates(SOURCE))) > MOST_SOURCES:
         blocks.append(Text(f"These are {MOST_SOURCES} of {sources} machines; {REST}."))
     return Section(PHASES, blocks)
@@ -74,7 +78,8 @@ def phases(points: pd.DataFrame) -> Section:
 def backends(points: pd.DataFrame) -> Section:
     blocks: list[Block] = []
     for own in _sources(points):
-        blocks.append(time_by_backend(own))
+        if len(rivals := spanning(own, [*CASE, "ranks"])):
+            blocks.append(time_by_backend(rivals))
         if table := timings.speedup_table(own):
             blocks.append(table.head(MOST_ROWS, REST))
     return Section("Backends", blocks)
@@ -102,8 +107,12 @@ def beside_blue_waters(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Secti
     own = like_the_paper(points[points["origin"] != "published"])
     if first_sorts(own).empty:
         return Section("Beside Blue Waters")
+    both = pd.concat([first_sorts(own), blue_waters], ignore_index=True)
+    shared = both.groupby("items_per_rank")["origin"].transform(
+        lambda origins: 0 < (origins == "published").sum() < len(origins)
+    )
     chart = weak_scaling(
-        pd.concat([first_sorts(own), blue_waters], ignore_index=True),
+        both[shared] if shared.any() else both,
         name="beside-blue-waters",
         subject="The first sort of each launch, beside the runs that Feng et al. published",
     )

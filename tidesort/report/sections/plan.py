@@ -70,7 +70,7 @@ def _table(jobs: list[PlannedJob]) -> Table:
             _span(point.repeats for job in same for point in job.points),
             format_size(max(job.memory_bytes_per_node for job in same)),
             format_duration(max(job.time_limit_s for job in same)),
-            f"{sum(job.node_hours for job in same):,.3f}",
+            significant(sum(job.node_hours for job in same)),
             queue,
         )
         for (nodes, ranks, queue), same in alike.items()

@@ -7,14 +7,15 @@ from tidesort.report.blocks import Block, Table, Text
 from tidesort.report.runs import describe
 from tidesort.schema.corruption import Corruption
 from tidesort.schema.records import PHASES, Phase, Record
-from tidesort.schema.wording import duration, plural
+from tidesort.schema.wording import duration, noise_of, phase_time, plural, significant
 
 
 def timed_blocks(record: Record) -> list[Block]:
     timed = [phase for phase in PHASES if phase in record.phases_s]
     rows = [(phase, record.first_phases_s.get(phase), record.phases_s[phase]) for phase in timed]
+    colds, warms = (record.first_s or 0, 0.0), (median(record.total_s), noise_of(record.total_s))
     cells = [
-        (name, f"{(cold or 0) * 1e3:,.3f}", f"{median(warm) * 1e3:,.3f}")
+        (name, phase_time(cold or 0, *colds, 1e3), phase_time(median(warm), *warms, 1e3))
         for name, cold, warm in [*rows, ("total", record.first_s, record.total_s)]
     ]
     header = (f"ms, {record.origin}", "cold", f"median of {len(record.total_s)}")
@@ -39,7 +40,8 @@ def predicted_blocks(record: Record) -> list[Block]:
     caption = f"{record.label()}, modelled on {record.machine}"
     blocks: list[Block] = [Table("phases", caption, ("phase", "time"), cells, 2), *_notes(record)]
     if (record.groups or 1) > 1:
-        ratios = f"speedup {record.speedup:.3g}, efficiency {record.efficiency:.3g}"
+        speedup, efficiency = significant(record.speedup or 0), significant(record.efficiency or 0)
+        ratios = f"speedup {speedup}, efficiency {efficiency}"
         blocks.append(Text(f"Over {record.groups} groups: {ratios}"))
     return blocks
 
@@ -48,7 +50,8 @@ def with_interval(prediction: Record, name: Phase | Literal["total"] = "total") 
     assert prediction.interval_s
     (seconds,) = prediction.total_s if name == "total" else prediction.phases_s[name]
     low, high = prediction.interval_s[name]
-    return f"{seconds:.3g} s ({low:.3g} to {high:.3g})"
+    middle, least, most = (significant(s, noise=(high - low) / 2) for s in (seconds, low, high))
+    return f"{middle} s ({least} to {most})"
 
 
 def _notes(record: Record) -> list[Text]:
@@ -63,7 +66,7 @@ def _notes(record: Record) -> list[Text]:
         notes.append("On all links: " + ", ".join(crossed))
     if record.wire_s and record.over_wire is not None:
         notes.append(
-            f"The sort takes {record.over_wire:.2f} times the wire's limit: a node's items need "
-            f"{duration(record.wire_s)} to pass its NIC once."
+            f"The sort takes {significant(record.over_wire)} times the wire's limit: "
+            f"a node's items need {duration(record.wire_s)} to pass its NIC once."
         )
     return [Text(note) for note in notes]

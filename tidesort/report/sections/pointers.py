@@ -11,6 +11,7 @@ from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report import labels
 from tidesort.report.blocks import Section
 from tidesort.report.sections import failures, history, performance
+from tidesort.report.sections.nodes import is_about_nodes
 from tidesort.report.verdicts.acceptance import acceptance_document, lost_text
 from tidesort.report.verdicts.trend import describe
 from tidesort.schema.records import PHASES
@@ -40,15 +41,20 @@ def to_look_at(
     if acceptance.shown:
         cases = acceptance_document(replace(acceptance, unjudged=[])).cases
         for case in [case for case in cases if case.status == "failure"][:_MOST]:
-            yield f"Failed check of {case.name}: {case.message}.", FINDINGS
+            subject, _, point = case.name.partition(": ")
+            if subject.partition(" ")[0].isalpha():  # A limit's name keeps its case.
+                subject = subject[0].upper() + subject[1:]
+            yield f"{subject}: {case.message}{f', at {point}' if point else ''}.", FINDINGS
     for change in [change for change in trend.changes if change.stands][-_MOST:]:
-        yield f"A slowdown stands: {describe(change)}.", history.TITLE
+        yield f"It is still slower: {describe(change)}.", history.TITLE
     slower = [each for each in comparison.points if each.verdict == "slower"] if comparison else []
     for each in sorted(slower, key=lambda each: -each.ratio)[:_MOST]:
         point = label(each.point, each.curve)
         phase = f", most in {each.phase}" if each.phase else ""
         yield f"{point} takes {times(each.ratio)} the time{phase}.", FINDINGS
     yield from ((text, each.title) for each in sections for text in each.suspects[:_MOST])
+    if is_about_nodes(runs[-1], acceptance):
+        return
     yield from _performance(acceptance)
     simulated = (r for run in runs for r in run.records if r.origin == "simulated" and r.is_timing)
     if most := max((record.ranks for record in simulated), default=0):

@@ -8,6 +8,7 @@ from tidesort.analysis.verdicts.comparison import Comparison, compare
 from tidesort.analysis.verdicts.trend import Trend
 from tidesort.report.blocks import Block, Section, Table, Text
 from tidesort.report.sections import pointers
+from tidesort.report.sections.nodes import NODES, is_about_nodes
 from tidesort.report.verdicts.acceptance import acceptance_document, notes
 from tidesort.report.verdicts.comparison import comparison_document
 from tidesort.report.verdicts.document import VerdictDocument
@@ -30,23 +31,34 @@ def opening(
     last = runs[-1]
     comparison = None if history.judged or len(runs) == 1 else compare(runs[0], last)
     documents = dict(_documents(runs, limited, acceptance, comparison, history))
-    lines = [Text(f"{d.headline.text} ({on})", d.headline.tone) for on, d in documents.items()]
+    lines = [
+        replace(d.headline, text=f"{d.headline.text} ({on})") if runs[1:] else d.headline
+        for on, d in documents.items()
+    ]
     if not acceptance.soak:  # Its own verdict says what went wrong, and whether that is allowed.
         lines.append(correctness(last, any(d.exit_status == 1 for d in documents.values())))
     blocks: list[Block] = [*sorted(lines, key=lambda line: _WORST_FIRST.index(line.tone))]
     earlier = [run for run in reversed(runs[:-1]) if run.in_state(*BAD)]
     earlier.sort(key=lambda run: not run.in_state("wrong"))
     blocks += map(correctness, earlier[:_MOST_EARLIER])
-    blocks += notes(acceptance)
+    blocks += _figures(last, acceptance, rest)
     tables = [table for document in documents.values() for table in document.short_tables()]
     rows = list(pointers.to_look_at(runs, acceptance, comparison, history, rest))
     if rows:
         blocks.append(Table("look-at", "What to look at", ("what", "where"), rows, 2, links=True))
     if not documents:
-        blocks.append(
-            Text("Speed is not judged: name a baseline's folder first, or give --limits.")
-        )
+        fix = "To judge it, run tidesort report BASELINE_DIR DIR, or add --limits FILE."
+        blocks.append(Text(f"Speed is not judged. {fix}"))
     return [Section("Verdict", blocks), Section(pointers.FINDINGS, tables)]
+
+
+def _figures(run: Run, acceptance: Acceptance, rest: Sequence[Section]) -> list[Text]:
+    """A run that tests nodes has their tally in large type, in place of its rate."""
+    tallies = [each.blocks[0] for each in rest if each and each.title == NODES]
+    if not (is_about_nodes(run, acceptance) and tallies and isinstance(tallies[0], Text)):
+        return notes(acceptance)
+    others = (Text(note.text) for note in notes(acceptance))
+    return [replace(tallies[0], tone="figure"), *others]
 
 
 def _documents(
@@ -58,9 +70,8 @@ def _documents(
 ) -> Iterator[tuple[str, VerdictDocument]]:
     """Each verdict on speed, with what it is about. Bad points have a line of their own."""
     first, last = runs[0], runs[-1]
-    of_nodes = (
-        last.hosts or acceptance.soak or acceptance.blame.culprits or acceptance.blame.software
-    )
+    blame = acceptance.blame
+    of_nodes = is_about_nodes(last, acceptance) or blame.culprits or blame.software
     if limited or of_nodes or (acceptance.shown and replace(acceptance, unjudged=[]).exit_status):
         yield last.name, acceptance_document(acceptance)
     if history.judged:
@@ -73,7 +84,7 @@ def correctness(run: Run, too_slow: bool = False) -> Text:
     """What became of the run's points, whatever their speed."""
     about = f"{run.tally()}, in {run.name}"
     if shared := sum(r.oversubscribed and r.status == "verified" for r in run.records):
-        about += f". Not timed, for more ranks than cores: {plural(shared, 'record')}"
+        about += f". Ranks shared cores in {plural(shared, 'record')}, whose times do not count"
     if run.in_state(*BAD):
         return Text(
             f"{'Wrong results' if run.in_state('wrong') else 'Incomplete'}: {about}.", "bad"

@@ -1,6 +1,5 @@
 """Tables of a summary's points."""
 
-import math
 from typing import Any
 
 import pandas as pd
@@ -10,8 +9,7 @@ from tidesort.analysis.frame import CASE, SORTER, SOURCE, WORKLOAD, rows, split_
 from tidesort.analysis.published import like_the_paper
 from tidesort.report import labels
 from tidesort.report.blocks import Table
-from tidesort.schema import wording
-from tidesort.schema.wording import ABSENT, count, duration, significant, time_unit
+from tidesort.schema.wording import ABSENT, count, phase_time, share, significant, time_unit
 
 
 def points_table(points: pd.DataFrame) -> Table:
@@ -30,14 +28,19 @@ def points_table(points: pd.DataFrame) -> Table:
     if points["launches"].max() > 1:
         numbers["launches"] = [f"{launches:,}" for launches in points["launches"]]
     for column in (*frame.TIMES, "first_s"):
-        numbers[column.removesuffix("_s")] = [significant(time * scale) for time in points[column]]
+        numbers[column.removesuffix("_s")] = [
+            phase_time(getattr(row, column), row.total_s, row.noise_s, scale)
+            for row in rows(points)
+        ]
     first = next(rows(points))
     about = "; ".join(filter(None, [labels.source(first), shared.get("input")]))
-    caption = f"Median time in {unit} ({about})."
+    caption = f'Median time in {unit} ({about}). "First" is the cold sort.'
     if points["wire_s"].notna().any():
         ratios = points["total_s"] / points["wire_s"]
         numbers["over wire"] = [significant(ratio) for ratio in ratios]
-        caption += " Over wire is the total over the time for a node's items to pass its NIC once."
+        caption += (
+            ' "Over wire" divides the total by the time that a node needs to send its items once.'
+        )
     columns = words | numbers
     cells = list(zip(*columns.values(), strict=True))
     return Table(f"points-{labels.source_slug(first)}", caption, list(columns), cells, len(words))
@@ -78,11 +81,12 @@ def speedup_table(points: pd.DataFrame, baseline: str = "paper") -> Table | None
     others = [sorter for sorter in sorters if sorter != baseline]
     cells = []
     for row, own in split_by(points, ["run", *CASE, "ranks"]):
-        times = dict(zip(own["sorter"], own["total_s"], strict=True))
+        times = {each.sorter: each for each in rows(own)}
         if baseline in times and len(times) > 1:
-            ratios = [times[baseline] / (times.get(sorter) or math.nan) for sorter in others]
+            base = times[baseline]
+            ratios = [labels.speedup(times[s], base) if s in times else ABSENT for s in others]
             size = [labels.workload(row), count(row.items_per_rank), f"{row.ranks:,}"]
-            cells.append([*size, duration(times[baseline]), *map(wording.times, ratios)])
+            cells.append([*size, labels.time(base), *ratios])
     if not cells:
         return None
     caption = (
@@ -96,15 +100,20 @@ def speedup_table(points: pd.DataFrame, baseline: str = "paper") -> Table | None
 def _total_times(
     points: pd.DataFrame, series: list[str]
 ) -> tuple[list[str], list[tuple[Any, list[str]]]]:
-    """The rank counts, and each line's times to the paper's four significant digits."""
+    """The rank counts, and each line's times."""
     ranks = sorted(points["ranks"].unique())
     lines = []
     for row, line in split_by(points, ["items_per_rank", *series]):
-        times = dict(zip(line["ranks"], line["total_s"], strict=True))
-        lines.append(
-            (row, [f"{float(f'{times[p]:.4g}'):.10g}" if p in times else ABSENT for p in ranks])
-        )
+        times = {each.ranks: _total_time(each) for each in rows(line)}
+        lines.append((row, [times.get(number, ABSENT) for number in ranks]))
     return [str(number) for number in ranks], lines
+
+
+def _total_time(row: Any) -> str:
+    """A published time is quoted as the paper printed it."""
+    if row.origin == "published":
+        return f"{float(f'{row.total_s:.4g}'):.10g}"
+    return significant(row.total_s, noise=row.noise_s)
 
 
 # The one published run that the `bluewaters` machine is tuned on, as (ranks, items per rank).
@@ -121,7 +130,9 @@ def calibration_table(points: pd.DataFrame, blue_waters: pd.DataFrame) -> Table 
         run = f"{row.ranks:,} ranks, {count(row.items_per_rank)} items ({role})"
         for column in (*frame.PHASE_COLUMNS, "total_s"):
             ours, real = getattr(row, column), getattr(row, f"{column}_real")
-            error = f"{ours / real - 1:+.1%}" if real > 0 and ours >= 0 else ABSENT
+            error = ABSENT
+            if real > 0 and ours >= 0:
+                error = ("+" if ours >= real else "") + share(ours / real - 1)
             phase = column.removesuffix("_s").replace("_", " ")
             cells.append([run, phase, significant(real), significant(ours), error])
     if not cells:

@@ -17,7 +17,17 @@ from tidesort.report.verdicts.score import rate_text
 from tidesort.report.verdicts.soak import soak_cases, soak_data, soak_notes, soak_tables, soak_tally
 from tidesort.schema.hostlists import fold, some_hosts
 from tidesort.schema.records import Record
-from tidesort.schema.wording import duration, listing, long_time, plural, significant
+from tidesort.schema.wording import (
+    duration,
+    listing,
+    long_time,
+    noise_of,
+    plural,
+    share,
+    significant,
+    time_unit,
+    told_apart,
+)
 
 _OUTLIER = ("hosts", "times the median", "robust deviations", "peers", "phase", "point")
 _FAULTY = ("host", "status", "point", "peers that got it right")
@@ -182,21 +192,21 @@ def _shortfall(shortfall: Shortfall) -> str:
 
 
 def _check_row(check: Check) -> tuple[str, ...]:
-    numbers = (check.limit, check.value)
+    scale, unit = 100.0, "%"
     if check.name == "max_time_s":
-        texts = [duration(number) for number in numbers]
+        scale, name = time_unit(check.limit)
+        unit = f" {name}"
     elif check.name.endswith("_per_s"):
-        texts = [f"{number:,.0f}" for number in numbers]
-    else:
-        texts = [_share(number) for number in numbers]
+        scale, unit = 1, ""
+    texts = [text + unit for text in told_apart(check.limit * scale, check.value * scale)]
     point = label(check.point, check.curve) + (f" bytes={check.size}" if check.size else "")
     return "met" if check.holds else "missed", point, check.origin, check.name, *texts
 
 
 def _run_check_row(check: RunCheck) -> tuple[str, ...]:
     def text(number: float) -> str:
-        form = {"min_mtbf": long_time, "max_variation": _share}.get(check.name, "{:,}".format)
-        return form(number)
+        form = {"min_mtbf": long_time, "max_variation": "{:.1%}".format}
+        return form.get(check.name, "{:,}".format)(number)
 
     need = "two timed intervals of a soak" if check.name == "max_variation" else "a soak"
     found = f"nothing, since it needs {need}" if check.value is None else text(check.value)
@@ -218,7 +228,8 @@ def _check_case(check: Check) -> Case:
 def _measures_row(each: Measures) -> tuple[str, ...]:
     point = (each.series.point.label(), each.series.origin, str(len(each.series.launches)))
     shares = map(_share, (each.spread, each.weak_efficiency, each.strong_efficiency))
-    return *point, duration(each.time_s), f"{each.items_per_s:,.0f}", *shares
+    time = duration(each.time_s, noise_of(each.series.totals_s))
+    return *point, time, significant(each.items_per_s), *shares
 
 
 def _probe_row(each: ProbeMeasures) -> tuple[str, ...]:
@@ -241,7 +252,7 @@ def _faulty_row(each: Faulty) -> tuple[str, ...]:
 
 
 def _outlier_row(each: Outlier) -> tuple[str, ...]:
-    figures = (f"{each.ratio:.2f}", f"{each.score:.1f}", str(each.peers))
+    figures = (significant(each.ratio), significant(each.score, 2), str(each.peers))
     point = f"{label(each.point, each.curve)} (measured)"
     return fold(each.hosts), *figures, each.phase or "", point
 
@@ -253,7 +264,7 @@ def _host_cases(hosts: Screen) -> list[Case]:
         cases.append(Case(f"host {each.host}: {each.point.label()}", "failure", message))
     for outlier in hosts.outliers:
         names, ratio, _, peers, _, point = _outlier_row(outlier)
-        message = f"{ratio} times the median of {peers} peers"
+        message = f"it takes {ratio} times the median of {peers} peers"
         cases.append(Case(f"host {names}: {point}", "failure", message))
     if hosts.compared and not cases:
         cases.append(Case("hosts", "passed", f"none of {hosts.compared} is an outlier"))
@@ -261,4 +272,4 @@ def _host_cases(hosts: Screen) -> list[Case]:
 
 
 def _share(fraction: float | None) -> str:
-    return "" if fraction is None else f"{fraction:.1%}"
+    return "" if fraction is None else share(fraction)

@@ -90,7 +90,7 @@ def _pair_row(pair: NodePair) -> tuple[str, ...]:
     each = pair.compared
     rates = (rate(1 / time, "items") for time in (each.base_s, each.new_s))
     low, high = each.interval or (0, 0)
-    interval = f"{1 / high:.3g} to {1 / low:.3g}" if low else "unknown"
+    interval = f"{significant(1 / high)} to {significant(1 / low)}" if low else "unknown"
     return *_pair_names(pair), *rates, times(1 / each.ratio), interval, each.verdict, _note(each)
 
 
@@ -146,7 +146,7 @@ def _compared_data(each: Compared) -> dict[str, Any]:
 def _compared_case(point: Compared) -> Case:
     statuses: dict[str, CaseStatus] = {"slower": "failure", "too noisy": "skipped"}
     parts = [
-        f"{point.verdict}: ratio {point.ratio:.3f}, 95% interval {_interval(point)}",
+        f"{point.verdict}: ratio {significant(point.ratio)}, 95% interval {_interval(point)}",
         f"most in {point.phase}" if point.phase else "",
         _note(point),
     ]
@@ -155,7 +155,7 @@ def _compared_case(point: Compared) -> Case:
 
 
 def _interval(point: Compared) -> str:
-    return "{:.3g} to {:.3g}".format(*point.interval) if point.interval else "unknown"
+    return " to ".join(map(significant, point.interval)) if point.interval else "unknown"
 
 
 def _note(point: Compared) -> str:

@@ -21,7 +21,9 @@ def rate_text(found: Rate) -> Text:
     """It starts with the figure, which the page sets in large type."""
     point = found.point
     nodes = f"{plural(found.nodes, 'node')}, " if found.nodes else ""
-    text = f"{rate(found.bytes_per_s, 'B')} sorted"
+    # Half of a 95% interval is about two standard errors.
+    noise = (found.interval[1] - found.interval[0]) / 4 if found.interval else 0
+    text = f"{rate(found.bytes_per_s, 'B', noise)} sorted"
     if found.broken_rules == []:
         text = f"Score of {text}"
     text += (
@@ -29,7 +31,7 @@ def rate_text(found: Rate) -> Text:
         f"{labels.workload(point)} ({labels.source(found)})."
     )
     if found.interval:
-        low, high = (rate(each, "B") for each in found.interval)
+        low, high = (rate(each, "B", noise) for each in found.interval)
         launches = plural(found.launches, "launch", "launches")
         text += f" The {found.confidence:.0%} interval from {launches} is {low} to {high}."
     if found.broken_rules:

@@ -9,7 +9,7 @@ from tidesort.analysis.verdicts.soak import CONFIDENCE, Incident, NodeSet, Perio
 from tidesort.report.blocks import Case, Table, Text
 from tidesort.report.verdicts.document import text_table
 from tidesort.schema.hostlists import fold, some_hosts
-from tidesort.schema.wording import amount, long_time, plural, rate, significant
+from tidesort.schema.wording import amount, long_time, plural, rate, share, significant
 
 _NOUNS = {"crash": "crashes"}
 
@@ -39,8 +39,7 @@ def soak_notes(soak: Soak) -> Iterator[Text]:
         return
     yield Text(
         f"{significant(soak.node_hours)} node-hours and {amount(soak.bytes_verified, 'B')} "
-        f"verified: in {plural(soak.sorts, 'checked sort')} ({soak.origin}).",
-        "figure",
+        f"verified, in {plural(soak.sorts, 'checked sort')} ({soak.origin})."
     )
     mtbf, sure = soak.mtbf, f"{CONFIDENCE:.0%}"
     if mtbf.estimate is None or mtbf.high is None:
@@ -53,7 +52,7 @@ def soak_notes(soak: Soak) -> Iterator[Text]:
     if worst := soak.least_steady:
         least, most = _range(worst)
         yield Text(
-            f"The speed varied by up to {worst.variation:.1%}, on {fold(worst.hosts)}: "
+            f"The speed varied by up to {share(worst.variation)}, on {fold(worst.hosts)}: "
             f"from {least} to {most} per node."
         )
     elif not soak.node_sets:
@@ -65,7 +64,7 @@ def soak_notes(soak: Soak) -> Iterator[Text]:
 def soak_tables(soak: Soak) -> list[Table]:
     failures = ("time (UTC)", "kind", "host", "node set", "reason")
     short = ((host, long_time(soak.tested[host])) for host in soak.short)
-    unsteady = ((fold(e.hosts), f"{e.variation:.1%}", *_range(e)) for e in soak.unsteady)
+    unsteady = ((fold(e.hosts), share(e.variation), *_range(e)) for e in soak.unsteady)
     speeds = ("from (UTC)", "median", "slowest", "slowest node set")
     return [
         text_table("Failures of the soak", failures, map(_incident_row, soak.incidents)),
