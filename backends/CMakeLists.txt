@@ -99,9 +99,10 @@ if(TIDESORT_DRIVER OR TIDESORT_TESTS)
 endif()
 
 if(NOT TIDESORT_SIMULATE)
-  file(GLOB order_sources CONFIGURE_DEPENDS order/*.cpp)
+  file(GLOB order_sources CONFIGURE_DEPENDS order/*.cpp select/*.cpp)
   add_library(order OBJECT ${order_sources})
-  add_library(api OBJECT api/mpsort.cpp api/order.cpp api/tidesort.cpp api/tidesort_verify.cpp)
+  file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
+  add_library(api OBJECT ${api_sources})
   target_link_libraries(api PUBLIC mpi)
   target_compile_definitions(api PRIVATE TIDESORT_VERSION="${PROJECT_VERSION}")
   set(objects $<TARGET_OBJECTS:api> $<TARGET_OBJECTS:order> $<TARGET_OBJECTS:sort>

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 # "." holds tuning.hpp. verify comes before sort, so that the verifier cannot use the sort's code.
-order=(include . transport verify sort order api baseline world probes bench tests)
+order=(include . transport verify sort order select api baseline world probes bench tests)
 
 declare -A place
 for index in "${!order[@]}"; do place[${order[index]}]=$index; done

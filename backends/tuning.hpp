@@ -150,6 +150,28 @@ constexpr std::size_t kPackItems = 512;
 // How many items ahead it prefetches as it permutes an array: enough to cover a miss of all caches.
 constexpr std::size_t kPermuteAhead = 32;
 
+// A selection keeps at most one in so many of a rank's items, as long as its brackets can be
+// narrowed. That is above the 4% that a median's bracket holds after one full sample.
+constexpr std::size_t kItemsPerKeptItem = 16;
+// Up to this many items are sorted in less time than the ranks need to agree on brackets.
+constexpr std::size_t kFewestKeptItems = 4096;
+// Its sample has a key for every so many items of the fullest rank, since every rank sorts it.
+constexpr std::size_t kItemsPerSample = 16;
+// The longest message of its sample or its results: 8,192 keys of 8 bytes with their indices.
+constexpr std::size_t kSharedBytes = std::size_t{128} << 10;
+// A bracket reaches this many tenths of a standard deviation to each side of its place. So it
+// misses the place, which costs another round, less than once in 2,000 times.
+constexpr std::size_t kBracketDeviationTenths = 35;
+// A pass compares every item with every bracket. With more of them, or with brackets that hold more
+// of the sample than this, it is faster to sort all the items that are left.
+constexpr std::size_t kMostBrackets = 12;
+constexpr std::size_t kMostBracketPercent = 75;
+// A round narrows a bracket 25-fold. So this many are enough even for sorted items on a million
+// ranks, and they bound the time that keys built against the samples can take.
+constexpr std::size_t kMostBracketRounds = 6;
+// One splitter search finds this many places, which bounds its tables at about 3 MiB.
+constexpr std::size_t kPlacesPerSearch = 4096;
+
 // The merge baseline streams items in chunks of this size. The rank that merges holds three chunks,
 // however many ranks it serves.
 constexpr std::size_t kMergeChunkBytes = std::size_t{1} << 20;

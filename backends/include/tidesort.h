@@ -83,6 +83,23 @@ tidesort_status tidesort_order_undo(tidesort_context* context, const tidesort_or
 /* Local. Takes NULL too, and may come after the context's end, or MPI's. */
 void tidesort_order_destroy(tidesort_order* order);
 
+/* Collective. Writes to `out`, on every rank, the item that a sort would put at each of `places`.
+ * Places count from 0 over all ranks, may repeat or be in any order, and must be the same on every
+ * rank. The items are only read, and `out` must not overlap them. A rank adds about 2 bytes per
+ * item for up to 12 places and a key of up to 8 bytes, and up to 32 for more places. It may call
+ * the allocator twice, and releases the first block before it asks for the second. */
+tidesort_status tidesort_select(tidesort_context* context, const void* items, size_t count,
+                                size_t item_bytes, const tidesort_key* key, const uint64_t* places,
+                                size_t place_count, void* out);
+
+/* Collective. The same for keys as an order takes them. It gives the items' global indices, which
+ * count through the input by rank and then by position. Without weights, pass NULL and a `unit` of
+ * 0. With them, key i fills ceil(weights[i] / unit) places in a row, of fewer than 2^62 in all. */
+tidesort_status tidesort_select_indices(tidesort_context* context, const tidesort_field* fields,
+                                        size_t field_count, size_t count, const double* weights,
+                                        double unit, const uint64_t* places, size_t place_count,
+                                        uint64_t* indices);
+
 /* Local. The cause of the last call's error, with the offending values; "" after a success. */
 const char* tidesort_message(const tidesort_context* context);
 

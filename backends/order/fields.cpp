@@ -36,19 +36,26 @@ Fields::Fields(const tidesort_field* fields, std::size_t field_count, std::size_
     agreement.check_array("values for a field of the key", slot.field->values, count, 1);
 }
 
+void Fields::read(std::size_t begin, std::size_t word, std::span<Word> out) const {
+  std::array<Word, tuning::kPackItems> values;
+  bool first = true;
+  for (const auto& [field, column, from_top] : std::span(slots_).first(count_)) {
+    if (from_top != words_ - 1 - word) continue;
+    read_column(Key(column), *field, begin, first ? out : std::span(values).first(out.size()));
+    const int bits = 8 * column.bytes;
+    for (std::size_t at = 0; !first && at < out.size(); ++at)
+      out[at] = out[at] << bits | values[at];
+    first = false;
+  }
+}
+
 void Fields::pack(std::size_t begin, std::size_t end, std::byte* records,
                   std::size_t record_bytes) const {
   std::array<Word, tuning::kPackItems> words;
-  std::array<Word, tuning::kPackItems> values;
   const std::size_t count = end - begin;
-  for (std::size_t index = 0; index < count_; ++index) {
-    const auto& [field, column, word] = slots_[index];
-    const bool first = index == 0 || slots_[index - 1].word != word;
-    read_column(Key(column), *field, begin, std::span(first ? words : values).first(count));
-    const int bits = 8 * column.bytes;
-    for (std::size_t at = 0; !first && at < count; ++at) words[at] = words[at] << bits | values[at];
-    if (index + 1 < count_ && slots_[index + 1].word == word) continue;
-    std::byte* to = records + begin * record_bytes + (words_ - 1 - word) * sizeof(Word);
+  for (std::size_t word = 0; word < words_; ++word) {
+    read(begin, word, std::span(words).first(count));
+    std::byte* to = records + begin * record_bytes + word * sizeof(Word);
     for (std::size_t at = 0; at < count; ++at)
       std::memcpy(to + at * record_bytes, &words[at], sizeof(Word));
   }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 
 #include "sort/key.hpp"
 
@@ -16,6 +17,9 @@ class Fields {
 
   // The words that `pack` writes for a key. Narrow columns share a word.
   [[nodiscard]] std::size_t words() const { return words_; }
+  // Writes one word of the keys from `begin` on, at most kPackItems. Word 0 is the least
+  // significant.
+  void read(std::size_t begin, std::size_t word, std::span<Word> out) const;
   // Writes the keys from `begin` to `end`, at most kPackItems, as unsigned numbers with the same
   // order, to the starts of the same items of `records`.
   void pack(std::size_t begin, std::size_t end, std::byte* records, std::size_t record_bytes) const;

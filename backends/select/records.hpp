@@ -1,0 +1,45 @@
+// How a selection reads the caller's keys, and the records that it makes of a few of them.
+//
+// A record is an item's global index, and then the words of its key. Records compare from their
+// last word to their first, which is the stable sorted order, so no two items tie.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "sort/key.hpp"
+
+namespace tidesort {
+
+using Record = std::array<Word, 1 + TIDESORT_MAX_KEY_COLUMNS>;
+
+// The keys of one rank.
+struct Source {
+  std::size_t count;
+  std::size_t words;  // Of a key.
+  // read(begin, word, out) writes that word of the keys from `begin` on, at most kPackItems.
+  std::function<void(std::size_t, std::size_t, std::span<Word>)> read;
+  const double* weights = nullptr;
+  double unit = 0;          // Of the weights, or 0 if there are none.
+  std::uint64_t first = 0;  // The global index of the first key.
+
+  [[nodiscard]] std::size_t record_words() const { return 1 + words; }
+  [[nodiscard]] bool weighted() const { return unit != 0; }
+  // How many places of the sorted order an item fills.
+  [[nodiscard]] std::uint64_t places_of(std::size_t item) const {
+    if (!weighted()) return 1;
+    const double units = weights[item] / unit;
+    const auto whole = static_cast<std::int64_t>(units);
+    return whole + (static_cast<double>(whole) < units ? 1 : 0);
+  }
+  [[nodiscard]] bool precedes(const Word* record, const Word* other) const {
+    std::size_t word = words;
+    while (word > 0 && record[word] == other[word]) --word;
+    return record[word] < other[word];
+  }
+};
+
+}  // namespace tidesort
