@@ -22,6 +22,8 @@ from .keys import Descending, OrderBy, agreed, keys_in, keys_of, names_in, numbe
 from .matches import Match
 from .orders import Order, cuts_for, even_share
 from .outputs import Output
+from .quantiles import quantile
+from .selection import topk
 from .sorting import sort_items
 from .stats import Stats
 from .structures import Network
@@ -42,8 +44,10 @@ __all__ = [
     "match",
     "order",
     "permute",
+    "quantile",
     "sort",
     "take",
+    "topk",
 ]
 
 

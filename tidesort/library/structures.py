@@ -118,6 +118,10 @@ _FUNCTIONS = {
     "tidesort_order_apply": _MOVE,
     "tidesort_order_undo": _MOVE,
     "tidesort_order_destroy": (None, (c_void_p,)),
+    "tidesort_select_indices": (
+        c_int,
+        (c_void_p, *_FIELDS, c_size_t, c_void_p, ctypes.c_double, *_ITEMS, c_void_p),
+    ),
     "tidesort_message": (c_char_p, (c_void_p,)),
     "tidesort_last_stats": (CallStats, (c_void_p,)),
     "tidesort_last_network_stats": (None, (c_void_p, POINTER(NetworkStats))),
