@@ -20,7 +20,7 @@ tidesort_status tidesort_select(tidesort_context* context, const void* items, si
     agreement.expect("%zu-byte items, ", item_bytes);
     order.check(item_bytes, agreement);
     const auto read = [&](size_t begin, size_t word, std::span<tidesort::Word> words) {
-      order.read(in.slice(begin, begin + words.size()), word, words.data());
+      order.stream(in.slice(begin, begin + words.size()), word, words.data());
     };
     return tidesort::select(
         run, {{count, order.words(), read}, places, place_count, in, static_cast<std::byte*>(out)},

@@ -16,7 +16,7 @@ void read_column(const Key& column, const tidesort_field& field, std::size_t beg
       field.stride != 0 ? field.stride : static_cast<std::ptrdiff_t>(bytes_of(field));
   const auto lowest = static_cast<std::ptrdiff_t>(stride > 0 ? begin : begin + out.size() - 1);
   const std::byte* values = static_cast<const std::byte*>(field.values) + lowest * stride;
-  column.read({values, out.size(), static_cast<std::size_t>(std::abs(stride))}, 0, out.data());
+  column.stream({values, out.size(), static_cast<std::size_t>(std::abs(stride))}, 0, out.data());
   if (stride < 0) std::ranges::reverse(out);
 }
 

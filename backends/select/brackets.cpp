@@ -1,14 +1,20 @@
 #include "select/brackets.hpp"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "sort/bucket_sort.hpp"
 #include "sort/scramble.hpp"
+#include "sort/vectorized.hpp"
 #include "tuning.hpp"
 
 namespace tidesort {
+
+constexpr std::size_t kMaskBits = 64;
+static_assert(tuning::kPackItems % kMaskBits == 0);
 
 Brackets::Brackets(Context& context, const Source& source, const Cut& end)
     : context_(context),
@@ -43,6 +49,9 @@ void Brackets::sift(std::span<const Bracket> brackets, Visit visit) {
       for (std::size_t word = 0; word < source_.words; ++word)
         source_.read(begin, word, {&block_[word * tuning::kPackItems], count});
       Word* places = &block_[source_.words * tuning::kPackItems];
+      // The sieve takes whole blocks, so the last is filled up with words that are below no
+      // bracket.
+      std::fill(places - tuning::kPackItems + count, places, ~Word{0});
       for (std::size_t at = 0; source_.weighted() && at < count; ++at)
         places[at] = source_.places_of(begin + at);
       const Stretch block{source_.first + begin, source_.first + begin + count};
@@ -68,40 +77,49 @@ void Brackets::sift_block(const Bracket& bracket, Stretch block, std::uint64_t* 
   const bool all_above = ties_above && high == 0;
   low += ties_below && !all_below ? 1 : 0;
   high -= ties_above && !all_above ? 1 : 0;
+  const bool none_inside = all_below || all_above || low > high;
 
-  std::array<std::uint16_t, tuning::kPackItems> picks;
-  std::size_t picked = 0;
-  std::uint64_t below = 0;
-  const auto pick = [&, count = block.length()](auto places_at) {
-    if (all_below || all_above || low > high) {
-      for (std::size_t at = 0; at < count; ++at)
-        below += places_at(at) & -static_cast<Word>(all_below || tops[at] < low);
-      return;
-    }
-#pragma GCC unroll 4
-    for (std::size_t at = 0; at < count; ++at) {
-      below += places_at(at) & -static_cast<Word>(tops[at] < low);
-      picks[picked] = static_cast<std::uint16_t>(at);
-      picked += tops[at] - low <= high - low ? 1 : 0;
-    }
+  std::array<Word, tuning::kPackItems / kMaskBits> masks;
+  const auto sieve = [&](auto places_at) {
+    return vectorized([=, &masks] {
+      std::uint64_t below = 0;
+      for (std::size_t group = 0; group < masks.size(); ++group) {
+        Word mask = 0;
+        for (Word bit = 0; bit < kMaskBits; ++bit) {
+          const std::size_t at = group * kMaskBits + bit;
+          below += places_at(at) & -static_cast<Word>(tops[at] < low);
+          mask |= static_cast<Word>(tops[at] - low <= high - low) << bit;
+        }
+        masks[group] = mask;
+      }
+      return below;
+    });
   };
-  if (source_.weighted()) {
-    pick([places](std::size_t at) { return places[at]; });
+  const std::size_t count = block.length();
+  std::uint64_t below = 0;
+  if (all_below) {
+    below = source_.weighted() ? std::reduce(places, places + count) : count;
+  } else if (source_.weighted()) {
+    below = sieve([places](std::size_t at) { return places[at]; });
   } else {
-    pick([](std::size_t) { return Word{1}; });
+    below = sieve([](std::size_t) { return Word{1}; });
   }
 
   Record record;
-  for (const std::size_t at : std::span(picks).first(picked)) {
-    record[0] = block.begin + at;
-    for (std::size_t word = 0; word < words; ++word)
-      record[1 + word] = block_[word * tuning::kPackItems + at];
-    const std::uint64_t filled = source_.weighted() ? places[at] : 1;
-    if (source_.precedes(record.data(), bracket.low.data())) {
-      below += filled;
-    } else if (filled > 0 && source_.precedes(record.data(), bracket.high.data())) {
-      tally[1] += filled;
-      visit(record, filled);
+  for (std::size_t first = 0; !none_inside && first < count; first += kMaskBits) {
+    for (Word mask = masks[first / kMaskBits]; mask != 0; mask &= mask - 1) {
+      const std::size_t at = first + std::countr_zero(mask);
+      if (at >= count) break;
+      record[0] = block.begin + at;
+      for (std::size_t word = 0; word < words; ++word)
+        record[1 + word] = block_[word * tuning::kPackItems + at];
+      const std::uint64_t filled = source_.weighted() ? places[at] : 1;
+      if (source_.precedes(record.data(), bracket.low.data())) {
+        below += filled;
+      } else if (filled > 0 && source_.precedes(record.data(), bracket.high.data())) {
+        tally[1] += filled;
+        visit(record, filled);
+      }
     }
   }
   tally[0] += below;
@@ -114,9 +132,10 @@ std::size_t Brackets::keep(std::span<const Bracket> brackets, std::span<Word> ro
   sift(brackets, [&](const Record& record, std::uint64_t) {
     if (++held * size > room.size()) return;
     Word* to = &room[(held - 1) * size];
+    // Most keys have one word, which is not worth a call to copy.
     to[0] = record[0];
     to[1] = record[1];
-    std::copy(&record[2], record.data() + size, to + 2);
+    if (size > 2) std::copy_n(&record[2], size - 2, to + 2);
   });
   return held;
 }
@@ -142,11 +161,14 @@ std::span<Word> Brackets::draw_sample(std::uint64_t round, CacheSorter& sorter) 
   std::uint64_t next = pick_of(stratum) - end_.lower;
 
   std::ranges::fill(sample, 0);
-  if (whole_ && !source_.weighted()) {
-    for (; next < end_.mine; next = pick_of(++stratum) - end_.lower) {
-      sample[stratum * size] = source_.first + next;
+  if (whole_) {
+    std::size_t item = 0;
+    for (std::uint64_t passed = 0; next < end_.mine; next = pick_of(++stratum) - end_.lower) {
+      if (!source_.weighted()) item = passed = next + 1;
+      while (passed <= next) passed += source_.places_of(item++);
+      sample[stratum * size] = source_.first + item - 1;
       for (std::size_t word = 0; word < source_.words; ++word)
-        source_.read(next, word, sample.subspan(stratum * size + 1 + word, 1));
+        source_.read(item - 1, word, sample.subspan(stratum * size + 1 + word, 1));
     }
   } else if (next < end_.mine) {
     std::uint64_t passed = 0;

@@ -24,10 +24,13 @@ constexpr std::uint64_t kTooManyPlaces = std::uint64_t{1} << 62;
 struct Census {
   std::uint64_t items, places;
   std::uint64_t most;  // Items on one rank.
+  int ranks;
+  Agreement call;
 
   static Census join(const Census& a, const Census& b) {
+    if (a.ranks == 0 || b.ranks == 0) return a.ranks == 0 ? b : a;
     return {a.items + b.items, std::min(a.places + b.places, kTooManyPlaces),
-            std::max(a.most, b.most)};
+            std::max(a.most, b.most), a.ranks + b.ranks, Agreement::join(a.call, b.call)};
   }
 };
 
@@ -39,17 +42,19 @@ std::uint64_t count_places(const Source& source, Agreement& agreement) {
   }
   agreement.expect(", weights in units of %.17g", source.unit);
   agreement.check_array("weights", source.weights, source.count, sizeof(double));
-  std::uint64_t places = 0;
-  for (std::size_t item = 0; item < source.count && !agreement.refused(); ++item) {
+  if (agreement.refused()) return 0;
+  const double limit = source.unit * static_cast<double>(kTooManyPlaces);
+  __uint128_t places = 0;
+  for (std::size_t item = 0; item < source.count; ++item) {
     const double weight = source.weights[item];
-    if (weight >= 0 && weight / source.unit < static_cast<double>(kTooManyPlaces)) {
-      places = std::min(places + source.places_of(item), kTooManyPlaces);
-    } else {
-      agreement.refuse("weight %zu is %g; weights must not be negative, and below 2^62 units", item,
+    if (std::isnan(weight) || weight < 0 || weight >= limit) {
+      agreement.refuse("weight %zu is %g; a weight must be at least 0, and below 2^62 units", item,
                        weight);
+      return 0;
     }
+    places += source.places_of(item);
   }
-  return places;
+  return static_cast<std::uint64_t>(std::min<__uint128_t>(places, kTooManyPlaces));
 }
 
 void check_places(const SelectArgs& args, Agreement& agreement) {
@@ -214,12 +219,13 @@ class Selection {
 SortResult select(Context& context, SelectArgs args, Agreement agreement) {
   context.start();
   context.transport.network_stats = {};
-  const Census mine{args.source.count, count_places(args.source, agreement), args.source.count};
+  const std::uint64_t count = args.source.count;
+  const std::uint64_t places = count_places(args.source, agreement);
   check_places(args, agreement);
-  SortResult result = agreement.settle(context.transport);
-  if (result.failed() || args.place_count == 0) return result;
-
+  const Census mine{count, places, count, 1, agreement.of_rank(context.transport.rank())};
   const auto [before, all] = Tree::of_all(context.transport).scan(mine, Census::join);
+  if (all.call.refused() || args.place_count == 0) return all.call.result();
+
   const std::uint64_t last = *std::max_element(args.places, args.places + args.place_count);
   if (all.places == kTooManyPlaces) {
     agreement.refuse("the weights add up to 2^62 units of %g or more; give a larger unit",

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "sort/vectorized.hpp"
+#include "tuning.hpp"
+
 namespace tidesort {
 namespace {
 
@@ -121,6 +124,21 @@ Extent Key::read(Items items, std::span<const Word> entries, Word mask, std::siz
     for (const Word entry : entries) extent.add(*next++ = word_of(from[entry & position]));
     return extent;
   });
+}
+
+void Key::stream(Items items, std::size_t index, Word* out) const {
+  with_word(index, [items, out](auto word_of) {
+    const auto read_all = [=](auto size) {
+      for (std::size_t at = 0; at < items.count; ++at) out[at] = word_of(items.data + at * size);
+    };
+    if (items.size == 8) return vectorized([=] { read_all(std::integral_constant<int, 8>{}); });
+    if (items.size == 4) return vectorized([=] { read_all(std::integral_constant<int, 4>{}); });
+    read_all(items.size);
+  });
+  // These arrive while the caller works on the words.
+  const std::size_t step = std::max(items.size, tuning::kCacheLine);
+  for (std::size_t at = 0; at < items.bytes(); at += step)
+    __builtin_prefetch(items[items.count] + top().offset + at, 0, 2);
 }
 
 bool Key::in_order(Items items) const {

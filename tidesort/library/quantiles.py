@@ -8,13 +8,13 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import ArrayLike
 
-from .agreement import alike, communicator, first, greatest, same_units, together, total
+from .agreement import alike, communicator, first, greatest, together, total
 from .arrays import Array, Items, describe, items_of
 from .contexts import Settings
 from .errors import warn
 from .inputs import array_of
 from .orders import Order, cuts_for
-from .selection import Selector, chunks
+from .selection import Selector, chunks, flattened
 
 _METHODS = ("linear", "lower", "higher", "nearest", "inverted_cdf")
 # Weights are added as integers, in units that bring their sum just below 2^_SUM_BITS.
@@ -47,8 +47,7 @@ def quantile(
         if values.dtype.names:
             raise TypeError(f"x has fields. Pass one of them, such as x[{values.dtype.names[0]!r}]")
         masses = None if weights is None else _checked_weights(weights, values, method)
-        values = values.reshape(-1)
-    same_units(comm, values=[x], weights=[weights])
+        values = flattened(values)
     plain = type(q) in (int, float)
     call = f"called quantile with {_described(shares, plain)}, method={method}"
     (values,) = alike(comm, [values], f"{call} and {'no ' if masses is None else ''}weights on")
@@ -58,7 +57,7 @@ def quantile(
             f"there is nothing between two values of {values.dtype}. Pass numbers, or another "
             'method, such as method="lower"'
         )
-    selector = Selector(comm, values)
+    selector = Selector(comm, values, False, values=[x], weights=[weights])
     if not selector.size:
         raise ValueError("x is empty on every rank, so it has no quantiles")
 
@@ -78,7 +77,7 @@ def quantile(
 
 
 def _checked_q(q: ArrayLike) -> Array:
-    shares = array_of(q, "q")
+    shares = np.array(q) if isinstance(q, float) else array_of(q, "q")
     if shares.dtype.kind not in "buif":
         raise TypeError(f"q must be real numbers, not {shares.dtype}")
     if len(wrong := shares[~((shares >= 0) & (shares <= 1))]):

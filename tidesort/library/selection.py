@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from mpi4py import MPI
 
-from .agreement import alike, communicator, same_units, together, total
+from .agreement import alike, communicator, same_units, together
 from .arrays import Array, Items, describe, items_of
 from .contexts import Context, Settings
+from .inputs import units_of
 from .keys import agreed, keys_in
 
 # NumPy works on this many items at a time, so that its temporary arrays stay in the cache.
@@ -22,15 +23,31 @@ def chunks(count: int, length: int = _CHUNK_ITEMS) -> Iterator[slice]:
     return (slice(start, start + length) for start in range(0, count, length))
 
 
-class Selector:
-    """Collective, as are its methods. `values` is 1-D, and has the same dtype on all ranks."""
+def flattened(values: Array) -> Array:
+    """A view where there is one that the library can read, which a broadcast array is not."""
+    flat = values.reshape(-1)
+    return flat if flat.strides[0] else flat.copy()
 
-    def __init__(self, comm: MPI.Intracomm, values: Array, descending: bool = False) -> None:
+
+class Selector:
+    """Collective, as are its methods. The values are `flattened`, and alike on all ranks.
+
+    A selection is short, so that each collective call shows in its time. That is why one reduction
+    gives the size, and says whether any rank has units to compare.
+    """
+
+    def __init__(
+        self, comm: MPI.Intracomm, values: Array, descending: bool, /, **given: list[object]
+    ) -> None:
         self.comm, self.values = comm, values
-        with together(comm):
-            keys = keys_in(values, descending).addressable()
-        self.keys = agreed(comm, keys)
-        self.start, self.size = _before(comm, len(values)), total(comm, len(values))
+        sums = np.array([len(values), any(units_of(each) for (each,) in given.values())], np.int64)
+        comm.Allreduce(MPI.IN_PLACE, sums)
+        if sums[1]:
+            same_units(comm, **given)
+        self.start, self.size = _before(comm, len(values)), int(sums[0])
+        self.keys = keys_in(values, descending)
+        if values.dtype.kind == "U" or values.itemsize > 8:  # The library reads others as they are.
+            self.keys = agreed(comm, self.keys)
         self.context = Context(comm, Settings())
 
     def indices_at(self, places: Array, weights: Array | None = None, unit: float = 0) -> Array:
@@ -79,9 +96,9 @@ def topk(
             raise ValueError(f"k must be a number of items, not {k}")
         if not isinstance(largest, bool | np.bool_ | int):
             raise TypeError(f"largest must be True or False, not {type(largest).__name__}")
-    same_units(comm, values=[x])
+        values = flattened(values)
     (values,) = alike(comm, [values], f"called topk with k={k} and largest={bool(largest)} on")
-    selector = Selector(comm, values, bool(largest))
+    selector = Selector(comm, values, bool(largest), values=[x])
     if not (k := min(k, selector.size)):
         return values[:0].copy(), np.empty(0, np.int64)
 
