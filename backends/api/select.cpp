@@ -22,9 +22,10 @@ tidesort_status tidesort_select(tidesort_context* context, const void* items, si
     const auto read = [&](size_t begin, size_t word, std::span<tidesort::Word> words) {
       order.stream(in.slice(begin, begin + words.size()), word, words.data());
     };
-    return tidesort::select(
-        run, {{count, order.words(), read}, places, place_count, in, static_cast<std::byte*>(out)},
-        agreement);
+    const tidesort::Source source{count, order.words(), read, items,
+                                  static_cast<ptrdiff_t>(item_bytes)};
+    return tidesort::select(run, {source, places, place_count, in, static_cast<std::byte*>(out)},
+                            agreement);
   });
 }
 
@@ -38,7 +39,9 @@ tidesort_status tidesort_select_indices(tidesort_context* context, const tidesor
     const auto read = [&](size_t begin, size_t word, std::span<tidesort::Word> words) {
       keys.read(begin, word, words);
     };
-    const tidesort::Source source{count, keys.words(), read, weights, unit};
+    const tidesort_field top = agreement.refused() ? tidesort_field{} : fields[0];
+    const tidesort::Source source{count,   keys.words(), read, top.values, tidesort::stride_of(top),
+                                  weights, unit};
     return tidesort::select(
         run, {source, places, place_count, {}, reinterpret_cast<std::byte*>(indices)}, agreement);
   });

@@ -12,8 +12,7 @@ namespace {
 // Reads the values of one column, which may lie backwards in memory.
 void read_column(const Key& column, const tidesort_field& field, std::size_t begin,
                  std::span<Word> out) {
-  const auto stride =
-      field.stride != 0 ? field.stride : static_cast<std::ptrdiff_t>(bytes_of(field));
+  const std::ptrdiff_t stride = stride_of(field);
   const auto lowest = static_cast<std::ptrdiff_t>(stride > 0 ? begin : begin + out.size() - 1);
   const std::byte* values = static_cast<const std::byte*>(field.values) + lowest * stride;
   column.stream({values, out.size(), static_cast<std::size_t>(std::abs(stride))}, 0, out.data());

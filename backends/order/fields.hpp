@@ -9,6 +9,10 @@
 
 namespace tidesort {
 
+inline std::ptrdiff_t stride_of(const tidesort_field& field) {
+  return field.stride != 0 ? field.stride : static_cast<std::ptrdiff_t>(bytes_of(field));
+}
+
 class Fields {
  public:
   // Checks the caller's fields, of `count` values each, and describes them to `agreement`.

@@ -12,9 +12,23 @@
 #include "tuning.hpp"
 
 namespace tidesort {
+namespace {
 
 constexpr std::size_t kMaskBits = 64;
 static_assert(tuning::kPackItems % kMaskBits == 0);
+
+// Completes records that have only their indices.
+void read_keys(const Source& source, std::span<Word> records) {
+  const std::size_t size = source.record_words();
+  for (std::size_t at = 0; at < records.size(); at += size) {
+    const std::size_t ahead = std::min(at + tuning::kPermuteAhead * size, records.size() - size);
+    source.prefetch(records[ahead] - source.first);
+    for (std::size_t word = 0; word < source.words; ++word)
+      source.read(records[at] - source.first, word, records.subspan(at + 1 + word, 1));
+  }
+}
+
+}  // namespace
 
 Brackets::Brackets(Context& context, const Source& source, const Cut& end)
     : context_(context),
@@ -43,11 +57,14 @@ void Brackets::reserve(std::size_t samples) {
 template <class Visit>
 void Brackets::sift(std::span<const Bracket> brackets, Visit visit) {
   tallies_.assign(2 * brackets.size(), 0);
+  const std::size_t per_line = std::max<std::size_t>(
+      1, tuning::kCacheLine / std::max<std::size_t>(1, std::abs(source_.stride)));
   context_.work(Work::comparison, source_.count * brackets.size(), [&] {
     for (std::size_t begin = 0; begin < source_.count; begin += tuning::kPackItems) {
       const std::size_t count = std::min(tuning::kPackItems, source_.count - begin);
       for (std::size_t word = 0; word < source_.words; ++word)
         source_.read(begin, word, {&block_[word * tuning::kPackItems], count});
+      for (std::size_t at = 0; at < count; at += per_line) source_.prefetch(begin + count + at);
       Word* places = &block_[source_.words * tuning::kPackItems];
       // The sieve takes whole blocks, so the last is filled up with words that are below no
       // bracket.
@@ -162,14 +179,14 @@ std::span<Word> Brackets::draw_sample(std::uint64_t round, CacheSorter& sorter) 
 
   std::ranges::fill(sample, 0);
   if (whole_) {
-    std::size_t item = 0;
-    for (std::uint64_t passed = 0; next < end_.mine; next = pick_of(++stratum) - end_.lower) {
+    const std::size_t first = stratum;
+    for (std::uint64_t item = 0, passed = 0; next < end_.mine;
+         next = pick_of(++stratum) - end_.lower) {
       if (!source_.weighted()) item = passed = next + 1;
       while (passed <= next) passed += source_.places_of(item++);
       sample[stratum * size] = source_.first + item - 1;
-      for (std::size_t word = 0; word < source_.words; ++word)
-        source_.read(item - 1, word, sample.subspan(stratum * size + 1 + word, 1));
     }
+    read_keys(source_, sample.subspan(first * size, (stratum - first) * size));
   } else if (next < end_.mine) {
     std::uint64_t passed = 0;
     sift(brackets_, [&](const Record& record, std::uint64_t places) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sort/vectorized.hpp"
-#include "tuning.hpp"
 
 namespace tidesort {
 namespace {
@@ -135,10 +134,6 @@ void Key::stream(Items items, std::size_t index, Word* out) const {
     if (items.size == 4) return vectorized([=] { read_all(std::integral_constant<int, 4>{}); });
     read_all(items.size);
   });
-  // These arrive while the caller works on the words.
-  const std::size_t step = std::max(items.size, tuning::kCacheLine);
-  for (std::size_t at = 0; at < items.bytes(); at += step)
-    __builtin_prefetch(items[items.count] + top().offset + at, 0, 2);
 }
 
 bool Key::in_order(Items items) const {

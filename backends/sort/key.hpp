@@ -97,7 +97,7 @@ class Key {
   // The same for the items whose positions are the bits of `mask` in `entries`.
   Extent read(Items items, std::span<const Word> entries, Word mask, std::size_t index,
               Word* out) const;
-  // As the first `read`, with no extent, for a caller that reads as many next items soon.
+  // As the first `read`, but with no extent, which lets bare keys be read as vectors.
   void stream(Items items, std::size_t index, Word* out) const;
   [[nodiscard]] bool in_order(Items items) const;
 
