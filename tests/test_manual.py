@@ -1,39 +1,78 @@
-"""The manual's walk from login to verdict, command by command, on the test cluster."""
+"""The manual: each guide's commands work, each link leads somewhere, and each field is listed."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 import yaml
 from support.cluster import RATE, SITE
 from support.commands import saved, status, wait_until
+from support.guides import ROOT, Guide
 
-pytestmark = [pytest.mark.cluster, pytest.mark.long]
-
-PAGE = Path(__file__).parents[1] / "docs/supercomputer.md"
+from tidesort.schema import limits, machines, records, sites, sweeps
 
 
-def test_the_walk_with_a_site_file(tmp_path, cluster):
-    walk = PAGE.read_text().partition("## The site file")[0]
-    example = yaml.safe_load(re.search(r"```yaml\n(.*?)```", walk, re.DOTALL)[1])
-    saved(tmp_path / "mine.yaml", **example | SITE | {"partition": "batch", "modules": []})
-    commands = re.findall(r"(?m)^tidesort (.*)", walk)
-    assert {command.split()[0] for command in commands} >= {"doctor", "plan", "run", "accept"}
-    for command in commands:
-        cluster.set_rate("node2", "100mbit" if command.startswith("run screen") else RATE)
-        done = cluster.tidesort(*shlex.split(command), cwd=tmp_path)
-        print(f"$ tidesort {command}\n{done.stdout}{done.stderr}")
-        if command == "accept nodes":
-            assert (done.returncode, "the link of node2" in done.stdout.lower()) == (1, True)
-            # Nothing else may be wrong. These hosts share two cores, so their times say nothing.
-            lax = saved(tmp_path / "lax.yaml", host_tolerance="10000%", link_tolerance="10000%")
-            assert cluster.tidesort("accept", tmp_path / "nodes", "--limits", lax).returncode == 0
-        else:
-            assert done.returncode == 0
-        if command.startswith("status"):
-            asked = (tmp_path / command.split()[1], cluster.on())
-            wait_until(
-                lambda a=asked: status(*a, env=cluster.environment)["state"] != "running", 1800, 10
-            )
-    assert (tmp_path / "week1/report.html").exists()
+def change(file, **fields):
+    saved(file, **yaml.safe_load(file.read_text()) | fields)
+
+
+@pytest.mark.cluster
+@pytest.mark.long
+def test_the_guide_to_accepting_a_machine(tmp_path, cluster):
+    guide = Guide("guide-accept.md", tmp_path, cluster.on(cwd=tmp_path), cluster.environment)
+    change(tmp_path / "mine.yaml", **SITE, partition="batch", modules=[])
+    # These hosts share their cores with each other and with other work, so any may seem slow.
+    change(tmp_path / "limits.yaml", host_tolerance="10000%", link_tolerance="10000%")
+    guide.follow("tidesort plan")
+
+    cluster.set_rate("node2", "100mbit")
+    assert "slow link (node2)" in guide.follow("tidesort accept screen", status=1)
+    cluster.set_rate("node2", RATE)
+
+    guide.follow("tidesort run soak", status=1)
+    guide.follow("tidesort accept trial", status=1)
+    assert guide.follow("cat corrupt.txt").split() == ["node3"]
+
+    guide.follow("tidesort status")
+    asked = {"out": tmp_path / "week1", "before": cluster.on(), "env": cluster.environment}
+    wait_until(lambda: status(**asked)["state"] != "running", 3000, 10)
+    guide.follow("tidesort accept week1")
+    assert "SHA-256" in (tmp_path / "acceptance.md").read_text()
+
+    nightly = guide.steps[0][0]
+    guide.follow("tidesort run nightly.yaml")
+    for night in range(2, 9):
+        cluster.set_rate("node2", "100mbit" if night >= 5 else RATE)
+        guide.run(nightly)
+    fifth = sorted(tmp_path.glob("results/nightly-*"))[4]
+    assert fifth.name in guide.follow("tidesort trend", status=1)
+    cluster.set_rate("node2", RATE)
+    guide.finish()
+
+
+@pytest.mark.long
+def test_the_guide_to_reproducing_the_paper(tmp_path):
+    guide = Guide("guide-paper.md", tmp_path)
+    guide.link_checkout()
+    guide.finish()
+    assert (tmp_path / "build/figures/figure1.png").exists()
+    assert (tmp_path / "mine/figures/figure1-measured-local-mpi.png").exists()
+    assert (tmp_path / "mine/report.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("page", "models"),
+    [
+        ("sweeps.md", [sweeps.Sweep]),
+        ("supercomputer.md", [sites.Site, sites.Partition]),
+        ("containers.md", [sites.Image]),
+        ("install.md", [sites.Spack]),
+        ("verdicts.md", [limits.Limits, limits.Rule]),
+        ("soak.md", [limits.SoakLimits]),
+        ("simulation.md", [machines.Machine]),
+        ("records.md", [records.Record, records.Links, records.Interval, records.Sample]),
+    ],
+)
+def test_a_page_names_every_field_of_its_files(page, models):
+    text = (ROOT / "docs" / page).read_text()
+    fields = {name for model in models for name in model.model_fields} - {"format"}
+    assert {name for name in fields if not re.search(rf"`{name}`|\b{name}: ", text)} == set()
