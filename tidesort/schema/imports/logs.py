@@ -1,4 +1,10 @@
-"""MP-sort's logs: the Torque job logs of 2014, and what its benchmark prints today."""
+"""MP-sort's logs: the Torque job logs of 2014, and what its benchmark prints today.
+
+A Torque log gives its size as `Job name: NODES-ITEMS`, and its total as `radix sort: T`. The
+benchmark prints `NTask = P` and `MPSort total time: T`; its `STAGGERED` is our input `ragged`,
+with the mean of the items per rank. The records have the backend `paper` and the program
+`MP-sort`, which keeps them apart from our own in tables and figures.
+"""
 
 import re
 from dataclasses import dataclass, field

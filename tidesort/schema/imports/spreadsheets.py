@@ -1,4 +1,9 @@
-"""Timings in CSV: the published ones, a `timings.csv` of ours, or a user's own spreadsheet."""
+"""Timings in CSV: the published ones, a `timings.csv` of ours, or a user's own spreadsheet.
+
+Users export these from any spreadsheet, so the reader takes commas, semicolons, tabs or bars, and
+passes over titles above the header, empty rows and `#` comments. The seven timer columns of the
+published CSV serve in place of our phases.
+"""
 
 import csv
 import io
