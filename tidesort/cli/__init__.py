@@ -3,7 +3,7 @@
 import errno
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from io import TextIOWrapper
 from typing import cast
@@ -12,9 +12,30 @@ import typer
 
 from tidesort.library.errors import TidesortError
 
-_MODULES = "accept bench build calibrate check compare doctor gate import_ plan predict probe"
-_MODULES += " report run status cancel trend"
-COMMANDS = {module.rstrip("_"): module for module in _MODULES.split()}
+# Under the headings of `tidesort --help`.
+_MODULES = {
+    "Run": "doctor plan run status cancel check bench probe gate build",
+    "Judge": "report accept compare trend import_",
+    "Model": "calibrate predict",
+}
+COMMANDS = {
+    module.rstrip("_"): (module, heading)
+    for heading, modules in _MODULES.items()
+    for module in modules.split()
+}
+_ABOUT = """Sort distributed arrays, and use the sort to test a machine.
+
+To try it, run: tidesort bench. For a command's flags, run: tidesort COMMAND --help.
+"""
+
+
+def app_of(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback(help=_ABOUT)(lambda: None)
+    for name in names:
+        module, heading = COMMANDS[name]
+        app.command(name, rich_help_panel=heading)(import_module(f"{__name__}.{module}").command)
+    return app
 
 
 def main() -> None:
@@ -23,13 +44,9 @@ def main() -> None:
         os.environ["PYTHONUTF8"] = "1"
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback(help="Sort distributed arrays, and prove it on any machine.")(lambda: None)
     # Importing only the command that was asked for keeps pandas and SciPy out of most starts.
     asked = [name for name in sys.argv[1:2] if name in COMMANDS]
-    for name in asked or COMMANDS:
-        app.command(name)(import_module(f"{__name__}.{COMMANDS[name]}").command)
-    run_app(app)
+    run_app(app_of(asked or COMMANDS))
 
 
 def run_app(app: Callable[[], object]) -> None:

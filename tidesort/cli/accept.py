@@ -21,23 +21,24 @@ from tidesort.schema.runs import read_run
 
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="The results folder to judge.")],
-    limits: Annotated[Path | None, Option(metavar="FILE", help="Limits to meet, in YAML.")] = None,
+    limits: options.Limits = None,
     write_limits: Annotated[
-        Path | None, Option(metavar="FILE", help="Write new limits from this run.")
+        Path | None, Option(metavar="FILE", help="Write a limits file from this run's times.")
     ] = None,
     margin: Annotated[
-        str, Option(metavar="SHARE", help="How much slower the written limits allow.")
+        str,
+        Option(metavar="PERCENT", help="The written limits allow runs this much slower."),
     ] = f"{MARGIN:.0%}",
     junit: options.JUnit = None,
     markdown: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write a document to sign, in Markdown.")
+        Path | None, Option(metavar="FILE", help="Also write an acceptance document to sign.")
     ] = None,
-    as_json: options.JsonVerdict = False,
-    strict: Annotated[bool, Option("--strict", help="Exit 1 if it ran only in part.")] = False,
+    as_json: options.Json = False,
+    strict: Annotated[bool, Option("--strict", help="Also fail if any point was skipped.")] = False,
     bad_hosts: BadHosts = None,
     nodes_file: NodesFile = None,
 ) -> None:
-    """Judge one run against limits, and list the hosts that are bad or were never tested."""
+    """Judge one run, and name the nodes that are faulty, slow or untested."""
     slack = options.share("--margin", margin)
     require_new(write_limits)
     run, rules = read_run(folder), read_limits(limits) if limits else Limits()

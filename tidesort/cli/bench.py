@@ -22,38 +22,56 @@ from tidesort.schema.results import RECORDS
 
 
 def command(
-    backend: Annotated[str, Option(help=f"One of {', '.join(BACKENDS)}.")] = "mpi",
-    ranks: Annotated[str, Option(metavar="P", help="How many ranks.")] = "2",
-    items: Annotated[str, Option(metavar="N", help="Items per rank, as 100K or 1e7.")] = "1M",
-    input_: Annotated[str, Option("--input", help=f"One of {', '.join(INPUTS)}.")] = "uniform",
-    item_bytes: Annotated[int | None, Option(show_default="the key's")] = None,
-    key_bytes: Annotated[int, Option(help="A multiple of 8, from 8 to 256.")] = 8,
+    backend: Annotated[
+        str, Option(metavar="NAME", help=f"The sort to run: {', '.join(BACKENDS)}.")
+    ] = "mpi",
+    ranks: Annotated[str, Option(metavar="N", help="The number of ranks.")] = "2",
+    items: Annotated[str, Option(metavar="N", help="Items per rank, such as 100K.")] = "1M",
+    input_: Annotated[
+        str, Option("--input", metavar="NAME", help=f"The kind of keys: {', '.join(INPUTS)}.")
+    ] = "uniform",
+    item_bytes: options.ItemBytes = None,
+    key_bytes: options.KeyBytes = 8,
     repeats: Annotated[
         str | None,
-        Option(help="Sorts in all; the first is the cold one.", show_default="5; simulated, 1"),
+        Option(
+            metavar="N",
+            help="How often to sort. The first sort is timed separately.",
+            show_default="5, or 1 if simulated",
+        ),
     ] = None,
-    seed: Annotated[str, Option(help="The input depends on this and the rank.")] = "1",
-    levels: Annotated[str, Option(help="auto, or 1 to 8.")] = "auto",
+    seed: options.Seed = "1",
+    levels: options.Levels = "auto",
     combine: options.Combine = "auto",
-    threads: Annotated[str, Option(help="Threads per rank, for the local work.")] = "1",
-    ranks_per_node: Annotated[str | None, Option(show_default="fill each node")] = None,
-    binding: Annotated[str | None, Option(help="cores or none.")] = None,
+    threads: options.Threads = "1",
+    ranks_per_node: options.RanksPerNode = None,
+    binding: Annotated[
+        str | None, Option(metavar="cores|none", help="Whether to pin ranks to cores.")
+    ] = None,
     site: options.SiteName = None,
     simulate: options.Simulate = None,
     builder: options.Builder = None,
     image: options.Image = None,
     image_launcher: options.ImageLauncher = None,
     timeout: options.Timeout = None,
-    save_data: Annotated[Path | None, Option(metavar="DIR", help="Keep raw items.")] = None,
-    message_sizes: Annotated[bool, Option("--message-sizes", help="For paper.")] = False,
-    balance: Annotated[bool, Option("--balance", help="Size shares by speed.")] = False,
-    checked: Annotated[bool, Option("--checked", help="Say where any data changed.")] = False,
+    save_data: Annotated[
+        Path | None, Option(metavar="DIR", help="Save each rank's input and output as raw bytes.")
+    ] = None,
+    message_sizes: Annotated[
+        bool, Option("--message-sizes", help="Record the sizes of the paper backend's messages.")
+    ] = False,
+    balance: Annotated[
+        bool, Option("--balance", help="Give faster ranks more of the items.")
+    ] = False,
+    checked: Annotated[
+        bool, Option("--checked", help="Check the data at every step, to locate corruption.")
+    ] = False,
     trace: options.Trace = False,
-    out: Annotated[Path | None, Option(metavar="DIR", help="For --trace.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where --trace writes.")] = None,
     inject: options.Inject = None,
     as_json: options.Json = False,
 ) -> None:
-    """Time and verify one point, in one launch on this machine."""
+    """Time and verify one sort, without a queue."""
     sweep = options.sweep_from_flags(
         backends=[backend],
         ranks=[options.ranks(ranks)],
@@ -78,7 +96,7 @@ def command(
     (point,) = planner.points()
     options.require_tuned_backend(sweep)
     if out and not trace:
-        raise InputError("--out needs --trace")
+        raise InputError("--out needs --trace. To keep a results folder, use tidesort run")
     if message_sizes and not BACKENDS[point.backend].counts_message_sizes:
         raise InputError("--message-sizes needs --backend paper")
     injection.require_a_target(planner.fault, [point])

@@ -20,7 +20,11 @@ def command(
     link: Annotated[Path | None, Option(hidden=True)] = None,
     optional: Annotated[bool, Option("--optional", hidden=True)] = False,
 ) -> None:
-    """Build the backends, unless they are cached, and print the build's prefix."""
+    """Build the backends, and print the folder that holds them.
+
+    Other commands build on first use. Builds are cached in $TIDESORT_CACHE, or else in
+    ~/.cache/tidesort, which is safe to delete between runs.
+    """
     # The hidden flags serve the checks' build fixture.
     if software and link:
         link_build(Software.model_validate_json(software.read_bytes()), link, optional)

@@ -15,18 +15,21 @@ from tidesort.schema.wording import plural
 
 def command(
     folders: Annotated[
-        list[Path], Argument(metavar="DIR...", help="Probes and runs of one machine.")
+        list[Path], Argument(metavar="DIR...", help="Results folders from one machine.")
     ],
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="A new file; by default, standard output.")
+        Path | None,
+        Option(metavar="FILE", help="The machine file to write.", show_default="standard output"),
     ] = None,
-    nodes: Annotated[int | None, Option(min=1, help="The whole machine's nodes.")] = None,
-    cores: Annotated[int | None, Option(min=1, help="The cores of one node.")] = None,
+    nodes: Annotated[
+        int | None, Option(min=1, metavar="N", help="Nodes in the whole machine.")
+    ] = None,
+    cores: Annotated[int | None, Option(min=1, metavar="N", help="Cores per node.")] = None,
     like: Annotated[
-        str, Option(metavar="MACHINE", help="Supplies what the runs cannot show.")
+        str, Option(metavar="MACHINE", help="Take unmeasured values from this machine.")
     ] = "lumi",
 ) -> None:
-    """Fit a machine file to probes and small runs."""
+    """Write a machine file for predict, from probes and small runs."""
     require_new(out)
     records = Run([record for folder in folders for record in read_run(folder).records]).records
     machine = calibrate(records, load_machine(like), nodes=nodes, cores=cores)

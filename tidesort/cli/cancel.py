@@ -12,7 +12,7 @@ _WAIT_S = 180  # For a controller to cancel its jobs and end.
 
 
 def command(folder: sweeping.RunFolder) -> None:
-    """End a run: its controller, on any login node, and all its jobs."""
+    """Stop a run and all its jobs, keeping the finished results."""
     sweeping.require_run(folder)
     with writing_to(folder, "Only the run's owner can cancel it"):
         (folder / folders.CANCEL).touch()
@@ -26,5 +26,7 @@ def command(folder: sweeping.RunFolder) -> None:
             sweeping.conclude(controller)
         controller.tracker.cancel_strays()
     if controller.tracker.open:
-        raise TidesortError("not every job could be cancelled")
+        raise TidesortError(
+            "not every job could be cancelled. Try again when the scheduler answers"
+        )
     say(f"No job of {folder} is left. What had finished is kept.")

@@ -26,16 +26,26 @@ from tidesort.schema.wording import plural
 def command(
     site: Annotated[
         str | None,
-        Option("--site", metavar="SITE", help="Its modules and launcher.", show_default="this job"),
+        Option(
+            "--site",
+            metavar="SITE",
+            help="Use this site's modules and launcher.",
+            show_default="those of this job",
+        ),
     ] = None,
-    duration: Annotated[str, Option(metavar="TIME", help="Of the soak.")] = f"{DURATION_S}s",
+    duration: Annotated[
+        str, Option(metavar="TIME", help="How long to soak, up to 1h.")
+    ] = f"{DURATION_S}s",
     bad_hosts: BadHosts = None,
     nodes_file: NodesFile = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the records and logs.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the results here.")] = None,
     inject: options.Inject = None,
-    as_json: options.JsonVerdict = False,
+    as_json: options.Json = False,
 ) -> None:
-    """Test the nodes of this allocation, or this machine: their links, and a short soak."""
+    """Test this allocation's nodes and links with a short soak.
+
+    Outside an allocation, it tests this computer.
+    """
     if (seconds := parse_duration(options.duration(duration))) > MOST_DURATION_S:
         raise InputError("--duration: a check takes at most 1h. For more, use tidesort run soak")
     where = options.chosen_site(site) if site else site_around_us()

@@ -22,20 +22,22 @@ class By(Enum):
 
 
 def command(
-    base: Annotated[Path, Argument(help="The baseline's results folder.")],
-    new: Annotated[Path, Argument(help="The results folder to judge.")],
+    base: Annotated[Path, Argument(metavar="BASE", help="The baseline's results folder.")],
+    new: Annotated[Path, Argument(metavar="NEW", help="The results folder to judge.")],
     tolerance: options.Tolerance = f"{TOLERANCE:.0%}",
     junit: options.JUnit = None,
     markdown: options.Markdown = None,
-    as_json: options.JsonVerdict = False,
+    as_json: options.Json = False,
     by: Annotated[
-        By, Option(case_sensitive=False, help="Pair equal points, or two machines' node counts.")
+        By,
+        Option(
+            case_sensitive=False,
+            metavar="points|nodes",
+            help="To compare two different machines, choose nodes.",
+        ),
     ] = By.points,
 ) -> None:
-    """Judge a run against a baseline, knowing the noise of both.
-
-    Exits 1 for a regression or a wrong or missing point, and 3 when it is too noisy to tell.
-    """
+    """Say whether a run is slower than its baseline, allowing for noise."""
     slack = options.share("--tolerance", tolerance)
     runs = read_run(base), read_run(new)
     if by is By.nodes:

@@ -26,7 +26,10 @@ def _nodes(site: Site) -> int:
 def command(
     site: options.SiteName = None, account: options.Account = None, out: options.Out = None
 ) -> None:
-    """Check a site with one tiny job for MPI and one for SHMEM, and say what to fix."""
+    """Check that a site can run a sweep, and say what to fix.
+
+    It builds, and then runs one tiny job for MPI and one for OpenSHMEM.
+    """
     where = options.chosen_site(site, account)
     where = where.model_copy(update={"environment": doctor.VERBOSE | where.environment})
     sweep = Sweep(

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from tidesort.cli import options, sweeping
 from tidesort.harness.preparation import manifest_for, planner_for
@@ -24,16 +24,20 @@ MOST_SHAPES = 32
 def command(
     shapes: Annotated[
         list[str] | None,
-        Argument(metavar="[SHAPE]...", help="Item bytes/key bytes, like 40/16."),
+        Argument(
+            metavar="SHAPE...",
+            help="Item and key size in bytes, such as 40/16.",
+            show_default="six common shapes",
+        ),
     ] = None,
-    seed: Annotated[str, Option(help="Another seed gives other inputs.")] = "1",
+    seed: options.Seed = "1",
     backends: options.Backends = None,
     site: options.SiteName = None,
     account: options.Account = None,
     out: options.Out = None,
     inject: options.Inject = None,
 ) -> None:
-    """Verify the sort on your own record shapes, with every input, in under a minute."""
+    """Verify the sort on your own item sizes, with every input, on 1 to 5 ranks."""
     shapes = shapes or SHAPES
     if len(shapes) > MOST_SHAPES:
         raise InputError(f"the gate takes up to {MOST_SHAPES} shapes. For more, write a sweep")

@@ -28,7 +28,7 @@ BadHosts = Annotated[
 NodesFile = Annotated[
     Path | None,
     Option(
-        metavar="FILE", callback=_with_a_format, help=f"Write a row for each node: {_SUFFIXES}."
+        metavar="FILE", callback=_with_a_format, help=f"Write a row for each node, as {_SUFFIXES}."
     ),
 ]
 

@@ -22,13 +22,24 @@ def command(
     logs: Annotated[list[Path], Argument(metavar="LOG...", help="Logs, CSVs, or folders of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The results folder to add to.")],
     machine: Annotated[
-        str | None, Option(help="Where they ran. Default: a CSV's column, or 'imported'.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The machine that they ran on.",
+            show_default="a CSV's column, or imported",
+        ),
     ] = None,
     origin: Annotated[
-        Origins | None, Option(case_sensitive=False, help="Default: a CSV's column, or measured.")
+        Origins | None,
+        Option(
+            case_sensitive=False,
+            metavar="|".join(get_args(Origin)),
+            help="How the times were obtained.",
+            show_default="a CSV's column, or measured",
+        ),
     ] = None,
 ) -> None:
-    """Turn MP-sort's logs, and CSVs of timings, into records. Importing twice adds nothing."""
+    """Turn MP-sort's logs, or timings in CSV, into a results folder."""
     given = {"machine": machine, "origin": origin.value if origin else None}
     overrides = {name: value for name, value in given.items() if value}
     files = [file for path in logs for file in _files(path)]
@@ -49,7 +60,10 @@ def command(
         known = f"{len(found) - added:,} known already"
         print(f"Added {plural(added, 'record')} to {out / RECORDS}; {known}.")
     if refused:
-        raise InputError(f"{refused:,} of {plural(len(files), 'file')} could not be imported.")
+        raise InputError(
+            f"{refused:,} of {plural(len(files), 'file')} could not be imported. "
+            "Correct those named above, or leave them out"
+        )
 
 
 def _files(path: Path) -> list[Path]:

@@ -1,6 +1,6 @@
 """The flags that several commands share, and what they select."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -18,17 +18,19 @@ from tidesort.schema.limits import parse_share
 from tidesort.schema.records import Point
 from tidesort.schema.sites import Site
 from tidesort.schema.sweeps import Sweep
+from tidesort.schema.wording import plural
 
 Value = TypeVar("Value")
 
 RESULTS = Path("results")
-# The flag behind each of a sweep's fields whose name differs.
+# The flag behind each field whose name differs.
 _FLAGS = {
     "backends": "--backend",
     "inputs": "--input",
     "seeds": "--seed",
     "shapes": "--item-bytes/--key-bytes",
     "probes": "NAME",
+    "image.launcher": "--image-launcher",
 }
 
 
@@ -39,42 +41,87 @@ def _one_of(folder: Path) -> str:
 MACHINES = _one_of(machines.BUILTIN)
 SweepName = Annotated[
     str | None,
-    Argument(metavar="[SWEEP]", help=_one_of(sweeps.BUILTIN), show_default="local"),
+    Argument(metavar="SWEEP", help=f"What to run. {_one_of(sweeps.BUILTIN)}", show_default="local"),
 ]
-_SITES = f"{_one_of(sites.BUILTIN)} sim-MACHINE simulates a machine."
+_SITES = f"Where to run. {_one_of(sites.BUILTIN)} sim-MACHINE is a simulated site."
 SiteName = Annotated[
-    str | None, Option("--site", metavar="SITE", help=_SITES, show_default="local")
+    str | None,
+    Option(
+        "--site",
+        metavar="SITE",
+        help=_SITES,
+        show_default="local",
+    ),
 ]
-Simulate = Annotated[str | None, Option(metavar="MACHINE", help=f"Run under SimGrid. {MACHINES}")]
-Builder = Annotated[str | None, Option(help="cmake or spack.", show_default="the site's, or cmake")]
+Simulate = Annotated[
+    str | None, Option(metavar="MACHINE", help=f"Simulate this machine under SimGrid. {MACHINES}")
+]
+Builder = Annotated[
+    str | None, Option(metavar="NAME", help="Build with cmake or spack.", show_default="the site's")
+]
 Image = Annotated[
-    Path | None, Option(metavar="FILE", help="Run this Apptainer image, and build nothing.")
+    Path | None, Option(metavar="FILE", help="Run this Apptainer image instead of building.")
 ]
 ImageLauncher = Annotated[
     str | None,
     Option(
-        help="Whose launcher starts an image's ranks: host or image.",
-        show_default="on a plain computer image, else host",
+        metavar="host|image",
+        help="Start the ranks with the host's launcher or the image's.",
+        show_default="image on a plain computer, else host",
     ),
 ]
-Combine = Annotated[str, Option(help="Combine a node's messages: auto, on or off.")]
-Account = Annotated[str | None, Option(help="The account to charge, in place of the site's.")]
-Out = Annotated[Path | None, Option(metavar="DIR", help="The results folder.")]
-Budget = Annotated[float | None, Option(help="The most node-hours to use.")]
-Launches = Annotated[int | None, Option(help="Separate launches of each point.")]
-Backends = Annotated[list[str] | None, Option("--backend", help="Keep only this backend.")]
-MaxRanks = Annotated[str | None, Option(metavar="P", help="Keep only points up to P ranks.")]
-Timeout = Annotated[str | None, Option(help="The time after which a point fails, as 90s.")]
-Duration = Annotated[
-    str | None, Option(metavar="TIME", help="Soak: test every node for this long, as 8h.")
+ItemBytes = Annotated[
+    int | None,
+    Option(metavar="N", help="The size of an item, with its key.", show_default="the key's size"),
 ]
-Inject = Annotated[str | None, Option(metavar="FAULT", help=f"Plant {FAULTS}.")]
-Trace = Annotated[bool, Option("--trace", help="Keep what each rank did when.")]
-Json = Annotated[bool, Option("--json", help="Print records alone on standard output.")]
-JsonVerdict = Annotated[bool, Option("--json", help="Print the verdict as one JSON object.")]
-Tolerance = Annotated[str, Option(metavar="SHARE", help="The change that does not count.")]
-JUnit = Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")]
-Markdown = Annotated[Path | None, Option(metavar="FILE", help="Also write Markdown.")]
+KeyBytes = Annotated[
+    int, Option(metavar="N", help="The size of a key: a multiple of 8, up to 256.")
+]
+Levels = Annotated[
+    str, Option(metavar="N", help="How many exchanges move the items: auto, or 1 to 8.")
+]
+Combine = Annotated[
+    str, Option(metavar="auto|on|off", help="Combine the small messages that leave a node.")
+]
+Threads = Annotated[str, Option(metavar="N", help="Threads per rank.")]
+Seed = Annotated[str, Option(metavar="N", help="The seed of the random input.")]
+RanksPerNode = Annotated[
+    str | None, Option(metavar="N", help="Ranks on each node.", show_default="fill the node")
+]
+Account = Annotated[
+    str | None, Option(metavar="NAME", help="The account to charge.", show_default="the site's")
+]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The results folder.", show_default="a new one under results/"),
+]
+Budget = Annotated[float | None, Option(metavar="N", help="Use at most this many node-hours.")]
+Launches = Annotated[int | None, Option(metavar="N", help="Launch each point this many times.")]
+Backends = Annotated[
+    list[str] | None,
+    Option("--backend", metavar="NAME", help="Run only this backend. Repeat the flag for several."),
+]
+MaxRanks = Annotated[str | None, Option(metavar="N", help="Leave out points with more ranks.")]
+Timeout = Annotated[
+    str | None,
+    Option(metavar="TIME", help="Fail a point that takes longer than this, such as 90s."),
+]
+Duration = Annotated[
+    str | None, Option(metavar="TIME", help="Soak every node for this long, such as 8h or 1h30m.")
+]
+Inject = Annotated[
+    str | None, Option(metavar="FAULT", help=f"Plant a fault, to see it caught: {FAULTS}.")
+]
+Trace = Annotated[bool, Option("--trace", help="Record each rank's timeline.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Limits = Annotated[
+    Path | None, Option(metavar="FILE", help="Judge the run against the limits in this YAML file.")
+]
+Tolerance = Annotated[str, Option(metavar="PERCENT", help="Ignore changes smaller than this.")]
+JUnit = Annotated[Path | None, Option(metavar="FILE", help="Also write the verdict as JUnit XML.")]
+Markdown = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write the verdict as Markdown.")
+]
 
 
 def _parsed(flag: str, parse: Callable[[str], Value], text: str) -> Value:
@@ -117,7 +164,8 @@ def require_tuned_backend(sweep: Sweep) -> None:
     asked |= sweep.combine == ["on"]
     if asked and not any(BACKENDS[backend].tuned for backend in sweep.backends):
         raise InputError(
-            f"{sweep.backends[0]} takes --levels auto or 1, --threads 1, and no --combine"
+            f"the {sweep.backends[0]} backend has one level and one thread, and combines nothing. "
+            "Leave out --levels, --threads and --combine, or use --backend mpi"
         )
 
 
@@ -143,25 +191,31 @@ def with_builder(
         raise InputError("an image needs no build: give --image or --builder, not both")
     file = None if builder else str(image.resolve()) if image else site.image.file
     if launcher and not file:
-        raise InputError("--image-launcher needs --image")
+        raise InputError("--image-launcher needs an image. Add --image FILE")
     fields = site.model_dump()
     fields["builder"] = builder or site.builder
     fields["image"] |= {"file": file, "launcher": launcher or site.image.launcher}
-    site = yamlfile.validate(fields, Site, "flags")
+    site = _from_flags(fields, Site, ["builder", "image.launcher"])
     if file:
         launchers.kind(site, "mpi")
     return site
 
 
 def sweep_from_flags(**fields: object) -> Sweep:
-    """A sweep from a command's flags. An error names the flag."""
     given = {name: value for name, value in fields.items() if value is not None}
+    return _from_flags(given, Sweep, fields)
+
+
+def _from_flags(
+    fields: dict[str, object], model: type[yamlfile.Model], flagged: Collection[str]
+) -> yamlfile.Model:
+    """An error in one of the `flagged` fields names its flag."""
     try:
-        return yamlfile.validate(given, Sweep, "")
+        return yamlfile.validate(fields, model, "")
     except InputError as error:
         line = str(error).splitlines()[0]
         field, _, cause = line.partition(": ")
-        if (name := field.removesuffix("[0]")) not in fields:
+        if (name := field.partition("[")[0]) not in flagged:
             raise InputError(line) from error
         flag = _FLAGS.get(name) or f"--{name.replace('_', '-')}"
         raise InputError(f"{flag}: {cause}") from error
@@ -170,7 +224,7 @@ def sweep_from_flags(**fields: object) -> Sweep:
 def with_flags(sweep: Sweep, **flags: object) -> Sweep:
     """The sweep, with the flags that were given in place of its fields."""
     given = {name: value for name, value in flags.items() if value is not None}
-    return yamlfile.validate(sweep.model_dump(exclude_unset=True) | given, Sweep, "flags")
+    return _from_flags(sweep.model_dump(exclude_unset=True) | given, Sweep, given)
 
 
 def selected(points: list[Point], backends: list[str] | None, max_ranks: str | None) -> list[Point]:
@@ -185,7 +239,8 @@ def selected(points: list[Point], backends: list[str] | None, max_ranks: str | N
         has = ", ".join(sorted({point.backend for point in points}))
         fewest = min(point.ranks for point in points)
         raise InputError(
-            f"the filter matches no point: the sweep has {has}, from {fewest} ranks up"
+            f"the filter matches no point. The sweep's backends are {has}, and its smallest point "
+            f"has {plural(fewest, 'rank')}. Change --backend or --max-ranks"
         )
     return kept
 

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from tidesort.cli import options
 from tidesort.harness.preparation import manifest_for, planner_for, whole_plan
@@ -14,20 +14,27 @@ from tidesort.schema.sweeps import load_sweep
 
 
 def command(
-    sweep: options.SweepName = None,
+    sweep: Annotated[
+        str | None, Argument(metavar="SWEEP", help="A sweep, as for tidesort run.")
+    ] = None,
     site: options.SiteName = None,
     machine: Annotated[
         str | None,
-        Option("--machine", metavar="MACHINE", help=f"To estimate on. {options.MACHINES}"),
+        Option(
+            "--machine",
+            metavar="MACHINE",
+            help="Estimate the times for this machine.",
+            show_default="the site's",
+        ),
     ] = None,
     budget: options.Budget = None,
     launches: options.Launches = None,
     duration: options.Duration = None,
     backends: options.Backends = None,
     max_ranks: options.MaxRanks = None,
-    as_json: Annotated[bool, Option("--json", help="Print the plan as JSON.")] = False,
+    as_json: options.Json = False,
 ) -> None:
-    """List a sweep's jobs and their cost, and launch nothing."""
+    """List a sweep's jobs and their cost in node-hours, without running them."""
     flags = {"budget": budget, "launches": launches, "duration": options.duration(duration)}
     what = options.with_flags(load_sweep(sweep or "local"), **flags)
     where = options.chosen_site(site)
@@ -39,4 +46,6 @@ def command(
     else:
         print(terminal(*plan_blocks(plan, where.name)))
     if not plan.jobs:
-        raise TidesortError("every point was set aside, so a run would check nothing")
+        raise TidesortError(
+            "every point was set aside, so a run would check nothing. The reasons are above"
+        )

@@ -20,23 +20,31 @@ from tidesort.schema.wording import significant
 
 
 def command(
-    machine: Annotated[str, Option("--machine", metavar="MACHINE", help=options.MACHINES)],
+    machine: Annotated[
+        str,
+        Option("--machine", metavar="MACHINE", help=f"The machine to model. {options.MACHINES}"),
+    ],
     backend: Annotated[
-        str | None, Option(help=f"One of {', '.join(BACKENDS)}.", show_default="mpi; or all")
+        str | None,
+        Option(
+            metavar="NAME", help="The sort to model.", show_default="mpi for one size, else all"
+        ),
     ] = None,
-    ranks: Annotated[str | None, Option(metavar="P", show_default="Table 1's")] = None,
-    items: Annotated[str | None, Option(metavar="N", show_default="Table 1's")] = None,
-    item_bytes: Annotated[int | None, Option(show_default="the key's")] = None,
-    key_bytes: int = 8,
-    levels: Annotated[str, Option(help="auto, or 1 to 8.")] = "auto",
+    ranks: Annotated[
+        str | None, Option(metavar="N", help="The number of ranks.", show_default="as in the paper")
+    ] = None,
+    items: Annotated[
+        str | None, Option(metavar="N", help="Items per rank.", show_default="as in the paper")
+    ] = None,
+    item_bytes: options.ItemBytes = None,
+    key_bytes: options.KeyBytes = 8,
+    levels: options.Levels = "auto",
     combine: options.Combine = "auto",
-    threads: Annotated[str, Option(help="Threads per rank.")] = "1",
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Keep the records, and draw them.")
-    ] = None,
+    threads: options.Threads = "1",
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the results here.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Model a sort on a machine. Without --ranks and --items, model the paper's Table 1."""
+    """Predict a sort's time on a machine, from a model."""
     hardware = load_machine(machine)
     sweep = options.sweep_from_flags(
         backends=[backend] if backend else ["mpi"] if ranks and items else list(BACKENDS),

@@ -22,27 +22,37 @@ from tidesort.schema.runs import BAD, Run
 
 
 def command(
-    name: Annotated[str, Argument(help=f"One of {', '.join(PROBES)}.")],
+    name: Annotated[str, Argument(metavar="NAME", help=f"What to measure: {', '.join(PROBES)}.")],
     ranks: Annotated[
-        str | None, Option(metavar="P", help="How many ranks; at least 2.", show_default="2")
+        str | None, Option(metavar="N", help="The number of ranks.", show_default="2")
     ] = None,
-    backend: Annotated[str | None, Option(help="mpi or shmem.", show_default="both")] = None,
-    repeats: Annotated[str, Option(help="Batches; the median counts.")] = "7",
-    ranks_per_node: Annotated[str | None, Option(show_default="fill each node")] = None,
+    backend: Annotated[
+        str | None, Option(metavar="mpi|shmem", help="Measure only this one.")
+    ] = None,
+    repeats: Annotated[
+        str, Option(metavar="N", help="Take the median of this many measurements.")
+    ] = "7",
+    ranks_per_node: options.RanksPerNode = None,
     site: options.SiteName = None,
     simulate: options.Simulate = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Add the records, and draw them.")
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the results here.")] = None,
+    inject: Annotated[
+        str | None, Option(metavar="payload", help="Corrupt the data, to see it caught.")
     ] = None,
-    inject: Annotated[str | None, Option(help="payload corrupts the data.")] = None,
     as_json: options.Json = False,
     nodes: Annotated[
         str | None,
-        Option(metavar="N", help="How many nodes, in place of --ranks.", show_default="links: max"),
+        Option(
+            metavar="N",
+            help="The number of nodes, instead of --ranks.",
+            show_default="all, for links",
+        ),
     ] = None,
-    link_ranks: Annotated[str, Option(help="For links: a node's ranks, one for each NIC.")] = "1",
+    link_ranks: Annotated[
+        str, Option(metavar="N", help="Ranks per node for links. Use one per NIC.")
+    ] = "1",
 ) -> None:
-    """Measure the network with one probe, in MPI and OpenSHMEM side by side."""
+    """Measure one property of the network, with MPI and OpenSHMEM."""
     where = options.chosen_site(options.site_name(site, simulate))
     if not ranks and not nodes:
         ranks, nodes = (None, "max") if name.lower() == "links" else ("2", None)
@@ -74,7 +84,9 @@ def command(
     if run.in_state(*BAD):
         raise TidesortError(f"the {name} probe failed")
     if not run.in_state("verified"):
-        raise TidesortError("every point was skipped, so nothing was measured")
+        raise TidesortError(
+            "every point was skipped, so nothing was measured. The reasons are above"
+        )
     if out or not as_json:
         _show(records, out, as_json)
 

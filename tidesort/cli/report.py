@@ -10,6 +10,7 @@ from typer import Argument, Option
 from tidesort.analysis.frame import SOURCE, in_order, newest, split_by, summary, timings
 from tidesort.analysis.verdicts.levels import FEWEST_RUNS
 from tidesort.analysis.verdicts.trend import oldest_first
+from tidesort.cli import options
 from tidesort.cli.output import writing_to
 from tidesort.library.errors import InputError
 from tidesort.report.blocks import Text
@@ -29,13 +30,11 @@ def command(
         list[Path], Argument(metavar="DIR...", help="Results folders, oldest first.")
     ],
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where to write; by default the last DIR.")
+        Path | None, Option(metavar="DIR", help="Where to write.", show_default="the last DIR")
     ] = None,
-    limits: Annotated[
-        Path | None, Option(metavar="FILE", help="Limits to judge the last DIR by.")
-    ] = None,
+    limits: options.Limits = None,
 ) -> None:
-    """Print the results as a table, and write timings.csv, figures and report.html."""
+    """Print a table of times, and write report.html, figures and timings.csv."""
     rules = read_limits(limits) if limits else None
     runs = read_runs(folders)
     out = out or runs[-1].folder

@@ -34,9 +34,15 @@ def command(
     image: options.Image = None,
     image_launcher: options.ImageLauncher = None,
     out: options.Out = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only write the scripts.")] = False,
-    resume: Annotated[bool, Option("--resume", help="Run what the folder lacks.")] = False,
-    detach: Annotated[bool, Option("--detach", help="Return once it is under way.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Write the job scripts, and submit nothing.")
+    ] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Finish the run in --out, or else the latest under results/.")
+    ] = False,
+    detach: Annotated[
+        bool, Option("--detach", help="Go on in the background, even after you log out.")
+    ] = False,
     budget: options.Budget = None,
     account: options.Account = None,
     launches: options.Launches = None,
@@ -47,9 +53,9 @@ def command(
     trace: options.Trace = False,
     inject: options.Inject = None,
     as_json: options.Json = False,
-    report: Annotated[bool, Option(help="End with tidesort report.")] = True,
+    report: Annotated[bool, Option(help="Write the report at the end.")] = True,
 ) -> None:
-    """Run a sweep through ReFrame, verify every point, and keep the records."""
+    """Run a sweep, verify every result, and store the records in a folder."""
     site = options.site_name(site, simulate)
     if resume and not out:
         out = _latest_folder(sweep)
@@ -77,7 +83,7 @@ def command(
         raise InputError(f"{out} holds no run to resume. Name the sweep to start one")
 
     if detach and (dry_run or as_json):
-        raise InputError("--detach prints into a log, so it takes neither --dry-run nor --json")
+        raise InputError("--detach cannot go with --dry-run or --json. Leave one of them out")
 
     names_nodes = dry_run and where.nodelist and not what.screen
     blocked = nodes.unavailable(where).blocked if names_nodes else []
@@ -86,8 +92,9 @@ def command(
     unasked = max(UNASKED_NODE_HOURS, UNASKED_SCREEN_HOURS * screened)
     if not dry_run and what.budget is None and plan.node_hours > unasked:
         raise InputError(
-            f"this sweep would use about {plan.node_hours:,.0f} node-hours. "
-            "Look at tidesort plan, then give --budget NODE_HOURS"
+            f"this sweep would use about {plan.node_hours:,.0f} node-hours, and a run above "
+            f"{unasked:,.0f} needs a budget. See its jobs with tidesort plan, and then add "
+            "--budget with the node-hours that it may use"
         )
     out = out or options.new_folder(what.name)
     detached = Detached() if detach else None
@@ -144,6 +151,6 @@ def _check_same(stored: Manifest, asked: Manifest) -> None:
     ):
         if before != now:
             raise InputError(
-                f"the run in this folder has {name}. "
-                "Resume it with --resume and --out alone, or change --out"
+                f"cannot resume with these arguments, since the run in this folder has {name}. "
+                "To finish it, give only --resume and --out. For a new run, change --out"
             )

@@ -1,10 +1,6 @@
 """`tidesort status`."""
 
-from typing import Annotated
-
-from typer import Option
-
-from tidesort.cli import sweeping
+from tidesort.cli import options, sweeping
 from tidesort.harness.status import read_status
 from tidesort.report.formats.terminal import terminal
 from tidesort.report.sections.status import status_blocks
@@ -12,9 +8,9 @@ from tidesort.report.sections.status import status_blocks
 
 def command(
     folder: sweeping.RunFolder,
-    as_json: Annotated[bool, Option("--json", help="Print the status as JSON.")] = False,
+    as_json: options.Json = False,
 ) -> None:
-    """Show a run's points done, its jobs, its node-hours, and whether a controller is alive."""
+    """Show a run's progress, its jobs and the node-hours used."""
     sweeping.require_run(folder)
     status = read_status(folder)
     if as_json:

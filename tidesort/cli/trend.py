@@ -15,17 +15,14 @@ from tidesort.schema.runs import read_runs
 
 def command(
     folders: Annotated[
-        list[Path], Argument(metavar="DIR...", help="Results folders, such as one for each night.")
+        list[Path], Argument(metavar="DIR...", help="Results folders, such as one per night.")
     ],
     tolerance: options.Tolerance = f"{TOLERANCE:.0%}",
     junit: options.JUnit = None,
     markdown: options.Markdown = None,
-    as_json: options.JsonVerdict = False,
+    as_json: options.Json = False,
 ) -> None:
-    """Find the runs at which times changed, and what changed then.
-
-    Exits 1 while a slowdown stands or the last run has a bad point, and 3 if it cannot tell.
-    """
+    """Find when times changed over a series of runs, and what else changed then."""
     slack = options.share("--tolerance", tolerance)
     found = trend(oldest_first(read_runs(folders)), slack)
     publish(trend_document(found), junit, markdown, as_json)

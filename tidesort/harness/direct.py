@@ -48,9 +48,12 @@ def launch_one(planner: Planner, trial: Trial, on_progress: Callable[[str], None
     """Raises `InputError` where the site cannot run it at once."""
     site = planner.site
     if queues(site) or site.reframe:
-        raise InputError("this launches at once: use it inside an allocation, or use tidesort run")
+        raise InputError(
+            f"this command does not queue a job, and {site.name} needs one. "
+            "Run it inside an allocation, or use tidesort run"
+        )
     if refusal := planner.refusal(trial):
-        raise InputError(f"{trial.point.label()} {refusal}")
+        raise InputError(f"{trial.point.label()} {refusal}{refusal.fix}")
     stop_on_signals()
     job, prefix = planner.single(trial), built(site, trial.point.transport)
     with scratch_folder(planner) as name:

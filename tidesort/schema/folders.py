@@ -50,7 +50,10 @@ class ResultsFolder:
 
     def require_empty(self) -> None:
         if self.records or (self.path / results.SWEEP).exists():
-            raise InputError(f"{self.path} already holds a run. Change --out, or use run --resume")
+            raise InputError(
+                f"{self.path} already holds a run. For a new run, give --out another folder. "
+                "To finish that one, use tidesort run --resume with this --out"
+            )
 
     def write_manifest(self, manifest: Manifest) -> None:
         self.lease.check()

@@ -27,7 +27,10 @@ def read_records(path: Path) -> list[Record]:
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n")
     except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"cannot read {file}: {error}. Name a results folder.") from error
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        raise InputError(
+            f"cannot read {file}: {cause}. Name a results folder, as made by tidesort run"
+        ) from error
     records = []
     for number, line in enumerate(lines, 1):
         if not line.strip():

@@ -220,7 +220,9 @@ class Site(Software):
         needed = ("cores_per_node", "memory_per_node", "max_nodes")
         missing = [name for name in needed if name not in self.model_fields_set]
         if self.scheduler != "local" and missing:
-            raise ValueError(f"a site with a scheduler needs {', '.join(missing)}")
+            raise ValueError(
+                f"a site with a scheduler needs {', '.join(missing)}. Add these fields"
+            )
         if self.scheduler == "pbs" and self.reservation and any(view.partition for view in views):
             raise ValueError("a PBS reservation is a queue. Give partition or reservation")
         if self.nodelist and not self.hosts():

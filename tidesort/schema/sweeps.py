@@ -153,7 +153,8 @@ class Sweep(SubSweep):
             has_default = first == "items" if sub.probes else self.duration
             if not sized and not has_default:
                 raise ValueError(
-                    f"needs {first} or {second}, at the top or in every entry of groups"
+                    f"the sweep needs {first} or {second}. Add one of these fields, at the top or "
+                    "in every entry of groups"
                 )
         for sub in self.subsweeps():
             tuned = all(BACKENDS[backend].tuned for backend in sub.backends)

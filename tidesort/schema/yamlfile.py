@@ -21,6 +21,7 @@ _ADVICE = {
     "mapping values are not allowed": (
         "Check the indentation, and that an ordinary space follows the colon here and above"
     ),
+    "expected ',' or ']'": "Close the list with ], here or on the line before",
     "expected ':'": "Put a colon and an ordinary space after the name on the line before",
 }
 
@@ -44,13 +45,17 @@ class FileModel(BaseModel):
         for key, value in data.items():
             name = key if key in valid else re.sub(r"[- ]", "_", str(key).lower())
             if name not in valid:
-                close = get_close_matches(name, valid, n=1)
-                guess = f" Did you mean {close[0]!r}?" if close else ""
+                guess = _guess(name, valid)
                 raise ValueError(f"unknown field {key!r}.{guess} Valid fields: {', '.join(valid)}")
             if name in fields:
                 raise ValueError(f"{name!r} is given twice. Keep one")
             fields[name] = 1 if name == "format" and value == "1" else value
         return fields
+
+
+def _guess(name: str, valid: list[str]) -> str:
+    close = get_close_matches(name, valid, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
 
 
 def builtin_names(folder: Path) -> list[str]:
@@ -63,7 +68,10 @@ def find(name: str, folder: Path, what: str) -> Path:
     if name.lower() in names:
         return folder / f"{name.lower()}.yaml"
     if not Path(name).exists():
-        raise InputError(f"no {what} {name!r}. Name a YAML file, or one of: {', '.join(names)}")
+        raise InputError(
+            f"no {what} {name!r}: it is neither a file nor a built-in name.{_guess(name, names)} "
+            f"Give the path of a YAML file, or one of: {', '.join(names)}"
+        )
     return Path(name)
 
 
@@ -72,7 +80,7 @@ def read_at_most(path: Path, size: int, refusal: str) -> bytes:
         with path.open("rb") as file:
             content = file.read(size + 1)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from error
     if len(content) > size:
         raise InputError(f"{path} is over {refusal}")
     return content
@@ -111,7 +119,11 @@ def validate(data: dict[str, Any], model: type[Model], source: str) -> Model:
         lines = []
         for problem in error.errors()[:10]:
             field = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
-            text = problem["msg"].removeprefix("Value error, ")
+            text = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            if problem["type"] in ("list_type", "tuple_type"):
+                text = "must be a list"
+            if problem["type"] == "missing":
+                text = "this field is required. Add it"
             if problem["type"] == "model_type":
                 text = "needs 'name: value' fields, indented below it"
             if problem["type"] not in ("value_error", "missing"):

@@ -28,8 +28,10 @@ def obstacle(fault: Fault, point: Point) -> str | None:
 def require_a_target(fault: Fault | None, points: list[Point]) -> None:
     """Refuses a fault that would change nothing, since the run would then pass."""
     if fault and all(obstacle(fault, point) for point in points):
-        why = f"cannot inject it into {points[0].label()}: {obstacle(fault, points[0])}"
-        raise InputError(f"--inject {fault} can change no point; {why}")
+        raise InputError(
+            f"--inject {fault} can change no point. The driver cannot inject it into "
+            f"{points[0].label()}: {obstacle(fault, points[0])}. Choose another fault or point"
+        )
 
 
 def was_harmless(record: Record) -> bool:

@@ -14,10 +14,11 @@ class Refusal(str):
     """The reason, with this point's figures. `cause` is the same for all points of its kind."""
 
     cause: str
+    fix: str  # What a command for one point adds to the reason.
 
-    def __new__(cls, cause: str, reason: str = "") -> "Refusal":
+    def __new__(cls, cause: str, reason: str = "", fix: str = "") -> "Refusal":
         self = super().__new__(cls, reason or cause)
-        self.cause = cause
+        self.cause, self.fix = cause, fix and f". {fix}"
         return self
 
 
@@ -33,7 +34,7 @@ NO_TIME_LEFT = Refusal(
 
 def too_few_nodes(placement: Placement, holder: str, most: int) -> Refusal:
     reason = f"needs {placement.nodes:,} nodes, and {holder} {most:,}"
-    return Refusal(f"more nodes than {holder} ({most:,})", reason)
+    return Refusal(f"more nodes than {holder} ({most:,})", reason, "Use fewer ranks or nodes")
 
 
 def no_partition(placement: Placement) -> Refusal:
@@ -48,7 +49,8 @@ def on_site(job: Job, site: Site) -> Refusal | None:
     may_oversubscribe = site.oversubscribes and placement.ranks <= MAX_OVERSUBSCRIBED_RANKS
     if placement.oversubscribed and not may_oversubscribe:
         reason = f"needs {cores:,} cores on a node that has {site.cores_per_node:,}"
-        return Refusal(f"more cores than a node has ({site.cores_per_node:,})", reason)
+        fix = "Use fewer ranks or threads, or add --simulate MACHINE"
+        return Refusal(f"more cores than a node has ({site.cores_per_node:,})", reason, fix)
     if placement.simulated:
         return _in_simulation(point)
     needed, usable = memory.node_bytes(point, placement), site.memory_per_node * USABLE_MEMORY
@@ -57,6 +59,7 @@ def on_site(job: Job, site: Site) -> Refusal | None:
             f"more memory than a node can give ({format_size(usable)}), scratch included",
             f"needs {format_size(needed)} of memory per node, scratch included; "
             f"{format_size(usable)} is usable",
+            "Use fewer items per rank",
         )
     if site.max_time and seconds > site.max_time:
         needs, allowed = format_duration(seconds), format_duration(site.max_time)
