@@ -38,6 +38,13 @@ constexpr std::size_t kMostBuckets = 8192;
 constexpr std::size_t kBucketSamples = 1024;
 // Skewed keys are first placed among this many quantiles of the sample, by a binary search.
 constexpr std::size_t kQuantiles = 32;
+// So many of those searches take turns, which is about as many as there are registers for.
+constexpr std::size_t kKeysSearchedTogether = 8;
+// A value of a key word is common if more than one sampled key in so many has it. Rarer ones cost
+// less to scatter a second time than to look for in every key.
+constexpr std::size_t kCommonValueShare = 16;
+// The most of those that are kept, for all words together: two for each word of the longest key.
+constexpr std::size_t kMostCommonValues = 64;
 // How many items ahead a scatter prefetches: the block after the one that it has classified.
 constexpr std::size_t kPrefetchItems = 128;
 // The most that it prefetches of a bucket's next slot. The processor takes over from there.
@@ -45,6 +52,8 @@ constexpr std::size_t kPrefetchSlotBytes = 512;
 constexpr std::size_t kCacheLine = 64;
 // Keys are classified this many at a time, in arrays on the stack.
 constexpr std::size_t kBlockItems = 128;
+// Fewer keys than this are classified one by one, which costs about eight times as much for each.
+constexpr std::size_t kFewestBlockItems = 16;
 
 // A bucket of up to this many items is sorted in a thread's own tables, which take 16 bytes per
 // item and 2 per bin: 112 KiB.
@@ -54,9 +63,12 @@ constexpr std::size_t kVectorSortBytes = std::size_t{1} << 20;
 // A longer bucket is scattered again, into at most this many, which a sample of the same size
 // chooses.
 constexpr std::size_t kMostInnerBuckets = 256;
-// Keys that defeat this many nested scatters are merged instead, which bounds the time and the
-// stack.
-constexpr std::size_t kMostNestedScatters = 8;
+// If that sample misleads, one item in so many of each sorted chunk is kept for a better one. A
+// longer step would be less exact, and a shorter one would leave more to sort again.
+constexpr std::size_t kRegularSampleStep = 16;
+// Buckets note where this many quantiles of their sample lie, and so know each one's share of it to
+// within a percent.
+constexpr std::size_t kSampleMarks = 128;
 // Up to this many words, an insertion sort costs less than a counting sort or a call to vqsort.
 constexpr std::size_t kShortSort = 16;
 // A bucket's sort packs key words until they have this many bits more than the items' positions.

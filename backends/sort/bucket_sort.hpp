@@ -24,7 +24,10 @@ void work_on_buckets(Context& context, const Key& key, Items items, std::size_t 
 void sort_bucket(CacheSorter& sorter, std::byte* from, std::byte* to, std::size_t count,
                  std::size_t size);
 
-// Sorts the items where they are. That is slower if `spare` cannot hold them.
+// Whether the items are out of order, and too many both for the cache and for a spare array.
+bool lacks_room(const CacheSorter& sorter, Items items, std::size_t spare_bytes);
+
+// Sorts the items where they are. They must not lack room.
 void sort_bucket_in_place(CacheSorter& sorter, std::byte* items, std::size_t count,
                           std::size_t size, std::span<std::byte> spare);
 

@@ -17,14 +17,33 @@ Word just_above(Word word) { return word < ~Word{0} ? word + 1 : word; }
 
 }  // namespace
 
-// Takes the fastest spacing that does not crowd many keys into a few buckets.
 void Buckets::fit(std::size_t most, std::span<const Word> sample, std::span<Word> spare,
                   const WordSorter& sorter) {
   prefix_.fit(sample, spare, sorter);
-  const std::span<const Word> prefixes = spare;
+  fit_spacing(most, spare);
+  with_map([&](auto bucket_of) {
+    for (std::size_t at = 0; at < marks_.size(); ++at) {
+      marks_[at] = static_cast<Bucket>(bucket_of(spare[at * spare.size() / marks_.size()]));
+    }
+  });
+}
+
+// Whether these buckets have their share of the sample, and over a quarter of the rest too. That is
+// too much for chance. A heavy key's own bucket is never too full, since it needs no sorting.
+bool Buckets::is_overfull(std::size_t first, std::size_t end, std::uint64_t items,
+                          std::uint64_t total) const {
+  const auto inside = [=](std::size_t bucket) { return first <= bucket && bucket < end; };
+  if (has_heavy_key_ && inside(marks_[marks_.size() / 2])) return false;
+  const std::uint64_t promised = total * std::ranges::count_if(marks_, inside) / marks_.size();
+  return items > promised + (total - promised) / 4;
+}
+
+// Takes the fastest spacing that does not crowd many keys into a few buckets.
+void Buckets::fit_spacing(std::size_t most, std::span<const Word> prefixes) {
   const Word median = prefixes[prefixes.size() / 2];
   spacing_ = Spacing::even;
-  if (copies_of_median(prefixes) > prefixes.size() / 8 * 7) {
+  has_heavy_key_ = copies_of_median(prefixes) > prefixes.size() / 8 * 7;
+  if (has_heavy_key_) {
     // One heavy key gets a bucket of its own, between those of all lesser and all greater keys.
     count_ = std::min<std::size_t>(most, 4);
     scales_[0] = Scale({just_below(median), just_above(median)}, count_);
@@ -59,21 +78,27 @@ bool Buckets::is_crowded(std::span<const Word> prefixes) const {
 void Buckets::fit_quantiles(std::span<const Word> prefixes) {
   spacing_ = Spacing::quantiles;
   count_ -= count_ % kQuantiles;
+  std::array<Word, kQuantiles> lows{quantiles_[0]};
   for (std::size_t at = 1; at < kQuantiles; ++at) {
-    quantiles_[at] =
-        std::max(prefixes[at * prefixes.size() / kQuantiles], just_above(quantiles_[at - 1]));
+    lows[at] = std::max(prefixes[at * prefixes.size() / kQuantiles], just_above(lows[at - 1]));
+    quantiles_[(kQuantiles + at) >> (std::countr_zero(at) + 1)] = lows[at];
   }
   for (std::size_t at = 0; at < kQuantiles; ++at) {
-    const Word high = at + 1 < kQuantiles ? quantiles_[at + 1] - 1 : just_above(prefixes.back());
-    scales_[at] = Scale({quantiles_[at], std::max(high, quantiles_[at])}, count_ / kQuantiles);
+    const Word high = at + 1 < kQuantiles ? lows[at + 1] - 1 : just_above(prefixes.back());
+    scales_[at] = Scale({lows[at], std::max(high, lows[at])}, count_ / kQuantiles);
   }
 }
 
 void Buckets::classify(Items items, Bucket* out) const {
+  constexpr std::size_t kKeys = tuning::kKeysSearchedTogether;
   std::array<Word, tuning::kBlockItems> prefixes;
   prefix_.read(items, prefixes.data());
+  std::size_t searched = 0;
+  for (; prefers_blocks() && searched + kKeys <= items.count; searched += kKeys) {
+    search_quantiles<kKeys>(&prefixes[searched], out + searched);
+  }
   with_map([&](auto bucket_of) {
-    for (std::size_t at = 0; at < items.count; ++at) {
+    for (std::size_t at = searched; at < items.count; ++at) {
       out[at] = static_cast<Bucket>(bucket_of(prefixes[at]));
     }
   });

@@ -1,6 +1,9 @@
 // Which bucket a key belongs in. Buckets are ranges of keys, in order, so equal keys share one.
 // Ranks that fit their buckets to the same sample get the same buckets. A poor sample costs time,
 // but never changes the result.
+//
+// With at least kQuantiles buckets, none gets over 29/32 of the sample, unless all keys that it can
+// get are equal.
 #pragma once
 
 #include <array>
@@ -28,6 +31,18 @@ class Buckets {
   void make_one() { count_ = 1; }
 
   [[nodiscard]] std::size_t count() const { return count_; }
+  // Whether some buckets got far more of the `total` items than the sample promised. `starts` has
+  // the number of items before every `stride`-th bucket.
+  template <class Count>
+  [[nodiscard]] bool misled_by_sample(std::span<const Count> starts, std::size_t stride,
+                                      std::uint64_t total) const {
+    for (std::size_t at = 0; at < starts.size(); ++at) {
+      const std::uint64_t items = (at + 1 < starts.size() ? starts[at + 1] : total) - starts[at];
+      if (items > total / 4 && is_overfull(at * stride, (at + 1) * stride, items, total))
+        return true;
+    }
+    return false;
+  }
   // Writes the buckets of at most kBlockItems items.
   void classify(Items items, Bucket* out) const;
   [[nodiscard]] std::size_t of(const std::byte* item) const;
@@ -38,6 +53,8 @@ class Buckets {
   // Whether a prefix is just an integer in the item. If so, `with_plain` calls `body` with a
   // function from an item to its bucket, which loops can inline.
   [[nodiscard]] bool is_plain() const { return prefix_.is_top_word() && key_.is_plain(); }
+  // Whether `classify` is faster even then.
+  [[nodiscard]] bool prefers_blocks() const { return spacing_ == Spacing::quantiles; }
   template <class Body>
   auto with_plain(Body body) const {
     const std::size_t offset = key_.top().offset;
@@ -64,17 +81,36 @@ class Buckets {
         return scale(log_of(std::max(prefix, low) - low));
       });
     }
-    return body([this, share = count_ / tuning::kQuantiles](Word prefix) {
-      std::size_t quantile = 0;
-#pragma GCC unroll 8
-      for (std::size_t half = tuning::kQuantiles / 2; half > 0; half /= 2) {
-        // A mask, since a branch would be mispredicted half of the time.
-        quantile += half & -static_cast<std::size_t>(prefix >= quantiles_[quantile + half]);
-      }
-      return quantile * share + scales_[quantile](prefix);
+    return body([this](Word prefix) {
+      Bucket bucket = 0;
+      search_quantiles<1>(&prefix, &bucket);
+      return std::size_t{bucket};
     });
   }
 
+  // Each step of a search waits for the one before, so the searches of several keys take turns.
+  template <std::size_t kKeys>
+  void search_quantiles(const Word* prefixes, Bucket* out) const {
+    std::array<std::size_t, kKeys> nodes;
+    nodes.fill(1);
+#pragma GCC unroll 8
+    for (std::size_t width = 1; width < tuning::kQuantiles; width *= 2) {
+#pragma GCC unroll 8
+      for (std::size_t at = 0; at < kKeys; ++at) {
+        nodes[at] = 2 * nodes[at] + (prefixes[at] >= quantiles_[nodes[at]] ? 1 : 0);
+      }
+    }
+    const std::size_t share = count_ / tuning::kQuantiles;
+#pragma GCC unroll 8
+    for (std::size_t at = 0; at < kKeys; ++at) {
+      const std::size_t quantile = nodes[at] - tuning::kQuantiles;
+      out[at] = static_cast<Bucket>(quantile * share + scales_[quantile](prefixes[at]));
+    }
+  }
+
+  void fit_spacing(std::size_t most, std::span<const Word> prefixes);
+  [[nodiscard]] bool is_overfull(std::size_t first, std::size_t end, std::uint64_t items,
+                                 std::uint64_t total) const;
   [[nodiscard]] bool is_crowded(std::span<const Word> prefixes) const;
   void fit_quantiles(std::span<const Word> prefixes);
 
@@ -84,7 +120,11 @@ class Buckets {
   Spacing spacing_ = Spacing::even;
   // Without quantiles, the first scale covers all buckets. With them, each has an equal share.
   std::array<Scale, tuning::kQuantiles> scales_;
-  std::array<Word, tuning::kQuantiles> quantiles_;  // The first is the start of the sample's range.
+  // The first is the start of the sample's range. The others are a search tree, in which node n has
+  // the children 2n and 2n + 1, so that a step of the search needs no branch.
+  std::array<Word, tuning::kQuantiles> quantiles_;
+  std::array<Bucket, tuning::kSampleMarks> marks_;  // The buckets of evenly spaced sampled keys.
+  bool has_heavy_key_ = false;                      // Whether nearly all of those keys are equal.
 };
 
 }  // namespace tidesort

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "sort/bare_sort.hpp"
-#include "sort/bucket_sort.hpp"
 #include "sort/scatter.hpp"
 #include "sort/scramble.hpp"
 
@@ -46,7 +45,8 @@ std::size_t buckets_for(const Level& level) {
 
 // Stratified sampling, as for the splitters. Writes the keys that this rank holds, and zeros for
 // the others.
-void sample_my_keys(const Key& key, Items items, const Cut& end, std::span<Word> sample) {
+void sample_my_keys(const Key& key, Items items, const Cut& end, std::span<Word> sample,
+                    std::uint64_t seed) {
   std::fill(sample.begin(), sample.end(), 0);
   const std::size_t strata = sample.size() / key.words();
   const auto edge = [&](std::size_t stratum) {
@@ -56,7 +56,7 @@ void sample_my_keys(const Key& key, Items items, const Cut& end, std::span<Word>
       first_failing(0, strata, [&](auto at) { return edge(at + 1) <= end.lower; });
   for (; stratum < strata && edge(stratum) < end.lower + end.mine; ++stratum) {
     const std::uint64_t pick =
-        edge(stratum) + scramble(stratum) % (edge(stratum + 1) - edge(stratum));
+        edge(stratum) + scramble(seed + stratum) % (edge(stratum + 1) - edge(stratum));
     if (pick < end.lower || pick >= end.lower + end.mine) continue;
     key.all_words(items[pick - end.lower], &sample[stratum * key.words()]);
   }
@@ -135,20 +135,52 @@ void Partition::sort_whole(Items items) {
 }
 
 void Partition::scatter(const Level& level, Items items, std::span<const std::size_t> pieces) {
+  source_ = items;
+  first_sample_ = !lasting_;
   if (level.last && level.ranks.size() == 1) return scatter_alone(items);
   if (lasting_) {
     const Received received = describe_pieces(buckets_, items, pieces);
     if (!received.worth_collecting()) return scatter_with(items, [] {});
     return context_.work(Work::copy, items.bytes(), [&] { collect(items, received); });
   }
+  sample_and_scatter(level, 0);
+}
+
+bool Partition::scatter_again_if_misled(const Level& level, std::span<const std::uint64_t> totals,
+                                        std::size_t stride) {
+  if (!std::exchange(first_sample_, false)) return false;
+  if (!buckets_.misled_by_sample(totals, stride, level.end.total)) return false;
+  sample_and_scatter(level,
+                     level.tree(context_.transport).allreduce(hash_keys(source_), std::plus<>{}));
+  return true;
+}
+
+// The seed of a second sample. Keys can be laid out against any fixed seed, and one from the
+// machine would not repeat. Keys that mislead this sample too are left to `fit_inner_buckets`.
+std::uint64_t Partition::hash_keys(Items items) {
+  std::uint64_t sum = 0;
+  context_.work(Work::merge, items.count, [&] {
+    std::array<Word, tuning::kBlockItems> words;
+    for (std::size_t begin = 0; begin < items.count; begin += words.size()) {
+      const Items block = items.slice(begin, std::min(begin + words.size(), items.count));
+      for (std::size_t index = 0; index < args_.key.words(); ++index) {
+        args_.key.read(block, index, words.data());
+        for (const Word word : std::span(words).first(block.count)) sum += scramble(word);
+      }
+    }
+  });
+  return sum;
+}
+
+void Partition::sample_and_scatter(const Level& level, std::uint64_t seed) {
   const std::size_t buckets = buckets_for(level);
   const std::span sample = sample_space(buckets);
   if (!sample.empty()) {
-    sample_my_keys(args_.key, items, level.end, sample);
+    sample_my_keys(args_.key, source_, level.end, sample, seed);
     level.tree(context_.transport)
         .allreduce(sample, sorters_[0].tables().subspan(sample.size()), std::bit_or<>{});
   }
-  fit_and_scatter(buckets, sample, items);
+  fit_and_scatter(buckets, sample, source_);
   lasting_ = buckets_can_last(level) && 2 * buckets_.count() > buckets;
 }
 
@@ -158,6 +190,11 @@ void Partition::scatter_alone(Items items) {
       fits ? 1 : std::min(buckets_to_sort(items.count), bucket_limit(items.count));
   const std::span sample = sample_space(buckets);
   sample_keys(args_.key, items, sample);
+  fit_and_scatter(buckets, sample, items);
+  if (sample.empty() || sorted_alone()) return;
+  const std::span<const std::size_t> starts(starts_.data(), buckets_.count());
+  if (!buckets_.misled_by_sample(starts, 1, items.count)) return;
+  sample_keys(args_.key, items, sample, hash_keys(items));
   fit_and_scatter(buckets, sample, items);
 }
 
@@ -217,12 +254,9 @@ void Partition::scatter_with_threads(Items items) {
       });
 }
 
-void Partition::sort_early(std::size_t begin, std::size_t end) {
-  const std::size_t size = args_.in.size;
-  work_on_buckets(context_, args_.key, items().slice(begin, end), 1, [&] {
-    sort_bucket_in_place(sorters_[0], scratch_ + begin * size, end - begin, size,
-                         {args_.out, args_.output().bytes()});
-  });
+void Partition::sort_early(const BucketSet& chosen) {
+  tidesort::sort_early(context_, sorters_[0], {buckets_, scratch_, starts_}, chosen, source_,
+                       {args_.out, args_.output().bytes()});
 }
 
 }  // namespace tidesort

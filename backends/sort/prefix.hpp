@@ -8,6 +8,7 @@
 #include <span>
 
 #include "sort/word_sort.hpp"
+#include "tuning.hpp"
 
 namespace tidesort {
 
@@ -18,7 +19,8 @@ class Prefix {
  public:
   explicit Prefix(const Key& key) : key_(key) {}
 
-  // `sample` holds the words of one key after another. Writes their prefixes, sorted.
+  // `sample` holds the words of at most kBucketSamples keys, one key after another. Writes their
+  // prefixes, sorted.
   void fit(std::span<const Word> sample, std::span<Word> prefixes, const WordSorter& sorter);
 
   // Writes the prefixes of at most kBlockItems items.
@@ -33,24 +35,34 @@ class Prefix {
     difference,  // Where the key first differs from a key that most others resemble, and how.
   };
 
-  // What one key word adds to the prefix.
+  // What one key word adds to the prefix: its bits that vary, or, if those would leave no room for
+  // the next word, its place among a few common values.
   struct Field {
     Word low, high;
     int bits;
-    int dropped;  // The low bits that do not fit, or do not vary.
+    int dropped;                        // The low bits that do not fit, or do not vary.
+    std::size_t first_common, commons;  // Its values in `common_`.
 
     [[nodiscard]] Word above(Word word, Word rest, int rest_bits) const;
   };
 
+  [[nodiscard]] Field fit_field(std::span<const Word> sorted, int room, bool last);
+  void add_field(const Field& field, std::span<const Word> words, Extent extent, int rest_bits,
+                 Word* out) const;
+  template <class Read>
+  void join_fields(std::size_t count, Read read, Word* out) const;
   void fit_fields(std::span<const Word> sample, std::span<Word> prefixes, const WordSorter& sorter);
-  void fit_difference(std::span<const Word> sample, std::span<Word> prefixes);
-  void read_fields(Items items, Word* out) const;
+  void fit_difference(std::span<const Word> sample, std::span<Word> prefixes,
+                      const WordSorter& sorter);
   [[nodiscard]] Word code_of(Key::Difference difference) const;
 
   const Key& key_;
   Form form_ = Form::top_word;
   std::size_t field_count_ = 0;
   std::array<Field, TIDESORT_MAX_KEY_COLUMNS> fields_;  // The most significant comes first.
+  int padding_ = 0;  // The bits below the last field, for words that are not common.
+  std::size_t common_count_ = 0;
+  std::array<Word, tuning::kMostCommonValues> common_;
   KeyWords typical_;
 };
 

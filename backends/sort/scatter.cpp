@@ -25,7 +25,7 @@ void each_with_bucket(const Buckets& buckets, Items items, Size size, Body body)
     __builtin_prefetch(item + tuning::kPrefetchItems * size);
     body(item, bucket);
   };
-  if (buckets.is_plain()) {
+  if (buckets.is_plain() && !buckets.prefers_blocks()) {
     return buckets.with_plain([=](auto bucket_of) {
       const std::byte* end = items[items.count];
       for (const std::byte* item = items.data; item != end; item += size)
@@ -60,9 +60,9 @@ void scatter_items(const Buckets& buckets, Items items, Word* cursors, std::byte
   });
 }
 
-void sample_keys(const Key& key, Items items, std::span<Word> sample) {
+void sample_keys(const Key& key, Items items, std::span<Word> sample, std::uint64_t seed) {
   for (std::size_t at = 0; at < sample.size(); at += key.words()) {
-    key.all_words(items[scramble(items.count + at) % items.count], &sample[at]);
+    key.all_words(items[scramble(seed + items.count + at) % items.count], &sample[at]);
   }
 }
 

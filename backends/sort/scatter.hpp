@@ -15,6 +15,6 @@ void count_buckets(const Buckets& buckets, Items items, Word* counts);
 void scatter_items(const Buckets& buckets, Items items, Word* cursors, std::byte* to);
 
 // Writes the words of randomly chosen keys to `sample`, which they fill.
-void sample_keys(const Key& key, Items items, std::span<Word> sample);
+void sample_keys(const Key& key, Items items, std::span<Word> sample, std::uint64_t seed = 0);
 
 }  // namespace tidesort

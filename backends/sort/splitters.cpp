@@ -62,20 +62,24 @@ void Splitters::reserve(std::size_t most_parts, std::size_t most_buckets) {
 
 std::span<const Cut> Splitters::find(const Level& level, Partition& partition) {
   const std::span<const std::uint64_t> targets = level.first_position;
-  next_low_.assign(targets.size(), Cut{});
-  next_high_.assign(targets.size(), level.end);
   Tree tree = level.tree(context_.transport);
-  if (tighten(targets) > 0 && partition.buckets().count() > 1)
-    narrow_to_buckets(tree, targets, partition);
+  if (open_windows(targets, level.end) > 0 && partition.buckets().count() > 1)
+    narrow_to_buckets(tree, level, partition);
   sort_windows(partition);
   return run_rounds(tree, targets, {partition.items(), {}});
 }
 
 std::span<const Cut> Splitters::find(Tree& tree, std::span<const std::uint64_t> targets,
                                      const Cut& end, const SortedItems& sorted) {
+  open_windows(targets, end);
+  return run_rounds(tree, targets, sorted);
+}
+
+// Starts each window as the whole range, and returns the number that are open.
+std::size_t Splitters::open_windows(std::span<const std::uint64_t> targets, const Cut& end) {
   next_low_.assign(targets.size(), Cut{});
   next_high_.assign(targets.size(), end);
-  return run_rounds(tree, targets, sorted);
+  return tighten(targets);
 }
 
 std::span<const Cut> Splitters::run_rounds(Tree& tree, std::span<const std::uint64_t> targets,
@@ -89,15 +93,15 @@ std::span<const Cut> Splitters::run_rounds(Tree& tree, std::span<const std::uint
 
 // The edges of the buckets are cuts. To keep the messages short, the first scan sums only evenly
 // spaced edges, and the second the edges between those that enclose a splitter.
-void Splitters::narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> targets,
-                                  const Partition& partition) {
+void Splitters::narrow_to_buckets(Tree& tree, const Level& level, Partition& partition) {
+  const std::span<const std::uint64_t> targets = level.first_position;
+  std::span<const std::uint64_t> totals = offer_spaced_edges(tree, targets, partition);
+  if (partition.scatter_again_if_misled(level, totals, edge_stride(partition.buckets().count()))) {
+    open_windows(targets, level.end);
+    totals = offer_spaced_edges(tree, targets, partition);
+  }
   const std::size_t buckets = partition.buckets().count();
   const std::size_t stride = edge_stride(buckets);
-  buffer_.clear();
-  for (std::size_t edge = 0; edge < buckets; edge += stride) {
-    buffer_.push_back(partition.start(edge));
-  }
-  const std::span<const std::uint64_t> totals = offer_counts(tree, targets).total;
   const std::size_t open = tighten(targets);
   if (stride == 1 || open == 0) return;
 
@@ -112,6 +116,18 @@ void Splitters::narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> tar
   }
   offer_counts(tree, targets);
   tighten(targets);
+}
+
+// Returns the items of all ranks before each of those edges.
+std::span<const std::uint64_t> Splitters::offer_spaced_edges(Tree& tree,
+                                                             std::span<const std::uint64_t> targets,
+                                                             const Partition& partition) {
+  const std::size_t buckets = partition.buckets().count();
+  buffer_.clear();
+  for (std::size_t edge = 0; edge < buckets; edge += edge_stride(buckets)) {
+    buffer_.push_back(partition.start(edge));
+  }
+  return offer_counts(tree, targets).total;
 }
 
 // The buffer holds this rank's count of items before each of some cuts. Completes and offers them.
@@ -129,14 +145,11 @@ Scan<std::uint64_t> Splitters::offer_counts(Tree& tree, std::span<const std::uin
 
 // Each open window is now one bucket, which several splitters may share.
 void Splitters::sort_windows(Partition& partition) {
-  std::uint64_t sorted = 0;
+  BucketSet chosen;
   for (std::size_t window = 0; window < low_.size(); ++window) {
-    const std::uint64_t begin = low_[window].mine;
-    const std::uint64_t end = high_[window].mine;
-    if (begin == end || end <= sorted) continue;
-    partition.sort_early(begin, end);
-    sorted = end;
+    if (low_[window].mine < high_[window].mine) chosen.set(partition.bucket_at(low_[window].mine));
   }
+  partition.sort_early(chosen);
 }
 
 // Stratified sampling: a window's items, concatenated in rank order, are divided into equal strata,

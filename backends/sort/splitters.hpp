@@ -49,8 +49,11 @@ class Splitters {
     std::uint64_t number;
   };
 
-  void narrow_to_buckets(Tree& tree, std::span<const std::uint64_t> targets,
-                         const Partition& partition);
+  std::size_t open_windows(std::span<const std::uint64_t> targets, const Cut& end);
+  void narrow_to_buckets(Tree& tree, const Level& level, Partition& partition);
+  std::span<const std::uint64_t> offer_spaced_edges(Tree& tree,
+                                                    std::span<const std::uint64_t> targets,
+                                                    const Partition& partition);
   Scan<std::uint64_t> offer_counts(Tree& tree, std::span<const std::uint64_t> targets);
   void sort_windows(Partition& partition);
   template <class Visit>

@@ -7,7 +7,9 @@
 
 #include "bench/inputs.hpp"
 #include "sort/buckets.hpp"
-#include "sort/in_place_sort.hpp"
+#include "sort/early_sort.hpp"
+#include "sort/inner_buckets.hpp"
+#include "sort/scatter.hpp"
 #include "sort/scramble.hpp"
 #include "tests/problem.hpp"
 
@@ -47,6 +49,11 @@ const std::vector<HardKeys>& hard_keys() {
        [](Spot s) { return s.bits % 50 == 0 ? s.bits >> s.bits % 63 : 1000; }},
       {"late items that go first", 1,
        [](Spot s) { return s.index % 500 == 499 ? s.bits % 99 : s.index; }},
+      {"a few common values among others", 3,
+       [](Spot s) { return s.column > 0 && s.bits % 8 > 0 ? scramble(s.bits % 3) : s.bits; }},
+      {"two distant values in each word", 9, [](Spot s) { return scramble(s.bits % 2); }},
+      {"close values far from a common one", 2,
+       [](Spot s) { return s.bits % 20 == 0 ? 0 : (Word{1} << 62) + s.bits % 1000; }},
   };
   return all;
 }
@@ -195,16 +202,70 @@ TEST(Buckets, AGreaterKeyNeverHasAnEarlierBucketWhateverTheSample) {
   }
 }
 
-TEST(Buckets, TheSortOfLastResortIsStable) {
+// A misleading sample reads only keys that were made the greatest.
+TEST(Buckets, InnerBucketsAreShorterWhateverTheRandomSampleSaw) {
   if (world().size() > 1) GTEST_SKIP() << "this does not depend on the ranks";
   Meter meter;
+  constexpr std::size_t kCount = 2 * tuning::kCacheSortItems + 1;
   for (const HardKeys& keys : hard_keys()) {
-    const Problem problem = problem_of(keys, {2001}, 5);
+    for (const bool misleading : {false, true}) {
+      Problem problem = problem_of(keys, {kCount}, 0);
+      const Items items{problem.items.data(), kCount, problem.item_bytes};
+      for (std::size_t at = 0; misleading && at < tuning::kMostInnerBuckets; ++at) {
+        const std::size_t sampled = scramble(kCount + at * keys.columns) % kCount;
+        std::memset(&problem.items[sampled * items.size], 0xff, items.size);
+      }
+      const Key key(&problem.key);
+      CacheSorter sorter(key, tuning::kCacheSortItems, &meter);
+      Buckets buckets(key);
+      InnerCursors cursors;
+      Bytes room(items.bytes());
+      fit_inner_buckets(sorter, items, room.data(), buckets, cursors);
+      scatter_items(buckets, items, cursors.data(), room.data());
+      for (std::size_t bucket = 0, begin = 0; bucket < buckets.count(); begin = cursors[bucket++]) {
+        const Items inner = Items{room.data(), kCount, items.size}.slice(begin, cursors[bucket]);
+        const auto all_equal = [&] { return std::equal(inner[1], inner[inner.count], inner[0]); };
+        EXPECT_TRUE(inner.count <= kCount * 19 / 20 || all_equal())
+            << keys.name << ": " << inner.count << " items in bucket " << bucket;
+      }
+    }
+  }
+}
+
+// The spare array is the start of the input, as when a rank sorts in place and keeps few items.
+TEST(Buckets, LongBucketsSortEarlyWithLittleRoomOrNone) {
+  if (world().size() > 1) GTEST_SKIP() << "this does not depend on the ranks";
+  constexpr std::size_t kCount = 6 * tuning::kCacheSortItems;
+  Context context(*world().transport, {});
+  std::size_t variant = 0;
+  for (const HardKeys& keys : hard_keys()) {
+    const Problem problem = problem_of(keys, {kCount}, 5);
+    const Bytes right = problem.my_output();
     const Key key(&problem.key);
-    CacheSorter sorter(key, 50, &meter);
-    Bytes items = problem.items;
-    merge_sort_in_place(sorter, items.data(), 2001, problem.item_bytes);
-    EXPECT_TRUE(items == problem.my_output()) << keys.name;
+    CacheSorter sorter(key, tuning::kCacheSortItems, context.meter());
+    for (const std::size_t most : {1, 4}) {
+      Bytes input = problem.items;
+      const Items source{input.data(), kCount, problem.item_bytes};
+      Buckets buckets(key);
+      std::vector<Word> cursors(most);
+      std::vector<std::size_t> starts{0, kCount};
+      Bytes scratch = input;
+      if (most > 1) {
+        const std::span sample = sorter.tables().first(100 * keys.columns);
+        sample_keys(key, source, sample);
+        buckets.fit(most, sample, sorter.tables().last(100), sorter.words());
+        count_buckets(buckets, source, cursors.data());
+        starts.resize(most + 1);
+        std::partial_sum(cursors.begin(), cursors.end(), starts.begin() + 1);
+        std::copy_n(starts.begin(), most, cursors.begin());
+        scatter_items(buckets, source, cursors.data(), scratch.data());
+      }
+      const std::size_t spare = ++variant % 3 * 3500 * source.size;
+      sort_early(context, sorter, {buckets, scratch.data(), starts}, ~BucketSet(), source,
+                 std::span(input).first(spare));
+      EXPECT_TRUE(scratch == right) << keys.name << ", in " << most << " buckets";
+      EXPECT_TRUE(std::equal(input.begin() + spare, input.end(), problem.items.begin() + spare));
+    }
   }
 }
 
