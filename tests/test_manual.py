@@ -6,7 +6,7 @@ import pytest
 import yaml
 from support.cluster import RATE, SITE
 from support.commands import saved, status, wait_until
-from support.guides import ROOT, Guide
+from support.guides import BLOCK, ROOT, Guide
 
 from tidesort.schema import limits, machines, records, sites, sweeps
 
@@ -57,6 +57,24 @@ def test_the_guide_to_reproducing_the_paper(tmp_path):
     assert (tmp_path / "build/figures/figure1.png").exists()
     assert (tmp_path / "mine/figures/figure1-measured-local-mpi.png").exists()
     assert (tmp_path / "mine/report.pdf").read_bytes().startswith(b"%PDF")
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", BLOCK.sub("", page.read_text()))
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("data/**/README.md")]:
+        prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text()))
+        for link in re.findall(r"\]\((?!https?:)([^)]*)\)", prose):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {link}")
+    assert not broken
 
 
 @pytest.mark.parametrize(
