@@ -1,10 +1,9 @@
-# The sort beside upstream MP-sort, which only this target installs. See docs/algorithm.md.
-ROUNDS ?= 3
-
+# The sort beside its last release, the floor, and upstream MP-sort, which only this target
+# installs. ONLY="re-sort floor" keeps the rows with those words. See docs/algorithm.md.
 .PHONY: race
 race: setup
 	$(INSTALL) -r requirements-race.txt
-	$(BIN)/python -m tools.race --rounds $(ROUNDS) $(addprefix --only ,$(ONLY))
+	$(BIN)/python -m tools.race $(addprefix --rounds ,$(ROUNDS)) $(addprefix --only ,$(ONLY))
 
 # Our latency probe beside NetPIPE and mpi4py.bench. See docs/diagnosis.md.
 .PHONY: race-probes
@@ -15,7 +14,7 @@ race-probes: setup
 # A checked sort beside a plain one. See docs/diagnosis.md.
 .PHONY: race-checked
 race-checked: setup
-	$(BIN)/python -m tools.race.checks --rounds $(ROUNDS)
+	$(BIN)/python -m tools.race.checks $(addprefix --rounds ,$(ROUNDS))
 
 # What `auto` chooses, beside the best fixed choice, under SimGrid. See docs/simulation.md.
 .PHONY: race-auto

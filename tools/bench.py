@@ -1,4 +1,4 @@
-"""One launch of `tidesort bench`, as a user would start it: today's, or the released one."""
+"""One launch of `tidesort bench`, as a user would start it: today's, or the last release's."""
 
 import subprocess
 import sys
@@ -23,4 +23,4 @@ def bench(*flags: object, released: bool = False) -> Record:
 
 @cache
 def _release() -> Path:
-    return unpack(RELEASES[0], resources.ROOT / "build" / "released")
+    return unpack(RELEASES[-1], resources.ROOT / "build" / "released" / RELEASES[-1][:7])

@@ -2,8 +2,10 @@
 
 import pytest
 
+from tidesort.library.errors import TidesortError
 from tidesort.schema import host
 from tools.race import orders
+from tools.race.__main__ import main
 from tools.race.entries import Entry, Result, add_printed, launch
 from tools.race.targets import ratios
 
@@ -16,6 +18,8 @@ from tools.race.targets import ratios
         Entry("callback", 999, 40, 16),
         Entry("python", 999, 40, 24),
         Entry("python", 999, 32, 32, keys="f8:binary"),
+        Entry("python", 999, ranks=3, keys="one heavy halo"),
+        Entry("python", 9999, ranks=1, keys="sampled outliers"),
         Entry("mpi", 999, ranks=3, levels=2),
     ],
 )
@@ -23,6 +27,16 @@ def test_a_contestant_gives_one_time_for_each_warm_sort(entry):
     result = Result()
     launch(entry, result)
     assert len(result.seconds["total"]) == entry.repeats - 1
+
+
+@pytest.mark.skipif(host.cores() < 2, reason="the race needs two cores")
+def test_a_word_picks_rows(capsys):
+    main(rounds=1, only=["shmem over"])
+    printed = capsys.readouterr().out
+    assert printed.count("shmem over mpi") == printed.count(" over ") == 1
+    assert "Measured on " in printed
+    with pytest.raises(TidesortError, match="no ratio has the word sideways"):
+        main(only=["sideways"])
 
 
 def test_every_work_of_the_orders_race_runs_and_is_verified():

@@ -1,1 +1,1 @@
-"""`make race`: the sort beside upstream MP-sort and the floor, in one run."""
+"""`make race`: the sort beside upstream MP-sort, the last release and the floor, in one run."""

@@ -18,7 +18,7 @@ from tools.race.targets import PHASED, Ratio, ratios
 
 
 def main(
-    rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry.")] = 3,
+    rounds: Annotated[int, typer.Option(min=1, help="Launches of each entry.")] = 2,
     only: Annotated[list[str] | None, typer.Option(help="Keep ratios with this word.")] = None,
 ) -> None:
     """Time the sort beside its peers. Run it on a quiet machine."""
@@ -34,19 +34,23 @@ def main(
         for ratio in wanted
         if any(word in f"{ratio.work} {ratio.measure}" for word in only or [""])
     ]
+    if not wanted:
+        words = "release, floor, re-sort, slow, max_scratch, input, MP-sort, thread or keys"
+        raise TidesortError(f"no ratio has the word {' or '.join(only or [])}. Try {words}")
     phased = [] if only else PHASED
     entries = dict.fromkeys([*(e for r in wanted for e in (r.top, r.bottom)), *phased])
     results: defaultdict[Entry, Result] = defaultdict(Result)
-    # Every round launches everyone, so a slow period of the machine affects all alike.
+    # Every round launches everyone, so a slow period of the machine affects all alike. Every
+    # other round runs backwards, so that a drift favours none.
     for number in range(rounds):
-        for index, entry in enumerate(entries):
+        for index, entry in enumerate(reversed(entries) if number % 2 else entries):
             print(f"\rRound {number + 1}: {index + 1} of {len(entries)} ", end="", file=sys.stderr)
             launch(entry, results[entry])
     print(file=sys.stderr)
     tools = ", ".join(facts[name] for name in ("cpu", "simd", "compiler", "mpi"))
     _table(
         f"Measured on {tools}, Highway {facts['highway']}; {rounds} rounds.",
-        ["item/key bytes, size", "ratio", "ms", "measured", "target", "met"],
+        ["item/key bytes, size", "ratio", "ms", "of medians", "target", "met", "of the fastest"],
         (_ratio_row(ratio, results) for ratio in wanted),
     )
     if only:
@@ -69,14 +73,18 @@ def main(
 
 def _ratio_row(ratio: Ratio, results: Mapping[Entry, Result]) -> list[str]:
     top, bottom = results[ratio.top].median(), results[ratio.bottom].median()
-    value = (top / ratio.top.items) / (bottom / ratio.bottom.items)
+    per_item = ratio.bottom.items / ratio.top.items
+    value = top / bottom * per_item
+    # A virtual machine may take free pages back between two sorts, which doubles the next one's
+    # time. Where the two ratios differ much, the machine was not quiet.
+    fastest = results[ratio.top].fastest() / results[ratio.bottom].fastest() * per_item
     target, met = "", ""
     if ratio.at_least:
         target, met = f"at least {ratio.at_least:.3g}", "yes" if value >= ratio.at_least else "NO"
     if ratio.at_most:
         target, met = f"at most {ratio.at_most:.3g}", "yes" if value <= ratio.at_most else "NO"
     times = f"{top * 1e3:,.1f} / {bottom * 1e3:,.1f}"
-    return [ratio.work, ratio.measure, times, f"{value:.2f}", target, met]
+    return [ratio.work, ratio.measure, times, f"{value:.2f}", target, met, f"{fastest:.2f}"]
 
 
 def _most_memory(records: Iterable[Record]) -> float:

@@ -35,7 +35,8 @@ class Entry:
     ranks: int = 2
     threads: int = 1
     levels: int | None = None
-    keys: str = "u8"  # From Python: see `from_python.make_keys`.
+    keys: str = "u8"  # From Python: see `from_python.make_keys` and `SLOW_SORTS`.
+    max_scratch: int = 0  # From Python, in bytes per item.
 
     @property
     def repeats(self) -> int:
@@ -50,6 +51,9 @@ class Result:
 
     def median(self, phase: str = "total") -> float:
         return median(self.seconds[phase])
+
+    def fastest(self) -> float:
+        return min(self.seconds["total"])
 
 
 def launch(entry: Entry, result: Result) -> None:
@@ -67,6 +71,7 @@ def launch(entry: Entry, result: Result) -> None:
         return
     if entry.who in _MODULES:
         program = [sys.executable, "-m", "tools.race.from_python", _MODULES[entry.who], entry.keys]
+        program += [str(entry.max_scratch), str(entry.levels or 0)]
     else:
         program = [str(build() / "bin/tidesort-peers"), entry.who]
     sizes = (entry.items, entry.item_bytes, entry.key_bytes, entry.repeats)
