@@ -57,7 +57,7 @@ def test_each_fault_fails_and_names_the_point(fault):
         ("--ranks 0", "--ranks"),
         ("--ranks 5000", "needs 5,000 cores"),
         ("--key-bytes 12", "multiple of 8"),
-        ("--backend merge --levels 2", "--levels auto or 1"),
+        ("--backend merge --levels 2", "Leave out --levels"),
         ("--inject payload", "bare keys have no payload"),
         ("--inject slow:2:3", "no rank 2"),
         ("--inject unstable --item-bytes 24", "cannot inject"),
