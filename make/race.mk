@@ -21,7 +21,7 @@ race-checked: setup
 race-auto: setup
 	$(BIN)/python -m tools.race.choices
 
-# Orders and real keys beside plain sorts, from Python. See docs/python.md.
+# Orders, groups, matches and quantiles beside plain sorts and pandas. See docs/python.md.
 .PHONY: race-order
 race-order: setup
-	$(BIN)/python -m tools.race.orders
+	$(BIN)/python -m tools.race.orders $(addprefix --only ,$(ONLY))

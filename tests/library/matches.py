@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from faults import raises_everywhere
 from groups import brought_here, grouped, random_keys
+from mpi4py import MPI
 from spread import part, same_bytes, uneven
 
 from tidesort import mpsort
@@ -14,7 +15,7 @@ from tidesort import mpsort
 
 def _rows_found(comm, wanted, ids):
     """The table's row for each of `wanted`, or -1. Every rank wants them all."""
-    found = mpsort.match(wanted, part(ids, comm))
+    found = mpsort.match(wanted, part(ids, comm), comm)
     rows = found.take(part(np.arange(len(ids)), comm), fill=-1)
     same_bytes(found.found, rows >= 0)
     return rows.tolist()
@@ -48,6 +49,29 @@ def case_the_first_row_is_on_any_rank_of_a_long_run(comm):
         assert found.take(10 * comm.rank + np.arange(len(ids))).tolist() == [10 * holder] * 20
 
 
+def case_two_snapshots_of_the_same_particles(comm):
+    rng = np.random.default_rng(3)
+    ids = rng.choice(2**62, 500, replace=False) - 2**61
+    rows, held, asked = rng.permutation(500), uneven(rng, 500, comm), uneven(rng, 500, comm)
+    found = mpsort.match(part(ids[rows], comm, asked), part(ids, comm, held))
+    assert found.found.all()
+    position = rng.random((500, 3))
+    same_bytes(found.take(part(position, comm, held)), part(position[rows], comm, asked))
+    assert type(found._lookup).__name__ == "Permutation"
+
+
+def case_ids_that_only_look_like_a_permutation(comm):
+    for wanted, ids, expected in (
+        ([4, 1, 1], np.array([1, 4, 1]), [1, 0, 0]),
+        ([2, 2, 2], np.array([1, 2, 3]), [1, 1, 1]),
+        ([4, 0, 2], np.array([1, 2, 3]), [-1, -1, 1]),
+        ([258, 1, 3], np.array([1, 2, 3], "u1"), [-1, 0, 2]),
+    ):
+        found = mpsort.match(np.array(wanted if comm.rank == 0 else [], int), part(ids, comm))
+        rows = found.take(part(np.arange(3), comm), fill=-1)
+        assert rows.tolist() == (expected if comm.rank == 0 else [])
+
+
 def case_a_table_as_in_pandas(comm):
     rng = np.random.default_rng(2)
     ids = rng.choice([*range(900), np.nan], 2000)
@@ -75,10 +99,11 @@ def case_numbers_of_two_dtypes_compare_exactly(comm):
         return np.array([value for value in pool if least <= value <= most], dtype)
 
     dtypes = map(np.dtype, ["?", "u1", ">i4", "i8", "u8", "f2", "f4", "f8"])
-    for wanted, ids in product(list(map(values, dtypes)), repeat=2):
+    # The ranks share the pairs out, since casts are local.
+    for wanted, ids in list(product(map(values, dtypes), repeat=2))[comm.rank :: comm.size]:
         listed = ids.tolist()
         expected = [listed.index(value) if value in listed else -1 for value in wanted.tolist()]
-        assert _rows_found(comm, wanted, ids) == expected, (wanted.dtype, ids.dtype)
+        assert _rows_found(MPI.COMM_SELF, wanted, ids) == expected, (wanted.dtype, ids.dtype)
 
 
 def case_text_times_and_fields_of_two_dtypes(comm):
@@ -94,7 +119,7 @@ def case_text_times_and_fields_of_two_dtypes(comm):
 
 def case_one_id_wanted_by_all_takes_no_more_memory(comm):
     ids, peaks = part(np.arange(30_000 * comm.size), comm), []
-    for wanted in (ids[::-1], np.full(len(ids), 77)):
+    for wanted in (ids // 2, np.full(len(ids), 77)):
         tracemalloc.start()
         taken = mpsort.match(wanted, ids).take(ids)
         peaks.append(comm.allreduce(tracemalloc.get_traced_memory()[1], max))

@@ -129,7 +129,10 @@ class Groups:
 
     def _lengths(self) -> Array:
         """This rank's items of each group that starts on it."""
-        return np.diff(self._starts, append=self._order.count).astype(np.int64, copy=False)
+        lengths = np.empty(len(self._starts), np.int64)
+        np.subtract(self._starts[1:], self._starts[:-1], out=lengths[:-1])
+        lengths[-1:] = self._order.count - self._starts[-1:]
+        return lengths
 
 
 def _at_least_double(dtype: np.dtype[Any]) -> np.dtype[Any]:

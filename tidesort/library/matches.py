@@ -1,4 +1,4 @@
-"""A match: one order over a table's ids and the wanted ones, which puts equal ids side by side."""
+"""A match: ids of any two dtypes are compared exactly, and a missing one is filled or named."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 from mpi4py import MPI
 
 from .agreement import first, same_units, together, total
-from .arrays import Array, describe, like
+from .arrays import Array, describe
 from .casts import holds, kept
 from .columns import Columns, ItemsOrColumns
 from .compound import CompoundKeys, plain
 from .inputs import array_of
 from .keys import numbered
-from .runs import BACKWARD, FORWARD, Runs, even_order
+from .lookups import Lookup, permutation
 
 
 class Match:
@@ -25,16 +25,12 @@ class Match:
     def __init__(self, comm: MPI.Intracomm, wanted: CompoundKeys, ids: CompoundKeys) -> None:
         """Collective."""
         sought, table = _comparable(comm, wanted, ids)
-        self._rows, count = len(table[0]), len(sought[0])
+        self._rows = len(table[0])
         with together(comm):
-            keys, possible = _joined(table, sought)
-            in_table = np.repeat([True, False], [self._rows, count])
-        self._order = order = even_order(comm, keys)
-        self._runs = Runs(order.comm, [order.apply(key) for key in keys])
-        del keys
-        found = order.undo(self._find_sources(order.apply(in_table)))
+            cast, possible = _cast(sought, table)
+        self._lookup = permutation(comm, cast, table) or Lookup(comm, cast, table)
         with together(comm):
-            self.found: Array = found[self._rows :] & possible
+            self.found: Array = self._lookup.found & possible
             self._missing = np.flatnonzero(~self.found)
             # The caller may change `wanted` before an error has to name one.
             self._example = [_shown(key[at]) for at in self._missing[:1] for key in sought]
@@ -45,7 +41,7 @@ class Match:
         A missing id gets `fill`, which the column's dtype must hold exactly, or raises `KeyError`.
         A dict of columns gives a dict, and its `fill` is one value for all or a dict too.
         """
-        comm, columns = self._order.comm, Columns("column", column)
+        comm, columns = self._lookup.order.comm, Columns("column", column)
         arrays = columns.agreed(comm, self._rows, "take")
         with together(comm):
             fills = _fills(columns, fill)
@@ -57,35 +53,9 @@ class Match:
     def __reduce__(self) -> Any:
         raise TypeError("a match cannot be copied or pickled. Keep its ids, and make it again")
 
-    def _find_sources(self, in_table: Array) -> Array:
-        """Collective. Notes where each sorted item's row is, and returns which items have one.
-
-        It is the first of the table's rows in the item's run. For the runs at this rank's two ends
-        that may be on another rank, from which each `take` then has it carried.
-        """
-        runs, count = self._runs, len(in_table)
-        with together(self._order.comm):
-            run = runs.heads.astype(np.intp)
-            np.cumsum(run, out=run)
-            places = np.flatnonzero(in_table)
-            firsts = np.full(int(run[-1:].sum()) + 1, count)
-            np.minimum.at(firsts, run.take(places), places)
-            self._sources = firsts.take(run)
-            found = self._sources < count
-        before = runs.carry(found[-1:], FORWARD, np.logical_or)
-        after = runs.carry(found[:1], BACKWARD, np.logical_or)
-        self._carried: dict[int, slice] = {}
-        if before is not None and before[0]:
-            self._carried[FORWARD] = slice(runs.lead)
-            found[: runs.lead] = True
-        if after is not None and after[0] and not found[-1]:
-            self._carried[BACKWARD] = last_run = slice(run.searchsorted(run[-1]), count)
-            found[last_run] = True
-        return found
-
     def _require_fills(self, fills: dict[str, Array | None]) -> None:
         """Collective."""
-        comm, message = self._order.comm, None
+        comm, message = self._lookup.order.comm, None
         lacking = [label for label, row in fills.items() if row is None]
         if lacking and self._example:
             shown = ", ".join(self._example)
@@ -100,22 +70,9 @@ class Match:
             )
 
     def _take(self, column: Array, fill: Array | None) -> Array:
-        order = self._order
-        with together(order.comm):
-            rows = like(column, self._rows + len(self.found))
-            rows[: self._rows] = column
-        rows = order.apply(rows)
-        with together(order.comm):
-            rows = rows.take(self._sources, axis=0, mode="clip")
-        for way, own in ((FORWARD, rows[-1:]), (BACKWARD, rows[:1])):
-            come = self._runs.carry(own, way, passes=way in self._carried)
-            if way in self._carried:
-                rows[self._carried[way]] = come
-        rows = order.undo(rows)
-        with together(order.comm):
-            taken: Array = rows[self._rows :].copy()
-            if fill is not None:
-                taken[self._missing] = fill
+        taken = self._lookup.take(column)
+        if fill is not None:
+            taken[self._missing] = fill
         return taken
 
 
@@ -155,20 +112,20 @@ def _layout(keys: Array) -> object:
     return kind, months, keys.shape[1:]
 
 
-def _joined(table: list[Array], sought: list[Array]) -> tuple[list[Array], Array]:
-    """Both in the table's dtypes, and which of the sought ids those can hold at all.
+def _cast(sought: list[Array], table: list[Array]) -> tuple[list[Array], Array]:
+    """The sought ids in the table's dtypes, and which of them those can hold at all.
 
     No common dtype holds both int64 and uint64, or int64 and float64. But an id that the table's
     dtype would change cannot be in the table.
     """
-    keys, possible = [], np.ones(len(sought[0]), bool)
-    for ids, wanted in zip(table, sought, strict=True):
+    cast, possible = [], np.ones(len(sought[0]), bool)
+    for wanted, ids in zip(sought, table, strict=True):
         with np.errstate(all="ignore"):
-            keys.append(np.concatenate([ids, wanted], dtype=ids.dtype, casting="unsafe"))
+            cast.append(wanted.astype(ids.dtype, copy=False))
             if wanted.dtype != ids.dtype:
-                same = kept(wanted, keys[-1][len(ids) :])
+                same = kept(wanted, cast[-1])
                 possible &= same if same.ndim == 1 else same.all(axis=1)
-    return keys, possible
+    return cast, possible
 
 
 def _shown(key: Any) -> str:
