@@ -184,6 +184,16 @@ constexpr std::size_t kMostBracketRounds = 6;
 // One splitter search finds this many places, which bounds its tables at about 3 MiB.
 constexpr std::size_t kPlacesPerSearch = 4096;
 
+// Under `max_scratch`, each thread is charged this much for what no meter sees: its stack, vqsort's
+// buffer, and the heap's own bookkeeping.
+constexpr std::size_t kUnmeteredThreadBytes = std::size_t{64} << 10;
+// Each slice of a move costs a few reductions, so the fullest rank moves at least this much in one.
+constexpr std::size_t kFewestSliceBytes = std::size_t{16} << 10;
+// Slices that are wider than they must be leave this part of the limit to MPI's own buffers.
+constexpr std::size_t kSparePercentOfLimit = 4;
+// One slice is stored and the next is loaded for this many items in turn, which stay in the cache.
+constexpr std::size_t kSliceTurnItems = 64;
+
 // The merge baseline streams items in chunks of this size. The rank that merges holds three chunks,
 // however many ranks it serves.
 constexpr std::size_t kMergeChunkBytes = std::size_t{1} << 20;

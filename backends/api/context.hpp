@@ -17,6 +17,8 @@ struct tidesort_context {
         communicator(std::move(communicator)) {}
 
   tidesort_options options;
+  std::size_t max_scratch = 0;
+  std::size_t binding_bytes = 0;  // For the next call only.
   tidesort::MpiTransport transport;
   tidesort::SortResult result;
   // The number of orders made so far. Orders share it, which tells whose they are.
@@ -32,6 +34,8 @@ tidesort_status run_in(tidesort_context* context, Call call) noexcept {
   if (context == nullptr) return TIDESORT_BAD_ARGUMENT;
   return or_abort([&] {
     Context run(context->transport, context->options);
+    run.max_scratch = context->max_scratch;
+    run.binding_bytes = std::exchange(context->binding_bytes, 0);
     context->result = call(run);
     return context->result.status;
   });

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "api/boundary.hpp"
-#include "sort/sort.hpp"
+#include "order/tight.hpp"
 #include "tidesort.h"
 #include "transport/solo.hpp"
 
@@ -16,6 +16,7 @@ namespace {
 struct Settings {
   int hints;
   tidesort_options options;
+  std::size_t max_scratch;
   tidesort_stats last_run;
 };
 
@@ -28,8 +29,8 @@ auto with_settings(Use use) {
   return use(process_settings);
 }
 
-tidesort_options chosen_options() {
-  return with_settings([](const Settings& settings) { return settings.options; });
+Settings current_settings() {
+  return with_settings([](const Settings& settings) { return settings; });
 }
 
 [[noreturn]] void fail(const std::string& call, const std::string& cause) {
@@ -54,9 +55,11 @@ void radix_sort(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_
     const tidesort_key key = key_of("radix_sort", radix, rsize, arg);
     auto* items = static_cast<std::byte*>(base);
     tidesort::SoloTransport transport;
-    tidesort::Context context(transport, tidesort::within_thread_level(chosen_options()));
-    const tidesort::SortResult result =
-        tidesort::sort(context, {{items, nmemb, size}, items, nmemb, tidesort::Key(&key)});
+    const Settings chosen = current_settings();
+    tidesort::Context context(transport, tidesort::within_thread_level(chosen.options));
+    context.max_scratch = chosen.max_scratch;
+    const tidesort::SortResult result = tidesort::sort_within_limit(
+        context, {{items, nmemb, size}, items, nmemb, tidesort::Key(&key)});
     if (result.failed()) fail("radix_sort", result.message);
   });
 }
@@ -73,9 +76,11 @@ void mpsort_mpi_newarray_impl(void* base, size_t nmemb, void* out, size_t outnme
     const std::string call =
         "mpsort_mpi at " + std::string(file != nullptr ? file : "?") + ":" + std::to_string(line);
     const tidesort_key key = key_of(call, radix, rsize, arg);
-    const tidesort_options options = chosen_options();
+    const Settings chosen = current_settings();
     tidesort_context* context = nullptr;
-    if (tidesort_create(comm, &options, &context) != TIDESORT_OK ||
+    const tidesort_status created = tidesort_create(comm, &chosen.options, &context);
+    tidesort_set_max_scratch(context, chosen.max_scratch);
+    if (created != TIDESORT_OK ||
         tidesort_sort_into(context, base, nmemb, out, outnmemb, elsize, &key) != TIDESORT_OK) {
       fail(call, tidesort_message(context));
     }
@@ -95,6 +100,10 @@ void mpsort_use_tidesort_options(const tidesort_options* options) {
   });
 }
 
+void mpsort_set_max_scratch(size_t bytes) {
+  with_settings([&](Settings& settings) { settings.max_scratch = bytes; });
+}
+
 void mpsort_mpi_set_options(int options) {
   with_settings([&](Settings& settings) { settings.hints |= options; });
 }
@@ -109,7 +118,7 @@ int mpsort_mpi_has_options(int options) {
 
 void mpsort_mpi_report_last_run(void) {
   constexpr std::array kTimers{"FirstSort", "findP", "LaySolve", "Exchange", "SecondSort"};
-  const tidesort_stats run = with_settings([](const Settings& each) { return each.last_run; });
+  const tidesort_stats run = current_settings().last_run;
   for (std::size_t phase = 0; run.levels > 0 && phase < kTimers.size(); ++phase) {
     std::printf("%s: %g\n", kTimers[phase], run.phase_seconds[phase]);
   }

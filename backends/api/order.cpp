@@ -5,9 +5,10 @@
 #include <memory>
 #include <new>
 
+#include "api/bindings.hpp"
 #include "api/context.hpp"
 #include "order/move.hpp"
-#include "sort/sort.hpp"
+#include "order/tight.hpp"
 
 struct tidesort_order {
   tidesort::Route route;
@@ -19,42 +20,54 @@ namespace {
 
 using tidesort::Agreement;
 using tidesort::Move;
+using tidesort::Strips;
 
-void check_move(const tidesort_context& context, const tidesort_order* order, Move move,
-                tidesort::Items in, tidesort::Items out, Agreement& agreement) {
-  if (order == nullptr || order->maker != context.orders) {
-    return agreement.refuse("the order is %s",
-                            order == nullptr ? "a null pointer" : "of another context");
-  }
+void check_arrays(const Strips& arrays, Agreement& agreement) {
+  const tidesort::Items in = arrays.in();
   if (in.size < 1 || in.size > TIDESORT_MAX_ORDER_ITEM_BYTES) {
     return agreement.refuse(
         "an item has %zu bytes; it must have 1 to 1073741824, and as many in both arrays", in.size);
   }
+  agreement.check_array("items", in.data, in.count, in.size);
+  agreement.check_array("items", arrays.out(), arrays.out_count(), in.size);
+  agreement.expect("%zu-byte items", in.size);
+}
+
+void check_move(const tidesort_context& context, const tidesort_order* order, Move move,
+                const Strips& arrays, Agreement& agreement) {
+  if (order == nullptr || order->maker != context.orders) {
+    return agreement.refuse("the order is %s",
+                            order == nullptr ? "a null pointer" : "of another context");
+  }
   const bool back = move == Move::undo;
   const std::size_t takes = back ? order->route.out_count() : order->route.count;
   const std::size_t gives = back ? order->route.count : order->route.out_count();
-  if (in.count != takes || out.count != gives) {
+  if (arrays.in().count != takes || arrays.out_count() != gives) {
     agreement.refuse("the arrays have %zu and %zu items, but %s this order takes %zu and gives %zu",
-                     in.count, out.count, back ? "undoing" : "applying", takes, gives);
+                     arrays.in().count, arrays.out_count(), back ? "undoing" : "applying", takes,
+                     gives);
   }
-  agreement.check_array("items", in.data, in.count, in.size);
-  agreement.check_array("items", out.data, out.count, in.size);
-  agreement.expect("%zu-byte items to %s order %" PRIu64, in.size, back ? "undo" : "apply",
-                   order->number);
+  check_arrays(arrays, agreement);
+  agreement.expect(" to %s order %" PRIu64, back ? "undo" : "apply", order->number);
 }
 
 tidesort_status move_by_order(tidesort_context* context, const tidesort_order* order, Move move,
-                              tidesort::Items in, void* out, size_t out_count) {
+                              const Strips& arrays) {
   return tidesort::run_in(context, [&](tidesort::Context& run) {
-    auto* to = static_cast<std::byte*>(out);
     run.start();
     Agreement agreement;
-    check_move(*context, order, move, in, {to, out_count, in.size}, agreement);
+    check_move(*context, order, move, arrays, agreement);
     tidesort::SortResult result = agreement.settle(run.transport);
-    if (!result.failed()) result = move_items(run, order->route, move, in, to);
+    if (!result.failed()) result = move_items(run, order->route, move, arrays);
     run.end(tidesort::Phase::exchange);
     return result;
   });
+}
+
+Strips two_arrays(const void* items, size_t count, void* out, size_t out_count, size_t item_bytes) {
+  return {{static_cast<const std::byte*>(items), count, item_bytes},
+          static_cast<std::byte*>(out),
+          out_count};
 }
 
 }  // namespace
@@ -66,10 +79,10 @@ tidesort_status tidesort_sort_by(tidesort_context* context, const void* items, s
                                  const tidesort_field* fields, size_t field_count,
                                  void (*extract)(const void*, void*, void*), void* arg) {
   return tidesort::run_in(context, [&](tidesort::Context& run) {
-    return sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
-                      static_cast<std::byte*>(out),
-                      out_count,
-                      tidesort::Key(fields, field_count, extract, arg)});
+    return sort_within_limit(run, {{static_cast<const std::byte*>(items), count, item_bytes},
+                                   static_cast<std::byte*>(out),
+                                   out_count,
+                                   tidesort::Key(fields, field_count, extract, arg)});
   });
 }
 
@@ -99,14 +112,35 @@ tidesort_status tidesort_order_apply(tidesort_context* context, const tidesort_o
                                      const void* items, size_t count, void* out, size_t out_count,
                                      size_t item_bytes) {
   return move_by_order(context, order, Move::apply,
-                       {static_cast<const std::byte*>(items), count, item_bytes}, out, out_count);
+                       two_arrays(items, count, out, out_count, item_bytes));
 }
 
 tidesort_status tidesort_order_undo(tidesort_context* context, const tidesort_order* order,
                                     const void* items, size_t count, void* out, size_t out_count,
                                     size_t item_bytes) {
   return move_by_order(context, order, Move::undo,
-                       {static_cast<const std::byte*>(items), count, item_bytes}, out, out_count);
+                       two_arrays(items, count, out, out_count, item_bytes));
+}
+
+tidesort_status tidesort_move_strips(tidesort_context* context, const tidesort_order* order,
+                                     int undo, const tidesort::Strip* strips, size_t strip_count,
+                                     size_t count, size_t out_count) {
+  return move_by_order(context, order, undo != 0 ? Move::undo : Move::apply,
+                       {std::span(strips, strip_count), count, out_count});
+}
+
+tidesort_status tidesort_sort_strips(tidesort_context* context, const tidesort_field* fields,
+                                     size_t field_count, size_t key_count,
+                                     const tidesort::Strip* strips, size_t strip_count,
+                                     size_t count, size_t out_count) {
+  return tidesort::run_in(context, [&](tidesort::Context& run) {
+    const Strips arrays(std::span(strips, strip_count), count, out_count);
+    Agreement agreement;
+    if (key_count != count) agreement.refuse("there are %zu keys for %zu items", key_count, count);
+    check_arrays(arrays, agreement);
+    agreement.expect("%s", ", ");
+    return sort_by_order(run, {fields, field_count, count, nullptr}, arrays, agreement);
+  });
 }
 
 void tidesort_order_destroy(tidesort_order* order) { delete order; }

@@ -4,9 +4,11 @@
 #include <cstring>
 #include <utility>
 
+#include "api/bindings.hpp"
 #include "api/context.hpp"
+#include "order/tight.hpp"
 #include "sort/balance.hpp"
-#include "sort/sort.hpp"
+#include "sort/tree.hpp"
 
 namespace {
 
@@ -65,6 +67,22 @@ void tidesort_set_network(tidesort_context* context, const tidesort_network* net
       network != nullptr ? known_fields(*network) : tidesort_network{sizeof *network, 0, 0, 0};
 }
 
+void tidesort_set_max_scratch(tidesort_context* context, size_t bytes) {
+  if (context != nullptr) context->max_scratch = bytes;
+}
+
+void tidesort_charge_binding(tidesort_context* context, size_t bytes) {
+  if (context != nullptr) context->binding_bytes = bytes;
+}
+
+int tidesort_is_limited(tidesort_context* context) {
+  if (context == nullptr) return 0;
+  return tidesort::or_abort([&] {
+    const int mine = context->max_scratch > 0 ? 1 : 0;
+    return tidesort::Tree::of_all(context->transport).allreduce(mine, tidesort::kGreater);
+  });
+}
+
 tidesort_status tidesort_sort(tidesort_context* context, void* items, size_t count,
                               size_t item_bytes, const tidesort_key* key) {
   return tidesort_sort_into(context, items, count, items, count, item_bytes, key);
@@ -74,10 +92,10 @@ tidesort_status tidesort_sort_into(tidesort_context* context, const void* items,
                                    void* out, size_t out_count, size_t item_bytes,
                                    const tidesort_key* key) {
   return tidesort::run_in(context, [&](tidesort::Context& run) {
-    return sort(run, {{static_cast<const std::byte*>(items), count, item_bytes},
-                      static_cast<std::byte*>(out),
-                      out_count,
-                      tidesort::Key(key)});
+    return sort_within_limit(run, {{static_cast<const std::byte*>(items), count, item_bytes},
+                                   static_cast<std::byte*>(out),
+                                   out_count,
+                                   tidesort::Key(key)});
   });
 }
 

@@ -16,7 +16,13 @@ module tidesort
   private
   public :: tidesort_create, tidesort_destroy, tidesort_message, tidesort_sort
   public :: tidesort_order_create, tidesort_order_count, tidesort_order_apply, tidesort_order_undo
-  public :: tidesort_order_destroy
+  public :: tidesort_order_destroy, tidesort_set_max_scratch
+
+  ! Local. The most bytes that each later call may add on this rank, with the copies in its key.
+  ! 0 means no limit. See tidesort_set_max_scratch in tidesort.h.
+  interface tidesort_set_max_scratch
+    module procedure set_max_scratch_int32, set_max_scratch_int64
+  end interface
 
   integer, parameter, public :: TIDESORT_OK = 0, TIDESORT_BAD_ARGUMENT = 1, TIDESORT_MISMATCH = 2, &
                                 TIDESORT_NO_MEMORY = 3, TIDESORT_MPI_ERROR = 4
@@ -45,6 +51,15 @@ module tidesort
     integer(c_int) :: rule = 0, together = 0
     integer(c_size_t) :: out_count = 0
     type(c_ptr) :: weights = c_null_ptr
+  end type
+
+  ! This mirrors Strip in order/strips.hpp.
+  type, bind(c) :: c_strip
+    type(c_ptr) :: from
+    integer(c_intptr_t) :: from_stride
+    type(c_ptr) :: to
+    integer(c_intptr_t) :: to_stride
+    integer(c_size_t) :: bytes
   end type
 
   type, public :: tidesort_context
@@ -93,6 +108,32 @@ module tidesort
       import
       type(c_ptr), value :: context
     end subroutine
+
+    subroutine c_set_max_scratch(context, bytes) bind(c, name="tidesort_set_max_scratch")
+      import
+      type(c_ptr), value :: context
+      integer(c_size_t), value :: bytes
+    end subroutine
+
+    subroutine c_charge_binding(context, bytes) bind(c, name="tidesort_charge_binding")
+      import
+      type(c_ptr), value :: context
+      integer(c_size_t), value :: bytes
+    end subroutine
+
+    integer(c_int) function c_is_limited(context) bind(c, name="tidesort_is_limited")
+      import
+      type(c_ptr), value :: context
+    end function
+
+    integer(c_int) function c_sort_strips(context, fields, field_count, key_count, strip, strip_count, &
+                                          count, out_count) bind(c, name="tidesort_sort_strips")
+      import
+      type(c_ptr), value :: context
+      type(c_field), intent(in) :: fields(*)
+      type(c_strip), intent(in) :: strip
+      integer(c_size_t), value :: field_count, key_count, strip_count, count, out_count
+    end function
 
     type(c_ptr) function c_message(context) bind(c, name="tidesort_message")
       import
@@ -154,6 +195,19 @@ contains
     context%handle = c_null_ptr
   end subroutine
 
+  subroutine set_max_scratch_int32(context, bytes)
+    type(tidesort_context), intent(in) :: context
+    integer(int32), intent(in) :: bytes
+    call set_max_scratch_int64(context, int(bytes, int64))
+  end subroutine
+
+  ! The next call refuses a negative limit. In C, -1 is the greatest limit, so -2 stands for it.
+  subroutine set_max_scratch_int64(context, bytes)
+    type(tidesort_context), intent(in) :: context
+    integer(int64), intent(in) :: bytes
+    call c_set_max_scratch(context%handle, int(merge(-2_int64, bytes, bytes < 0), c_size_t))
+  end subroutine
+
   ! Local. The cause of the last call's error.
   function tidesort_message(context) result(message)
     type(tidesort_context), intent(in) :: context
@@ -168,9 +222,21 @@ contains
   subroutine tidesort_sort(context, items, key, status)
     type(tidesort_context), intent(in) :: context
     type(*), target, contiguous, intent(inout) :: items(..)
-    type(tidesort_key), intent(inout) :: key
+    type(tidesort_key), target, intent(inout) :: key
     integer, optional, intent(out) :: status
     type(tidesort_order) :: order
+    type(c_field) :: fields(key%fields)
+    type(c_strip) :: strip
+    ! A limit is checked for both steps at once. Without one, the key is freed before the move.
+    if (c_is_limited(context%handle) /= 0) then
+      call lend_key(context, key, maxval(key%copies%count), fields)
+      strip = c_strip(address(items), item_bytes(items), address(items), item_bytes(items), item_bytes(items))
+      call report(context, c_sort_strips(context%handle, fields, size(fields, kind=c_size_t), &
+                                         maxval(key%copies%count), strip, 1_c_size_t, &
+                                         item_count(items), item_count(items)), status)
+      key = tidesort_key()
+      return
+    end if
     call tidesort_order_create(context, key, order, status=status)
     if (c_associated(order%handle)) call move(c_apply, context, order, items, items, status)
     call tidesort_order_destroy(order)
@@ -189,7 +255,6 @@ contains
     type(c_field) :: fields(key%fields)
     type(c_cuts) :: cuts
     integer(c_size_t) :: count
-    integer :: at
     count = maxval(key%copies%count)
     cuts%size = c_sizeof(cuts)
     if (present(together)) cuts%together = merge(1, 0, together)
@@ -203,11 +268,7 @@ contains
       count = max(count, size(weights, kind=c_size_t))
       if (count > 0 .and. size(weights, kind=c_size_t) == count) cuts%weights = c_loc(weights)
     end if
-    do at = 1, key%fields
-      fields(at) = key%copies(at)%field
-      if (key%copies(at)%count < count .or. .not. allocated(key%copies(at)%values)) cycle
-      fields(at)%values = c_loc(key%copies(at)%values)
-    end do
+    call lend_key(context, key, count, fields)
     call tidesort_order_destroy(order)
     call report(context, c_order_create(context%handle, fields, size(fields, kind=c_size_t), count, &
                                         cuts, order%handle), status)
@@ -245,6 +306,22 @@ contains
     type(tidesort_order), intent(inout) :: order
     call c_order_destroy(order%handle)
     order%handle = c_null_ptr
+  end subroutine
+
+  ! Describes the key's copies for the next call, which counts them toward its limit. Those with
+  ! fewer than `count` values are left out.
+  subroutine lend_key(context, key, count, fields)
+    type(tidesort_context), intent(in) :: context
+    type(tidesort_key), target, intent(in) :: key
+    integer(c_size_t), intent(in) :: count
+    type(c_field), intent(out) :: fields(:)
+    integer :: at
+    do at = 1, key%fields
+      fields(at) = key%copies(at)%field
+      if (key%copies(at)%count < count .or. .not. allocated(key%copies(at)%values)) cycle
+      fields(at)%values = c_loc(key%copies(at)%values)
+    end do
+    call c_charge_binding(context%handle, sum(key%copies%count * key%copies%field%bytes))
   end subroutine
 
   subroutine move(direction, context, order, items, out, status)

@@ -30,6 +30,10 @@ void mpsort_omp(void* base, size_t nmemb, size_t size, mpsort_radix radix, size_
  * header. NULL restores the defaults. */
 void mpsort_use_tidesort_options(const tidesort_options* options);
 
+/* Local, and not in MP-sort: the most bytes that each later sort through this header may add on
+ * this rank. 0 means no limit. See tidesort_set_max_scratch in tidesort.h. */
+void mpsort_set_max_scratch(size_t bytes);
+
 #ifdef MPI_VERSION
 
 /* Hints. They are remembered and change nothing: the exchange is always sparse, and small inputs

@@ -2,8 +2,9 @@
  *
  * Exact: each rank ends with the number of items that it asked for.
  * Stable: equal keys keep their order by rank, then by position.
- * Memory: one block of max(count, out_count) * item_bytes; tables from the C++ heap; and a buffer
- * on the ranks that combine their node's messages. All is reserved before the input is touched.
+ * Memory: a sort adds one block of scratch, of max(count, out_count) * item_bytes, and tables from
+ * the C++ heap, which include its buffers for messages. tidesort_set_max_scratch bounds their sum.
+ * All is reserved before the input is touched.
  *
  * A collective call returns the same status on every rank, and an error leaves the input intact.
  * If MPI itself fails in the middle of a sort, all ranks are aborted with the cause, since the
@@ -37,6 +38,17 @@ void tidesort_destroy(tidesort_context* context);
 /* Local. Describes the network for the context's later sorts. NULL restores the defaults. Wrong
  * values, and ranks that disagree, are reported by the next sort. */
 void tidesort_set_network(tidesort_context* context, const tidesort_network* network);
+
+/* Local. The most bytes that each later sort, order or move of this context may add on this rank:
+ * its scratch and its tables, but not MPI's own memory, nor an order that was made before. 0 means
+ * no limit. Ranks may have different limits, or none. The output never depends on them.
+ *
+ * A sort that has no room for its usual scratch makes an order of the keys, and then moves a slice
+ * of every item at a time, in place. Besides the tables, that needs 2 * K + 8 + 4 * L bytes per
+ * item, for L levels and keys of K bytes, rounded up to a multiple of 8. Callbacks need the same.
+ * If a limit is too low, the call returns TIDESORT_NO_MEMORY, and its message names the least that
+ * would do. */
+void tidesort_set_max_scratch(tidesort_context* context, size_t bytes);
 
 /* Collective. Sorts in place: each rank keeps its number of items. A NULL `key` is the unsigned
  * 64-bit integer at the start of the item. */

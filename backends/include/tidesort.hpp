@@ -85,6 +85,11 @@ class Sorter {
     tidesort_set_network(context_.get(), &network);
   }
 
+  // See tidesort_set_max_scratch. It also bounds the moves of this Sorter's orders.
+  void set_max_scratch(std::size_t bytes) noexcept {
+    tidesort_set_max_scratch(context_.get(), bytes);
+  }
+
   template <class Item, std::size_t N, class Projection = std::identity>
   [[nodiscard]] tidesort_status sort(std::span<Item, N> items,
                                      Projection projection = {}) noexcept {

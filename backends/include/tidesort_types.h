@@ -18,7 +18,7 @@ typedef enum tidesort_status {
   TIDESORT_OK = 0,
   TIDESORT_BAD_ARGUMENT = 1, /* An argument is wrong on some rank. */
   TIDESORT_MISMATCH = 2,     /* Ranks disagree on sizes, key or options, or the totals differ. */
-  TIDESORT_NO_MEMORY = 3,    /* Some rank could not get its memory. */
+  TIDESORT_NO_MEMORY = 3,    /* Some rank could not get its memory, or its limit is too low. */
   TIDESORT_MPI_ERROR = 4,    /* MPI is not running, or refused the communicator. */
   TIDESORT_WRONG = 5         /* The verifier found that the output is not the sorted input. */
 } tidesort_status;
@@ -40,8 +40,9 @@ typedef struct tidesort_key {
   void* arg;
 } tidesort_key;
 
-/* A sort makes at most one call to `allocate`, and releases the block before it returns, so a
- * stack allocator will do. `allocate` returns NULL to refuse; any alignment is fine. */
+/* It gives a call's scratch. A sort or a move takes at most one block, and making an order two.
+ * They are released in reverse order before the call returns, so a stack allocator will do.
+ * `allocate` returns NULL to refuse; any alignment is fine. */
 typedef struct tidesort_allocator {
   void* (*allocate)(size_t bytes, void* arg);
   void (*release)(void* block, size_t bytes, void* arg);
@@ -73,7 +74,7 @@ typedef struct tidesort_stats {
   uint64_t data_messages; /* Those of `messages` that carried items. */
   uint64_t data_messages_received;
   uint64_t bytes_sent;
-  uint64_t extra_bytes; /* The peak held beyond the caller's arrays. */
+  uint64_t extra_bytes; /* The peak of the call's scratch and tables. */
 } tidesort_stats;
 
 /* The next four structs may gain fields at their end. Set `size` to the struct's sizeof, so that a

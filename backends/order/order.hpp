@@ -26,17 +26,22 @@ struct Shift {
   std::uint64_t most;  // The most items that any rank has, before or after. 0 if no item shifts.
 };
 
+struct Indices {
+  Index* data = nullptr;
+  std::unique_ptr<Index[]> owned;  // Null if they lie in a sort's scratch.
+};
+
 struct Route {
-  struct Hop {                        // What one level did.
-    std::unique_ptr<Index[]> places;  // Where each item that the rank holds lies as it leaves.
+  struct Hop {       // What one level did.
+    Indices places;  // Where each item that the rank holds lies as it leaves.
     std::vector<Cut> cuts;
   };
 
   std::size_t count = 0;         // The keys that this rank brought.
   std::size_t sorted_count = 0;  // The items that it holds after each level.
   int levels = 0;
-  std::array<Hop, TIDESORT_MAX_LEVELS> hops;
-  std::unique_ptr<Index[]> sources;  // Where each sorted item lies after the last exchange.
+  std::array<Hop, TIDESORT_MAX_LEVELS> hops{};
+  Indices sources{};  // Where each sorted item lies after the last exchange.
   Shift shift{};
 
   [[nodiscard]] bool shifts() const { return shift.most > 0; }
@@ -51,6 +56,9 @@ struct OrderArgs {
   std::size_t count;
   const tidesort_cuts* cuts;
 };
+
+// Refuses more items on a rank than an Index can count.
+void check_order_count(std::size_t count, Agreement& agreement);
 
 // Collective. `route` is null on a rank that had no memory for it. `agreement` has what the caller
 // has checked.

@@ -37,14 +37,14 @@ void Shifter::reserve() {
   level_.pieces.reserve(2 * received + 2 * shift_.most * item_bytes_ / tuning::kLongestMessage);
 }
 
-void Shifter::run(Stretch held, const std::byte* from, Stretch wanted, std::byte* to) {
+void Shifter::run(Stretch held, Items from, Stretch wanted, std::byte* to) {
   // This reduction only keeps the shift's exchanges apart from the one before.
   level_.tree(context_.transport).allreduce(char{}, kGreater);
   level_.my_position = wanted.begin;
   const std::array cuts{Cut{}, Cut{held.length(), held.begin, shift_.total}};
   lay_out(context_, level_, cuts, wanted.length());
-  deliver_items(context_, level_, item_bytes_,
-                {Channel::items, {}, wanted.length() * item_bytes_, [](auto&) {}, from, to});
+  deliver_items(context_, level_, from.size,
+                {Channel::items, {}, wanted.length() * from.size, [](auto&) {}, from.data, to});
 }
 
 }  // namespace tidesort

@@ -10,13 +10,14 @@ namespace tidesort {
 
 class Shifter {
  public:
+  // An item has up to `item_bytes`.
   Shifter(Context& context, const Shift& shift, std::size_t item_bytes);
 
   // The transport must have room for the exchanges of `shift.most` items.
   void reserve();
 
   // Collective. The stretches are this rank's positions in the whole array, before and after.
-  void run(Stretch held, const std::byte* from, Stretch wanted, std::byte* to);
+  void run(Stretch held, Items from, Stretch wanted, std::byte* to);
 
  private:
   Context& context_;

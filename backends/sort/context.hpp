@@ -92,6 +92,8 @@ class Context {
 
   Transport& transport;
   tidesort_options options;
+  std::size_t max_scratch = 0;  // The most bytes that a call may add on this rank; 0 for no limit.
+  std::size_t binding_bytes = 0;  // The part of them that a binding holds for this call.
   ThreadPool pool;
   Kept kept;  // What the latest exchange of items left in scratch.
   WorkHook on_work;

@@ -76,6 +76,7 @@ class Key {
   // Refuses a key that is invalid, or does not fit items of this size, and otherwise describes it.
   void check(std::size_t item_bytes, Agreement& agreement) const;
   [[nodiscard]] std::size_t words() const { return words_; }
+  [[nodiscard]] const Column& column(std::size_t index) const { return columns_[index]; }
   [[nodiscard]] const Column& top() const { return columns_[words_ - 1]; }
   // Whether an item is one little-endian integer of 1, 2, 4 or 8 bytes, and nothing else.
   [[nodiscard]] bool is_bare(std::size_t item_bytes) const {

@@ -22,7 +22,7 @@ std::size_t whole_pages(std::size_t bytes) {
   return (bytes + kHugePage - 1) / kHugePage * kHugePage;
 }
 
-void* allocate_from_system(std::size_t bytes, void* /*arg*/) {
+void* allocate_from_system(std::size_t bytes, [[maybe_unused]] void* context) {
   if (bytes < kHugePage) return ::operator new(bytes, std::nothrow);
   const std::size_t length = whole_pages(bytes);
   void* mapped =
@@ -34,6 +34,10 @@ void* allocate_from_system(std::size_t bytes, void* /*arg*/) {
   munmap(block + length, kHugePage - gap);
 #ifdef MADV_HUGEPAGE
   madvise(block, length, MADV_HUGEPAGE);
+  // A huge page is resident as a whole, so the last one would exceed a limit that the block meets.
+  if (static_cast<const Context*>(context)->max_scratch > 0) {
+    madvise(block + length - kHugePage, kHugePage, MADV_NOHUGEPAGE);
+  }
 #endif
   return block;
 }
@@ -46,10 +50,10 @@ void release_to_system(void* block, std::size_t bytes, void* /*arg*/) {
   }
 }
 
-tidesort_allocator allocator_of(const Context& context) {
+tidesort_allocator allocator_of(Context& context) {
   if (const tidesort_allocator* heap = context.transport.symmetric_heap()) return *heap;
   if (context.options.allocator.allocate != nullptr) return context.options.allocator;
-  return {allocate_from_system, release_to_system, nullptr};
+  return {allocate_from_system, release_to_system, &context};
 }
 
 }  // namespace

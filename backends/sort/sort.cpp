@@ -17,6 +17,12 @@ namespace {
 
 // All that a sort allocates besides its scratch.
 struct Tables {
+  Tables(Context& context, const SortArgs& args, const Survey& survey, std::byte* scratch)
+      : levels(context, survey, args.in.size),
+        partition(context, args, scratch, survey.most),
+        splitters(context, args.key),
+        piece_starts(context.meter()) {}
+
   Levels levels;
   Partition partition;
   Splitters splitters;
@@ -58,13 +64,29 @@ void run_phases(Context& context, const SortArgs& args, Tables& tables) {
   }
 }
 
-SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey& survey) {
+std::size_t scratch_bytes(const Context& context, const SortArgs& args, const Survey& survey) {
   const bool symmetric = context.transport.symmetric_heap() != nullptr;
-  const std::size_t held = symmetric ? survey.most : std::max(args.in.count, args.out_count);
-  const Scratch scratch(context, args.scratch != nullptr ? 0 : held * args.in.size);
-  std::byte* const block = args.scratch != nullptr ? args.scratch : scratch.data();
-  Tables tables{Levels(context, survey, args.in.size), Partition(context, args, block, survey.most),
-                Splitters(context, args.key), Table<std::size_t>(context.meter())};
+  return (symmetric ? survey.most : survey.held) * args.in.size;
+}
+
+}  // namespace
+
+SortNeeds needs_of_sort(Context& context, const SortArgs& args, const Survey& survey) {
+  SortNeeds needs{};
+  needs.scratch = scratch_bytes(context, args, survey);
+  needs.tables = context.meter()->measure([&] {
+    Tables tables(context, args, survey, nullptr);
+    needs.levels = tables.levels.count();
+    needs.parts = tables.levels.most_parts();
+    return tables.reserve(args.out_count, survey.total);
+  });
+  return needs;
+}
+
+SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey& survey) {
+  const Scratch scratch(context,
+                        args.scratch != nullptr ? 0 : scratch_bytes(context, args, survey));
+  Tables tables(context, args, survey, args.scratch != nullptr ? args.scratch : scratch.data());
   context.transport.stats.levels = tables.levels.count();
   SortResult result =
       agree_on_memory(context, scratch, tables.reserve(args.out_count, survey.total));
@@ -72,9 +94,7 @@ SortResult reserve_and_run(Context& context, const SortArgs& args, const Survey&
   return result;
 }
 
-}  // namespace
-
-SortResult sort(Context& context, const SortArgs& args) {
+SortResult sort(Context& context, const SortArgs& args, AfterSurvey if_limited) {
   context.start();
   const Survey survey = take_survey(context, args, context.on_layout ? nullptr : starts_in_order);
   if (survey.result.failed()) return survey.result;
@@ -82,7 +102,7 @@ SortResult sort(Context& context, const SortArgs& args) {
   if (is_in_order(context, args, survey)) {
     keep_order(context, args, survey);
   } else {
-    result = reserve_and_run(context, args, survey);
+    result = (survey.limited ? if_limited : reserve_and_run)(context, args, survey);
   }
   // The last phase ends here so that its time includes freeing the scratch memory.
   context.end(Phase::finish);

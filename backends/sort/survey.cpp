@@ -50,6 +50,7 @@ struct RankBlocks {
 struct RankSummary {
   int ranks;
   bool starts_in_order;
+  bool limited;
   RankBlocks nodes, groups;
   std::uint64_t in_count, out_count, most, fewest_out, most_out;
   Agreement call;
@@ -61,6 +62,7 @@ RankSummary join(const RankSummary& lower, const RankSummary& higher) {
   RankSummary sum = lower;
   sum.ranks += higher.ranks;
   sum.starts_in_order = lower.starts_in_order && higher.starts_in_order;
+  sum.limited = lower.limited || higher.limited;
   sum.nodes = lower.nodes.then(higher.nodes);
   sum.groups = lower.groups.then(higher.groups);
   sum.in_count += higher.in_count;
@@ -108,6 +110,9 @@ Agreement check_arguments(const Context& context, const SortArgs& args) {
   if (options.threads < 0 || options.threads > TIDESORT_MAX_THREADS) {
     call.refuse("threads is %d; the range is 1 to 256", options.threads);
   }
+  if (context.max_scratch > PTRDIFF_MAX && context.max_scratch != SIZE_MAX) {
+    call.refuse("max_scratch is negative; give a number of bytes, or %d for no limit", 0);
+  }
   call.expect("%zu-byte items, ", args.in.size);
   args.key.check(args.in.size, call);
   if (options.levels != 0) call.expect(", levels %d", options.levels);
@@ -118,6 +123,7 @@ Agreement check_arguments(const Context& context, const SortArgs& args) {
 RankSummary summary_of(const Context& context, const SortArgs& args) {
   RankSummary mine{};
   mine.ranks = 1;
+  mine.limited = context.max_scratch > 0;
   mine.groups = RankBlocks::of(scramble(context.options.group));
   mine.nodes = RankBlocks::of(context.transport.host ^ mine.groups.first_label);
   mine.in_count = args.in.count;
@@ -164,6 +170,7 @@ Survey take_survey(Context& context, const SortArgs& args, bool (*preview)(const
           .fewest_out = all.fewest_out,
           .even = all.fewest_out == all.most_out,
           .starts_in_order = all.starts_in_order,
+          .limited = all.limited,
           .node = find_node(context.transport, all.nodes, before.nodes, mine.nodes),
           .nodes = all.nodes.place(before.nodes, mine.nodes),
           .groups = all.groups.place(before.groups, mine.groups)};

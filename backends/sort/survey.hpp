@@ -27,6 +27,7 @@ struct Survey {
   std::uint64_t fewest_out;  // The fewest items that any rank asks for.
   bool even;                 // Whether all ranks ask for the same number.
   bool starts_in_order;      // Whether the items had a preview, and all ranks passed it.
+  bool limited;              // Whether any rank has a `max_scratch`.
   Range node;                // The consecutive ranks that share this rank's node.
   Placement nodes;
   Placement groups;  // Groups of nodes, which slower links join. No node is in two groups.

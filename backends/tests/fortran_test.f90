@@ -40,6 +40,7 @@ program fortran_test
   call test_arrays_move_and_return()
   call test_the_library_chooses_counts()
   call test_errors_reach_every_rank()
+  call test_a_limit_on_memory()
   call add_star_fields()
   call tidesort_sort(context, mine, key)
   call expect(all(mine%id == right(first:last)%id), "a sort in place")
@@ -126,5 +127,37 @@ contains
     call expect(tidesort_message(context) == "", "no message")
     call tidesort_order_apply(context, order, mine%id, wide, status)
     call expect(status == TIDESORT_BAD_ARGUMENT, "items of unequal size")
+  end subroutine
+
+  subroutine test_a_limit_on_memory()
+    integer, parameter :: n = 20000
+    integer(int64), allocatable :: input(:, :), plain(:, :), rows(:, :)
+    integer(int64) :: least
+    integer :: status
+    character(:), allocatable :: message
+    input = reshape([(mod((at + 16_int64 * n * rank) * 7919, 10007_int64), at = 1, 16 * n)], [16, n])
+    plain = input
+    call key%add(plain(1, :))
+    call tidesort_sort(context, plain, key)
+
+    rows = input
+    call tidesort_set_max_scratch(context, 1000)
+    call key%add(rows(1, :))
+    call tidesort_sort(context, rows, key, status)
+    call expect(status == TIDESORT_NO_MEMORY .and. all(rows == input), "a limit that is too low")
+    message = tidesort_message(context)
+    read (message(index(message, "at least") + 8:), *) least
+    ! Two levels take 32 bytes for each item, and the key's copy 8.
+    call expect(least > 40 * n .and. least < 40 * n + 400000, "the least limit")
+    call tidesort_set_max_scratch(context, merge(least, 0_int64, rank > 0))
+    call key%add(rows(1, :))
+    call tidesort_sort(context, rows, key)
+    call expect(all(rows == plain), "a sort within the least limit")
+
+    call tidesort_set_max_scratch(context, -1)
+    call key%add(rows(1, :))
+    call tidesort_sort(context, rows, key, status)
+    call expect(status == TIDESORT_BAD_ARGUMENT, "a negative limit")
+    call tidesort_set_max_scratch(context, 0)
   end subroutine
 end program

@@ -20,17 +20,19 @@ void expect_orders(Cluster& cluster, const OrderProblem& problem, std::size_t it
                        &route)
                 .message,
             "");
-  expect_moves(problem, item_bytes, false, [&](bool undo, auto* in, auto count, auto* out, auto) {
-    cluster.most_bundles = {};
-    cluster.bundles_from_afar = 0;
-    Context context(cluster, options);
-    std::uint64_t made = 0;
-    context.on_work = [&](auto...) { made = made > 0 ? made : allocations(); };
-    const Move move = undo ? Move::undo : Move::apply;
-    EXPECT_FALSE(move_items(context, route, move, {in, count, item_bytes}, out).failed());
-    EXPECT_EQ(allocations(), made) << "an allocation after the first items moved";
-    after_move();
-  });
+  expect_moves(
+      problem, item_bytes, false, [&](bool undo, auto* in, auto count, auto* out, auto out_count) {
+        cluster.most_bundles = {};
+        cluster.bundles_from_afar = 0;
+        Context context(cluster, options);
+        std::uint64_t made = 0;
+        context.on_work = [&](auto...) { made = made > 0 ? made : allocations(); };
+        const Move move = undo ? Move::undo : Move::apply;
+        EXPECT_FALSE(
+            move_items(context, route, move, {{in, count, item_bytes}, out, out_count}).failed());
+        EXPECT_EQ(allocations(), made) << "an allocation after the first items moved";
+        after_move();
+      });
 }
 
 // Each rank has `count` keys, and some for every rank.

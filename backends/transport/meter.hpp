@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory_resource>
+#include <utility>
 #include <vector>
 
 namespace tidesort {
@@ -15,6 +16,19 @@ class Meter final : public std::pmr::memory_resource {
   void remove(std::size_t bytes) { held_ -= bytes; }
   void restart() { peak_ = held_; }
   [[nodiscard]] std::size_t peak() const { return peak_; }
+
+  // More than any rank has, and still safe to add to.
+  static constexpr std::size_t kUnobtainable = std::size_t{1} << 60;
+
+  // The most that `rehearse` holds at once, which does not count toward the peak. It frees what it
+  // allocates, and returns whether it got it all. If not, the result is kUnobtainable.
+  template <class Rehearse>
+  std::size_t measure(Rehearse rehearse) {
+    const std::size_t before = std::exchange(peak_, held_);
+    const bool obtained = rehearse();
+    const std::size_t bytes = std::exchange(peak_, before) - held_;
+    return obtained ? bytes : kUnobtainable;
+  }
 
  private:
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {

@@ -34,6 +34,7 @@ def run_cases(ranks, *groups, **variables):
         (1, "sorts forms orders tables groups matches"),
         (3, "forms faults casts verifying inputs tables"),
         (4, "sorts orders groups matches"),
+        (3, "limits"),
         (12, "sparse"),
     ],
 )

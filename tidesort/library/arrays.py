@@ -1,5 +1,6 @@
 """Callers' arrays as items: one for each index of the first axis, or each element of `.flat`."""
 
+from collections.abc import Iterable
 from math import prod
 from typing import Any
 
@@ -18,6 +19,18 @@ def items_of(value: Items, name: str) -> Array:
     if array.ndim == 0:
         raise ValueError(f"{name} is a single value, and must be an array")
     return array
+
+
+def copied_bytes(arrays: Iterable[Array], *values: object) -> int:
+    """The bytes of those arrays that are not views of the caller's `values`.
+
+    Only NumPy's arrays and lists are judged, since any other object may hide its memory.
+    """
+    bases = [value.base if isinstance(value, np.flatiter) else value for value in values]
+    if not all(isinstance(base, np.ndarray | list | tuple) for base in bases):
+        return 0
+    own = [base for base in bases if isinstance(base, np.ndarray)]
+    return sum(a.nbytes for a in arrays if not any(np.may_share_memory(a, base) for base in own))
 
 
 def item_bytes(items: Array) -> int:

@@ -2,9 +2,11 @@
 
 import ctypes
 import operator
+import sys
 import weakref
 from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 from typing import Any
 
 from mpi4py import MPI
@@ -17,13 +19,15 @@ from .structures import MAX_LEVELS, MAX_THREADS, Network, NetworkStats, Options,
 
 @dataclass(frozen=True)
 class Settings:
-    """What changes the speed of a sort, and never its result."""
+    """What changes the speed and the memory of a sort, and never its result."""
 
     threads: int = 1
     levels: int | None = None
     network: Network | None = None
+    max_scratch: int | None = None
 
     def check(self) -> None:
+        check_limit(self.max_scratch)
         _within("levels", 1 if self.levels is None else self.levels, MAX_LEVELS)
         _within("threads", self.threads, MAX_THREADS)
         if not isinstance(self.network, Network | None):
@@ -45,6 +49,11 @@ class Context:
         if settings.network:
             self.api.tidesort_set_network(self._handle, ctypes.byref(settings.network))
 
+    def limit(self, max_scratch: int | None, held: int) -> None:
+        """Local. The limit of later calls. The binding holds `held` bytes of it during the next."""
+        self.api.tidesort_set_max_scratch(self._handle, min(int(max_scratch or 0), sys.maxsize))
+        self.api.tidesort_charge_binding(self._handle, held)
+
     def call(self, function: str, *arguments: Any) -> None:
         """Collective."""
         if status := getattr(self.api, function)(self._handle, *arguments):
@@ -65,6 +74,18 @@ def stats_on(comm: MPI.Intracomm) -> Stats:
 def from_to(items: Array, out: Array) -> tuple[int, ...]:
     """Two contiguous arrays, as the library's functions take them."""
     return items.ctypes.data, len(items), out.ctypes.data, len(out), item_bytes(items)
+
+
+def check_limit(max_scratch: object) -> None:
+    if max_scratch is None:
+        return
+    fix = "such as 2**28, or None for no limit"
+    if isinstance(max_scratch, bool) or not isinstance(max_scratch, Integral):
+        raise TypeError(f"max_scratch must be a whole number of bytes, {fix}, not {max_scratch!r}")
+    if int(max_scratch) < 1:
+        raise ValueError(
+            f"max_scratch must be a positive number of bytes, {fix}, not {max_scratch}"
+        )
 
 
 def _within(name: str, value: int, most: int) -> None:

@@ -19,6 +19,8 @@ _TYPES = {"b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "f": FLOAT, "S": BYTES, "M"
 _TYPES["U"] = BYTES  # Only in big-endian order do its bytes compare as its characters do.
 # Past the exponent of any long double, subnormal ones too.
 _EXPONENTS = 1 << 15
+# Long doubles are converted in parts, whose temporary arrays then take less than a sort does.
+_CONVERSION_PARTS = 8
 
 
 @dataclass(frozen=True)
@@ -132,8 +134,12 @@ def agreed(comm: MPI.Intracomm, keys: Keys, names: Sequence[str] = ()) -> Keys:
         flags.append(keys.descending[index] if any(keys.descending) else False)
         if _is_long_double(array):
             with together(comm):
-                # Negating them leaves NaNs last, which reversing the integers would not.
-                arrays[index] = _as_integers(-array if flags[index] else array)
+                arrays[index] = np.empty((len(array), 3 * array.shape[1]), np.int64)
+                for start in range(0, len(array), step := len(array) // _CONVERSION_PARTS + 1):
+                    part = array[start : start + step]
+                    # Negating them leaves NaNs last, which reversing the integers would not.
+                    integers = _as_integers(-part if flags[index] else part)
+                    arrays[index][start : start + step] = integers
             flags[index] = False
         elif array.dtype.kind == "U":
             arrays[index] = _as_bytes(comm, array)
@@ -176,8 +182,9 @@ def _as_bytes(comm: MPI.Intracomm, keys: Array) -> Array:
     """Collective. Byte strings in the same order, as short as the text of all ranks allows."""
     with together(comm):
         points = code_points(keys)
-        length = int(np.char.str_len(keys).max(initial=1))
-        highest = int(points.max(initial=0))
+        at_each_place = points.max(axis=(0, 1), initial=0)
+        length = int(np.flatnonzero(at_each_place).max(initial=0)) + 1
+        highest = int(at_each_place.max())
     length, highest = greatest(comm, length, highest)
     character = np.min_scalar_type(highest).newbyteorder(">")
     if length > (most := MAX_KEY_BYTES // character.itemsize):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import agreement
 from .agreement import alike, communicator, greatest, require_same, same_units, together, total
-from .arrays import Array, Items, items_of, like
+from .arrays import Array, Items, copied_bytes, items_of, like
 from .compound import AnyKeys, CompoundKeys
 from .contexts import Settings, stats_on
 from .errors import CastWarning
@@ -62,6 +62,7 @@ def sort(
     threads: int = 1,
     levels: int | None = None,
     network: Network | None = None,
+    max_scratch: int | None = None,
 ) -> Any:
     """Sort `source` stably into `out`, or in place, and return the array that was written.
 
@@ -69,8 +70,11 @@ def sort(
     key for each local item, or None for the items themselves. In (N, k) keys the last column is the
     most significant. `descending` is one flag, or one for each name. `out` may have any local
     length, as long as the total is that of `source`. MP-sort's `tuning` hints change nothing.
+
+    `max_scratch` is the most bytes that this rank may add. If it is too low, all ranks raise a
+    MemoryError that names the least that would do, and `source` is left as it was.
     """
-    settings = Settings(threads, levels, network)
+    settings = Settings(threads, levels, network, max_scratch)
     sort_items(communicator(comm), source, orderby, out, descending, settings)
     return source if out is None else out
 
@@ -86,14 +90,16 @@ def order(
     threads: int = 1,
     levels: int | None = None,
     network: Network | None = None,
+    max_scratch: int | None = None,
 ) -> Order:
     """Sort `keys` once, for an order that moves any number of arrays there and back.
 
     `keys` is an array, or a tuple of arrays with the most significant first. A rank gets as many
     items as it brought, or `count`, or an equal share of the `weights`. `count="even"` is an equal
     share of the items. With `together`, no key is on two ranks, so the counts become uneven.
+    `max_scratch` is as for `sort`. It includes the order, and is the default of the order's moves.
     """
-    comm, settings = communicator(comm), Settings(threads, levels, network)
+    comm, settings = communicator(comm), Settings(threads, levels, network, max_scratch)
     with agreement.together(comm):
         settings.check()
         columns = keys_in(keys, descending)
@@ -103,7 +109,12 @@ def order(
         wanted: Any = even if isinstance(count, str) and count == "even" else count
         cuts = cuts_for(brought, wanted, weights, together)
     same_units(comm, weights=[weights], **numbered(keys))
-    return Order(comm, agreed(comm, columns), cuts, settings)
+    usable = agreed(comm, columns)
+    held = copied_bytes(usable.arrays, *columns.arrays)
+    held += copied_bytes(columns.arrays, *(keys if isinstance(keys, tuple) else [keys]))
+    if weights is not None:
+        held += copied_bytes([cuts.array], items_of(weights, "weights"))
+    return Order(comm, usable, cuts, settings, held)
 
 
 def groupby(keys: AnyKeys, comm: MPI.Comm | None = None) -> Groups:

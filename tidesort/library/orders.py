@@ -9,13 +9,14 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import ArrayLike
 
-from .agreement import alike, require_mpi, same_units, together
-from .arrays import Array, Items, describe, has_gaps, item_bytes, items_of, like
+from .agreement import alike, greatest, require_mpi, same_units, together
+from .arrays import Array, Items, copied_bytes, describe, has_gaps, item_bytes, items_of, like
 from .columns import Columns, ItemsOrColumns
-from .contexts import Context, Settings, from_to
+from .contexts import Context, Settings, check_limit, from_to
 from .keys import Keys
 from .outputs import Output
 from .stats import Stats
+from .strips import Strips
 from .structures import EQUAL_WEIGHTS, GIVEN_COUNTS, SAME_COUNTS, Cuts
 
 
@@ -56,14 +57,21 @@ class Order:
     It keeps no key, and needs no closing: each rank may drop it at any time.
     """
 
-    def __init__(self, comm: MPI.Intracomm, keys: Keys, cuts: Cuts, settings: Settings) -> None:
-        """Collective. The keys are `agreed`, and the settings are checked."""
+    def __init__(
+        self, comm: MPI.Intracomm, keys: Keys, cuts: Cuts, settings: Settings, held: int = 0
+    ) -> None:
+        """Collective. The keys are `agreed`, and the settings are checked.
+
+        `held` is the bytes of the copies that the keys and the weights already are.
+        """
+        self._max_scratch = settings.max_scratch
         self._context = Context(comm, settings)
         self._handle = ctypes.c_void_p()
         self._brought = len(keys.arrays[0])
         with together(comm):
-            keys = keys.addressable()
-        fields = keys.fields()
+            usable = keys.addressable()
+        self._context.limit(self._max_scratch, held + copied_bytes(usable.arrays, *keys.arrays))
+        fields = usable.fields()
         self._context.call(
             "tidesort_order_create", fields, len(fields), self._brought, cuts, self._handle
         )
@@ -78,32 +86,50 @@ class Order:
             raise ValueError("the communicator of this order has been freed")
         return self._context.comm
 
-    def apply(self, source: ItemsOrColumns, out: ItemsOrColumns | None = None) -> Any:
+    def apply(
+        self,
+        source: ItemsOrColumns,
+        out: ItemsOrColumns | None = None,
+        *,
+        max_scratch: int | None = None,
+    ) -> Any:
         """Collective. From one item for each key, the `count` items in sorted order.
 
         Returns a new array, or `out`, which may be `source` where their lengths allow it. A dict of
-        columns gives a dict, and its `out` is a dict with the same keys.
+        columns gives a dict, and its `out` is a dict with the same keys. `max_scratch` is the most
+        bytes that this rank may add besides the result, and is by default that of the order.
         """
         self._context.stats = Stats()
-        return self._move("apply", source, self._brought, out, self.count)
+        return self._move("apply", source, out, max_scratch)
 
-    def undo(self, source: ItemsOrColumns, out: ItemsOrColumns | None = None) -> Any:
+    def undo(
+        self,
+        source: ItemsOrColumns,
+        out: ItemsOrColumns | None = None,
+        *,
+        max_scratch: int | None = None,
+    ) -> Any:
         """Collective. From `count` items in sorted order, one for each key, where that key was."""
         self._context.stats = Stats()
-        return self._move("undo", source, self.count, out, self._brought)
+        return self._move("undo", source, out, max_scratch)
 
     def finish_sort(self, source: Items, out: Items) -> None:
         """Collective. `apply`, for a sort, whose stats include the making of its order."""
-        self._move("apply", source, self._brought, out, self.count)
+        self._move("apply", source, out, None)
 
     def __reduce__(self) -> Any:
         raise TypeError("an order cannot be copied or pickled. Keep its keys, and make it again")
 
-    def _move(self, way: str, source: Any, count: int, out: Any, out_count: int) -> Any:
+    def _move(self, way: str, source: Any, out: Any, max_scratch: int | None) -> Any:
         """Every column is checked before any moves, so that an error leaves them all whole."""
         comm = self.comm
+        count, out_count = self._brought, self.count
+        if way == "undo":
+            count, out_count = out_count, count
+        limit = self._max_scratch if max_scratch is None else max_scratch
         columns, targets = Columns("source", source), Columns("out", out)
         with together(comm):
+            check_limit(limit)
             given, pairs = columns.arrays(count, way), columns.beside(targets)
         arrays = alike(comm, given, f"called {way} on {columns.words()}")
         with together(comm):
@@ -119,10 +145,29 @@ class Order:
                 if any(map(output.overlaps, given[index + 1 :])):
                     raise ValueError(f"{label} is also another column of source. Copy one of them")
         same_units(comm, **pairs)
-        for items, output in zip(arrays, outputs, strict=True):
-            # Gaps in the caller's `out` may be fields that a view hides.
-            self._move_column(way, items, output, whole=out is None or not has_gaps(items))
+        # Gaps in the caller's `out` may be fields that a view hides.
+        whole = [out is None or not has_gaps(items) for items in arrays]
+        moves = list(zip(arrays, outputs, whole, strict=True))
+        if moves and greatest(comm, limit is not None) == [1]:
+            values = zip(arrays, columns.labelled().values(), strict=True)
+            self._move_strips(way, moves, limit, sum(copied_bytes([a], v) for a, v in values))
+        else:
+            self._context.limit(None, 0)
+            for move in moves:
+                self._move_column(way, *move)
         return targets.given
+
+    def _move_strips(
+        self, way: str, moves: list[tuple[Array, Output, bool]], limit: int | None, held: int
+    ) -> None:
+        """One call for all columns, so that a limit that is too low leaves them all whole."""
+        with together(self._context.comm):
+            strips = Strips(moves)
+        if strips:
+            self._context.limit(limit, held + strips.bytes)
+            undo = way == "undo"
+            self._context.call("tidesort_move_strips", self._handle, undo, *strips.arguments())
+        strips.store(self._context.comm)
 
     def _move_column(self, way: str, items: Array, output: Output, whole: bool) -> None:
         with together(self._context.comm):

@@ -1,6 +1,7 @@
 """Where moved items go, and the warning for a cast that does not keep them as they were."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from mpi4py import MPI
@@ -13,7 +14,10 @@ from .inputs import memory_of
 
 
 class Output:
-    """`direct` is the caller's own memory, if the library can write it."""
+    """`direct` is the caller's own memory, if the library can write it as one contiguous array.
+
+    `uncast` is that memory in any layout, if it has the type and the shape of the items.
+    """
 
     def __init__(self, value: Items, items: Array, name: str, given: Array | None = None) -> None:
         """`given` is what the caller passed, before `alike` made it the `items`."""
@@ -39,18 +43,24 @@ class Output:
             )
         plain = self._target.flags.c_contiguous and self._target.dtype == items.dtype
         self.direct = self._target.reshape(self.count, *items.shape[1:]) if plain else None
+        same = (self._target.dtype, self._target.shape[1:]) == (items.dtype, items.shape[1:])
+        self.uncast = self._target if same and not plain else self.direct
 
     def overlaps(self, items: Array) -> bool:
         return bool(np.shares_memory(self._target, items))
 
-    def store(self, comm: MPI.Intracomm, items: Array) -> None:
-        """Collective. Copies `items` in, unless they are `direct`. All ranks warn of any loss."""
+    def store(self, comm: MPI.Intracomm, items: Array, parts: int = 1) -> None:
+        """Collective. Copies `items` in, unless they are there. All ranks warn of any loss.
+
+        More `parts` need less memory to find the losses.
+        """
         losses = ""
         with together(comm), np.errstate(all="ignore"):
-            if items is not self.direct:
+            if items is not self.uncast:
                 items = items.reshape(self._target.shape)
                 self._target[...] = items
-                losses = "; ".join(_losses(items, self._target))
+                split = (np.array_split(array, parts) for array in (items, self._target))
+                losses = "; ".join(dict.fromkeys(chain.from_iterable(map(_losses, *split))))
         if found := first(comm, losses or None):
             rank, losses = found
             warn(CastWarning(f"rank {rank}: {losses}. Give out the dtype of the items"))

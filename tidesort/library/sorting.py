@@ -7,11 +7,12 @@ import numpy as np
 from mpi4py import MPI
 
 from .agreement import alike, greatest, same_units, together
-from .arrays import Array, Items, has_gaps, item_bytes, items_of, like
+from .arrays import Array, Items, copied_bytes, has_gaps, item_bytes, items_of, like
 from .contexts import Context, Settings, from_to
 from .keys import Descending, Keys, OrderBy, agreed, keys_of, names_in, offset_within
 from .orders import Order, cuts_for
 from .outputs import Output
+from .strips import Strips
 
 _ABSTAIN = -(1 << 62)
 # From this size on, an item moves faster by an order of its separate key than packed with it.
@@ -38,8 +39,17 @@ def sort_items(
         keys = keys_of(items, orderby, descending)
         output = Output(target, items, "source" if out is None else "out", given)
     same_units(comm, items=[source, out], keys=[orderby])
-    keys = agreed(comm, keys, names)
+    views, keys = keys.arrays, agreed(comm, keys, names)
     offsets = _shared_offsets(comm, items, keys, whole=bool(names))
+    plain = items.flags.c_contiguous and output.direct is not None
+    limited, needs_copy = greatest(comm, settings.max_scratch is not None, not (offsets and plain))
+    held = copied_bytes([items], source) + copied_bytes(keys.arrays, *views)
+    if not names and orderby is not None:
+        held += copied_bytes(views, orderby)
+    if limited and needs_copy and item_bytes(items):
+        with_gaps = bool(offsets) and output.direct is not None
+        _sort_strips(comm, keys, (items, output, with_gaps), settings, held)
+        return
     if not offsets and item_bytes(items) >= _LARGE_ITEM_BYTES:
         Order(comm, keys, cuts_for(len(items), output.count), settings).finish_sort(items, target)
         return
@@ -53,8 +63,23 @@ def sort_items(
             after = like(before, output.count)
     fields = keys.fields(places)
     by_fields = fields, len(fields), None, None
-    Context(comm, settings).call("tidesort_sort_by", *from_to(before, after), *by_fields)
+    context = Context(comm, settings)
+    context.limit(settings.max_scratch, held if offsets else held + before.nbytes + after.nbytes)
+    context.call("tidesort_sort_by", *from_to(before, after), *by_fields)
     output.store(comm, after if offsets else after["item"])
+
+
+def _sort_strips(
+    comm: MPI.Intracomm, keys: Keys, move: tuple[Array, Output, bool], settings: Settings, held: int
+) -> None:
+    """Collective. Under a limit, keys and items are read where they lie, with no packed copy."""
+    with together(comm):
+        usable, strips = keys.addressable(), Strips([move])
+    held += strips.bytes + copied_bytes(usable.arrays, *keys.arrays)
+    context, fields = Context(comm, settings), usable.fields()
+    context.limit(settings.max_scratch, held)
+    context.call("tidesort_sort_strips", fields, len(fields), len(move[0]), *strips.arguments())
+    strips.store(comm)
 
 
 def _shared_offsets(comm: MPI.Intracomm, items: Array, keys: Keys, whole: bool) -> list[int] | None:

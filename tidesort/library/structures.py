@@ -105,6 +105,7 @@ class Expectation(Structure):
 _ITEMS = (c_void_p, c_size_t)
 _FIELDS = (POINTER(Field), c_size_t)
 _KEY = (*_FIELDS, c_void_p, c_void_p)
+_STRIPS = (*_ITEMS, c_size_t, c_size_t)
 _MOVE = (c_int, (c_void_p, c_void_p, *_ITEMS, *_ITEMS, c_size_t))
 _FUNCTIONS = {
     "tidesort_create_fortran": (c_int, (c_int, POINTER(Options), POINTER(c_void_p))),
@@ -117,6 +118,10 @@ _FUNCTIONS = {
     "tidesort_order_count": (c_size_t, (c_void_p,)),
     "tidesort_order_apply": _MOVE,
     "tidesort_order_undo": _MOVE,
+    "tidesort_set_max_scratch": (None, (c_void_p, c_size_t)),
+    "tidesort_charge_binding": (None, (c_void_p, c_size_t)),
+    "tidesort_move_strips": (c_int, (c_void_p, c_void_p, c_int, *_STRIPS)),
+    "tidesort_sort_strips": (c_int, (c_void_p, *_FIELDS, c_size_t, *_STRIPS)),
     "tidesort_order_destroy": (None, (c_void_p,)),
     "tidesort_select_indices": (
         c_int,

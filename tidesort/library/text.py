@@ -30,6 +30,5 @@ def with_widths(dtype: Dtype, widths: Iterator[int]) -> Dtype:
 
 
 def code_points(text: Array) -> Array:
-    """The characters of Unicode text as numbers, along a new last axis."""
-    native = np.ascontiguousarray(text, text.dtype.newbyteorder("="))
-    return native[..., np.newaxis].view(np.uint32)
+    """The characters of Unicode text as numbers, along a new last axis. It is a view."""
+    return text[..., np.newaxis].view(f"{text.dtype.str[0]}u4")
