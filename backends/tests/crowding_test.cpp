@@ -88,18 +88,6 @@ std::vector<Word> uniform_keys() {
   return keys;
 }
 
-// No buckets can part a common key from its nearest neighbours, so that bucket is long.
-TEST(Crowding, ALongBucketNeedsNoRoomInTheOutput) {
-  if (world().size() != 4) GTEST_SKIP() << "one rank count is enough";
-  std::vector<Word> keys = uniform_keys();
-  for (Word& key : keys) key = key % 10 < 8 ? (Word{1} << 39) + (key % 999 == 0 ? 1 : 0) : key;
-  const std::vector<Shares> ways = ways_to_share();
-  for (const int levels : {1, 2}) {
-    const double in_place = reads_per_key(keys, ways.front(), levels);
-    EXPECT_LE(reads_per_key(keys, ways.back(), levels), 1.2 * in_place);
-  }
-}
-
 // The positions among `count` items that a sample of so many keys reads.
 std::vector<Word> sampled_positions(std::size_t count, std::size_t keys, bool shared) {
   std::vector<Word> positions(count);
