@@ -8,7 +8,7 @@ import typer
 from PIL import Image
 
 WIDTH = 900  # About that of a page of text.
-REPORT_HEIGHT = 520  # Its verdict, down to the next section.
+REPORT_HEIGHT = 455  # Its verdict, down to the next section.
 
 
 def shrink(source: Path, target: Path) -> None:
