@@ -163,7 +163,7 @@ constexpr std::size_t kPackItems = 512;
 constexpr std::size_t kPermuteAhead = 32;
 
 // A selection keeps at most one in so many of a rank's items, as long as its brackets can be
-// narrowed. That is above the 4% that a median's bracket holds after one full sample.
+// narrowed. That is above the 3% that a median's bracket holds after one full sample.
 constexpr std::size_t kItemsPerKeptItem = 16;
 // Up to this many items are sorted in less time than the ranks need to agree on brackets.
 constexpr std::size_t kFewestKeptItems = 4096;
@@ -171,14 +171,14 @@ constexpr std::size_t kFewestKeptItems = 4096;
 constexpr std::size_t kItemsPerSample = 16;
 // The longest message of its sample or its results: 8,192 keys of 8 bytes with their indices.
 constexpr std::size_t kSharedBytes = std::size_t{128} << 10;
-// A bracket reaches this many tenths of a standard deviation to each side of its place. So it
-// misses the place, which costs another round, less than once in 2,000 times.
-constexpr std::size_t kBracketDeviationTenths = 35;
+// A bracket reaches this many standard deviations to each side of its place. So it
+// misses the place, which costs another round, about once in 500 times.
+constexpr std::size_t kBracketDeviations = 3;
 // A pass compares every item with every bracket. With more of them, or with brackets that hold more
 // of the sample than this, it is faster to sort all the items that are left.
 constexpr std::size_t kMostBrackets = 12;
 constexpr std::size_t kMostBracketPercent = 75;
-// A round narrows a bracket 25-fold. So this many are enough even for sorted items on a million
+// A round narrows a bracket about 30-fold. So this many are enough even for sorted items on a million
 // ranks, and they bound the time that keys built against the samples can take.
 constexpr std::size_t kMostBracketRounds = 6;
 // One splitter search finds this many places, which bounds its tables at about 3 MiB.

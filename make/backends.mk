@@ -53,7 +53,7 @@ test-conda: build/conda-env
 TIDY_FLAGS = -Ibackends/include $$(pkg-config --cflags mpi-c)
 TIDY_LINES = \
 	for file in $$(find build/lint -name 'unity_*.cxx'); do echo $$file -p build/lint; done; \
-	for file in backends/world/*_simulated.cpp examples/*.cpp; do \
+	for file in backends/world/*_simulated.cpp backends/tests/simulated/*.cpp examples/*.cpp; do \
 		echo $$file -- -std=c++20 -Ibackends -DOMPI_SKIP_MPICXX $(TIDY_FLAGS); done; \
 	echo examples/*.c -- $(TIDY_FLAGS)
 

@@ -30,8 +30,9 @@ tidesort_status tidesort_select(tidesort_context* context, const void* items, si
 }
 
 tidesort_status tidesort_select_indices(tidesort_context* context, const tidesort_field* fields,
-                                        size_t field_count, size_t count, const double* weights,
-                                        double unit, const uint64_t* places, size_t place_count,
+                                        size_t field_count, size_t count,
+                                        const tidesort_field* weights, double unit,
+                                        const uint64_t* places, size_t place_count,
                                         uint64_t* indices) {
   return tidesort::run_in(context, [&](tidesort::Context& run) {
     tidesort::Agreement agreement;
@@ -39,9 +40,10 @@ tidesort_status tidesort_select_indices(tidesort_context* context, const tidesor
     const auto read = [&](size_t begin, size_t word, std::span<tidesort::Word> words) {
       keys.read(begin, word, words);
     };
+    const tidesort::Weights filled(weights, unit, count, agreement);
     const tidesort_field top = agreement.refused() ? tidesort_field{} : fields[0];
-    const tidesort::Source source{count,   keys.words(), read, top.values, tidesort::stride_of(top),
-                                  weights, unit};
+    const tidesort::Source source{count, keys.words(), read, top.values, tidesort::stride_of(top),
+                                  filled};
     return tidesort::select(
         run, {source, places, place_count, {}, reinterpret_cast<std::byte*>(indices)}, agreement);
   });

@@ -105,11 +105,13 @@ tidesort_status tidesort_select(tidesort_context* context, const void* items, si
                                 size_t place_count, void* out);
 
 /* Collective. The same for keys as an order takes them. It gives the items' global indices, which
- * count through the input by rank and then by position. Without weights, pass NULL and a `unit` of
- * 0. With them, key i fills ceil(weights[i] / unit) places in a row, of fewer than 2^62 in all. */
+ * count through the input by rank and then by position. `weights` may be NULL. Otherwise it has a
+ * little-endian integer, float or double for each key, and that key fills ceil(weight / unit)
+ * places in a row, of fewer than 2^62 in all. */
 tidesort_status tidesort_select_indices(tidesort_context* context, const tidesort_field* fields,
-                                        size_t field_count, size_t count, const double* weights,
-                                        double unit, const uint64_t* places, size_t place_count,
+                                        size_t field_count, size_t count,
+                                        const tidesort_field* weights, double unit,
+                                        const uint64_t* places, size_t place_count,
                                         uint64_t* indices);
 
 /* Local. The cause of the last call's error, with the offending values; "" after a success. */

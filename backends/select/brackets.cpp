@@ -70,7 +70,7 @@ void Brackets::sift(std::span<const Bracket> brackets, Visit visit) {
       // bracket.
       std::fill(places - tuning::kPackItems + count, places, ~Word{0});
       for (std::size_t at = 0; source_.weighted() && at < count; ++at)
-        places[at] = source_.places_of(begin + at);
+        places[at] = source_.weights.places_of(begin + at);
       const Stretch block{source_.first + begin, source_.first + begin + count};
       for (std::size_t index = 0; index < brackets.size(); ++index)
         sift_block(brackets[index], block, &tallies_[2 * index], visit);
@@ -183,7 +183,7 @@ std::span<Word> Brackets::draw_sample(std::uint64_t round, CacheSorter& sorter) 
     for (std::uint64_t item = 0, passed = 0; next < end_.mine;
          next = pick_of(++stratum) - end_.lower) {
       if (!source_.weighted()) item = passed = next + 1;
-      while (passed <= next) passed += source_.places_of(item++);
+      while (passed <= next) passed += source_.weights.places_of(item++);
       sample[stratum * size] = source_.first + item - 1;
     }
     read_keys(source_, sample.subspan(first * size, (stratum - first) * size));
@@ -219,7 +219,7 @@ bool Brackets::propose(std::span<const std::uint64_t> places, std::span<const Wo
     };
     for (; place != places.end() && old.holds(*place); ++place) {
       // The samples before a place have a binomial distribution. The second term covers its skew.
-      constexpr double kDeviations = tuning::kBracketDeviationTenths / 10.0;
+      constexpr double kDeviations = tuning::kBracketDeviations;
       const double share =
           static_cast<double>(*place - old.below) / static_cast<double>(old.inside);
       const double margin =

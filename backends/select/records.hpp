@@ -10,6 +10,7 @@
 #include <functional>
 #include <span>
 
+#include "select/weights.hpp"
 #include "sort/key.hpp"
 
 namespace tidesort {
@@ -24,23 +25,15 @@ struct Source {
   std::function<void(std::size_t, std::size_t, std::span<Word>)> read;
   const void* address;  // Of the first key, and the bytes to the next, only for prefetching.
   std::ptrdiff_t stride;
-  const double* weights = nullptr;
-  double unit = 0;          // Of the weights, or 0 if there are none.
+  Weights weights{};
   std::uint64_t first = 0;  // The global index of the first key.
 
   [[nodiscard]] std::size_t record_words() const { return 1 + words; }
-  [[nodiscard]] bool weighted() const { return unit != 0; }
+  [[nodiscard]] bool weighted() const { return weights.given(); }
   void prefetch(std::size_t item) const {
     if (item >= count) return;
     __builtin_prefetch(static_cast<const std::byte*>(address) +
                        static_cast<std::ptrdiff_t>(item) * stride);
-  }
-  // How many places of the sorted order an item fills.
-  [[nodiscard]] std::uint64_t places_of(std::size_t item) const {
-    if (!weighted()) return 1;
-    const double units = weights[item] / unit;
-    const auto whole = static_cast<std::int64_t>(units);
-    return whole + (static_cast<double>(whole) < units ? 1 : 0);
   }
   [[nodiscard]] bool precedes(const Word* record, const Word* other) const {
     std::size_t word = words;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cinttypes>
-#include <cmath>
 #include <cstring>
 #include <functional>
 #include <optional>
@@ -18,9 +17,6 @@
 namespace tidesort {
 namespace {
 
-// The splitter search counts places in signed integers. Sums stop here, so that none overflows.
-constexpr std::uint64_t kTooManyPlaces = std::uint64_t{1} << 62;
-
 struct Census {
   std::uint64_t items, places;
   std::uint64_t most;  // Items on one rank.
@@ -33,29 +29,6 @@ struct Census {
             std::max(a.most, b.most), a.ranks + b.ranks, Agreement::join(a.call, b.call)};
   }
 };
-
-// Checks the weights, and returns the places that this rank's items fill.
-std::uint64_t count_places(const Source& source, Agreement& agreement) {
-  if (!source.weighted() && source.weights == nullptr) return source.count;
-  if (!std::isfinite(source.unit) || source.unit <= 0) {
-    agreement.refuse("the unit of the weights is %g; it must be finite and positive", source.unit);
-  }
-  agreement.expect(", weights in units of %.17g", source.unit);
-  agreement.check_array("weights", source.weights, source.count, sizeof(double));
-  if (agreement.refused()) return 0;
-  const double limit = source.unit * static_cast<double>(kTooManyPlaces);
-  __uint128_t places = 0;
-  for (std::size_t item = 0; item < source.count; ++item) {
-    const double weight = source.weights[item];
-    if (std::isnan(weight) || weight < 0 || weight >= limit) {
-      agreement.refuse("weight %zu is %g; a weight must be at least 0, and below 2^62 units", item,
-                       weight);
-      return 0;
-    }
-    places += source.places_of(item);
-  }
-  return static_cast<std::uint64_t>(std::min<__uint128_t>(places, kTooManyPlaces));
-}
 
 void check_places(const SelectArgs& args, Agreement& agreement) {
   agreement.check_array("places", args.places, args.place_count, sizeof(std::uint64_t));
@@ -150,7 +123,7 @@ class Selection {
     });
     const std::span ends = half(0).first(source_.weighted() ? records.count : 0);
     for (std::uint64_t at = 0, end = 0; at < ends.size(); ++at)
-      ends[at] = end += source_.places_of(load<Word>(records[at]) - source_.first);
+      ends[at] = end += source_.weights.places_of(load<Word>(records[at]) - source_.first);
     return {records, ends};
   }
 
@@ -220,7 +193,7 @@ SortResult select(Context& context, SelectArgs args, Agreement agreement) {
   context.start();
   context.transport.network_stats = {};
   const std::uint64_t count = args.source.count;
-  const std::uint64_t places = count_places(args.source, agreement);
+  const std::uint64_t places = args.source.weights.total(count, agreement);
   check_places(args, agreement);
   const Census mine{count, places, count, 1, agreement.of_rank(context.transport.rank())};
   const auto [before, all] = Tree::of_all(context.transport).scan(mine, Census::join);
@@ -228,8 +201,7 @@ SortResult select(Context& context, SelectArgs args, Agreement agreement) {
 
   const std::uint64_t last = *std::max_element(args.places, args.places + args.place_count);
   if (all.places == kTooManyPlaces) {
-    agreement.refuse("the weights add up to 2^62 units of %g or more; give a larger unit",
-                     args.source.unit);
+    agreement.refuse("the weights add up to 2^62 units or more; give %s", "a larger unit");
   } else if (last >= all.places) {
     agreement.refuse("place %" PRIu64 " is out of range: there are %" PRIu64 ", counted from 0",
                      last, all.places);

@@ -150,9 +150,10 @@ TEST(Select, AnItemFillsAPlaceForEachUnitOfItsWeight) {
   const tidesort_field field{sizeof field, TIDESORT_SIGNED, 0, 2, 1, 0, &keys[first], 0};
   const std::uint64_t heavy = std::ranges::find(right, 77) - right.begin();
   const Places places{0, heavy - 1, heavy, heavy + 1799, heavy + 1800, right.size() - 1};
+  const tidesort_field masses{sizeof masses, TIDESORT_FLOAT, 0, 8, 0, 0, &weights[first], 0};
   Places found(places.size());
   const Selecting selecting;
-  EXPECT_EQ(tidesort_select_indices(selecting.context, &field, 1, kCount, &weights[first], 0.5,
+  EXPECT_EQ(tidesort_select_indices(selecting.context, &field, 1, kCount, &masses, 0.5,
                                     places.data(), places.size(), found.data()),
             TIDESORT_OK);
   for (std::size_t at = 0; at < places.size(); ++at) EXPECT_EQ(found[at], right[places[at]]);
@@ -175,11 +176,14 @@ TEST(Select, AWrongCallFailsAlikeOnAllRanks) {
 
   const tidesort_field field{sizeof field, TIDESORT_UNSIGNED, 0, 8, 0, 0, &item, 0};
   const std::uint64_t place = 0;
-  const auto weighted = [&](double weight, double unit, const tidesort_field* fields) {
-    return tidesort_select_indices(call.context, fields, 1, 1, &weight, unit, &place, 1, &out);
+  const auto weighted = [&](double weight, double unit, const tidesort_field* fields,
+                            int type = TIDESORT_FLOAT) {
+    const tidesort_field mass{sizeof mass, type, 0, 8, 0, 0, &weight, 0};
+    return tidesort_select_indices(call.context, fields, 1, 1, &mass, unit, &place, 1, &out);
   };
   for (const double weight : {-1.0, std::nan(""), HUGE_VAL, 1e19})
     call.expect_error(weighted(last ? weight : 1, 1, &field), TIDESORT_BAD_ARGUMENT, "weight 0");
+  call.expect_error(weighted(1, 1, &field, TIDESORT_BYTES), TIDESORT_BAD_ARGUMENT, "the type 3");
   call.expect_error(weighted(1, 0, &field), TIDESORT_BAD_ARGUMENT, "the unit");
   call.expect_error(weighted(0, 1, &field), TIDESORT_BAD_ARGUMENT, "there are 0");
   call.expect_error(weighted(1, 1, nullptr), TIDESORT_BAD_ARGUMENT, "no fields");

@@ -103,7 +103,9 @@ def case_weighted_quantiles(comm):
     kinds = (
         lambda size: rng.integers(0, 4, size),
         lambda size: rng.random(size) < 0.3,
-        lambda size: rng.integers(0, 2**62, size),
+        lambda size: rng.integers(0, 2**32, size).astype(rng.choice(["u1", "u2", "u4", ">u4"])),
+        lambda size: rng.integers(0, 128, size).astype(rng.choice(["i1", "i2", "i4", "f2", "g"])),
+        lambda size: rng.integers(0, 2**64, size, "u8"),
         lambda size: np.full(size, 0.1),
         lambda size: rng.random(size) * (rng.random(size) < 0.7),
         lambda size: rng.random(size, "f4"),
@@ -188,7 +190,7 @@ def case_few_targets_take_little_memory(comm):
     size = 400_000
     items = np.zeros(size, "f8,i8")
     items["f0"] = np.random.default_rng([8, comm.rank]).random(size)
-    weights = items["f0"].copy()
+    weights = np.ones((size, 2), "f4")[:, 0]
     for x in (items["f0"], items["f1"], np.arange(size) + comm.rank * size):
         for call, arguments, options in (
             (mpsort.quantile, [0.25, 0.5, 0.75], {}),

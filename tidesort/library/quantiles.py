@@ -101,7 +101,10 @@ def _checked_weights(weights: ArrayLike, values: Array, method: str) -> Array:
         raise TypeError(f"weights must be real numbers, not {describe(given)}")
     if given.shape != values.shape and (given.size or values.size):
         raise ValueError(f"weights has the shape {given.shape}, but x has {values.shape}")
-    masses = np.require(given, np.float64, ["C", "A"]).reshape(-1)
+    masses = flattened(given)
+    # The library reads the usual types where they lie.
+    if not masses.size or not masses.dtype.isnative or masses.dtype.char in "eg":
+        masses = masses.astype(np.float64)
     if not (least := masses.min(initial=0)) >= 0:
         raise ValueError(f"weights must be finite and not negative, but one is {least}")
     return masses
@@ -173,7 +176,7 @@ def _weighted(selector: Selector, weights: Array, shares: Array) -> Array:
 def _in_units(comm: MPI.Intracomm, weights: Array) -> tuple[float, int, bool]:
     """Collective. A unit, the weights' sum in it, and whether float64 adds them exactly."""
     with np.errstate(all="ignore"):
-        rough = np.array([weights.sum()])
+        rough = np.array([weights.sum(dtype=np.float64)])
     comm.Allreduce(MPI.IN_PLACE, rough)
     comm.Bcast(rough)  # MPI need not round alike on all ranks.
     if not 0 < rough[0] < math.inf:
@@ -184,7 +187,7 @@ def _in_units(comm: MPI.Intracomm, weights: Array) -> tuple[float, int, bool]:
     whole, bits, rounded = 0, 0, False
     for part in chunks(len(weights)):
         with np.errstate(under="ignore"):
-            scaled = weights[part] / unit
+            scaled = np.divide(weights[part], unit, dtype=np.float64)
         units = np.ceil(scaled).astype(np.int64)
         whole += int(units.sum())
         bits |= int(np.bitwise_or.reduce(units))
@@ -206,6 +209,8 @@ def _as_compared(cdf: Array, shares: Array) -> Array:
 def _places_by_serial_sum(selector: Selector, weights: Array, shares: Array) -> Array:
     """Collective. Adds the weights in sorted order, one rank after another, as NumPy does."""
     order = Order(selector.comm, selector.keys, cuts_for(len(weights)), Settings())
+    with together(selector.comm):
+        weights = weights.astype(np.float64, copy=False)
     sums = order.apply(weights)
     comm = selector.context.comm  # The caller's may have messages of its own on their way.
     carried = np.zeros(1)

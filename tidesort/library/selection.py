@@ -55,7 +55,7 @@ class Selector:
         found = np.array(places, np.int64, order="C")
         fields = self.keys.fields()
         keys = fields, len(fields), len(self.values)
-        filled = None if weights is None else weights.ctypes.data, unit
+        filled = None if weights is None else keys_in(weights, False).fields(), unit
         results = found.ctypes.data, found.size, found.ctypes.data
         self.context.call("tidesort_select_indices", *keys, *filled, *results)
         return found

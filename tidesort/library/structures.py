@@ -125,7 +125,7 @@ _FUNCTIONS = {
     "tidesort_order_destroy": (None, (c_void_p,)),
     "tidesort_select_indices": (
         c_int,
-        (c_void_p, *_FIELDS, c_size_t, c_void_p, ctypes.c_double, *_ITEMS, c_void_p),
+        (c_void_p, *_FIELDS, c_size_t, POINTER(Field), ctypes.c_double, *_ITEMS, c_void_p),
     ),
     "tidesort_message": (c_char_p, (c_void_p,)),
     "tidesort_last_stats": (CallStats, (c_void_p,)),
