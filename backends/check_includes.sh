@@ -19,7 +19,7 @@ shopt -s globstar
 for file in **/*.[ch]*; do
     [[ $file =~ \.[ch](pp)?$ && $file != build* ]] || continue
     folder=.
-    [[ $file != */* ]] || folder=${file%/*}
+    [[ $file != */* ]] || folder=${file%%/*}
     if [[ ! -v place[$folder] ]]; then
         complain "$file: its folder is not listed"
         continue

@@ -31,16 +31,21 @@ struct Selecting {
               TIDESORT_OK)
         << tidesort_message(context);
     EXPECT_TRUE(mine == problem.my_input());
+    EXPECT_EQ(tidesort_last_stats(context).data_messages, 0);
+    Bytes first = out;
+    MPI_Bcast(first.data(), static_cast<int>(first.size()), MPI_BYTE, 0, MPI_COMM_WORLD);
+    EXPECT_TRUE(out == first);
+    const std::uint64_t most = greatest_of_ranks(tidesort_last_stats(context).extra_bytes);
+    if (world().rank() > 0) return most;
     problem.key.extract = watched ? nullptr : problem.key.extract;
     problem.out_count = each_rank(0);
-    problem.out_count[world().rank()] = total_of(problem.in_count);
+    problem.out_count[0] = total_of(problem.in_count);
     const Bytes sorted = problem.my_output();
     Bytes right(out.size(), std::byte{0xa5});
     for (std::size_t at = 0; at < places.size(); ++at)
       std::copy_n(&sorted[places[at] * size], size, &right[at * size]);
     EXPECT_TRUE(out == right);
-    EXPECT_EQ(tidesort_last_stats(context).data_messages, 0);
-    return greatest_of_ranks(tidesort_last_stats(context).extra_bytes);
+    return most;
   }
 
   void expect_error(tidesort_status status, tidesort_status right, const std::string& cause) const {
