@@ -32,10 +32,12 @@ def run_cases(ranks, *groups, **variables):
     ("ranks", "groups"),
     [
         (1, "sorts forms orders tables groups matches"),
-        (3, "forms faults casts verifying inputs tables"),
+        (3, "forms faults casts verifying inputs tables selections"),
         (4, "sorts orders groups matches"),
         (3, "limits"),
         (12, "sparse"),
+        pytest.param(1, "selections", marks=pytest.mark.long),
+        pytest.param(12, "selections", marks=pytest.mark.long),
     ],
 )
 def test_cases(ranks, groups):

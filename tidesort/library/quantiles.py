@@ -142,8 +142,8 @@ def _interpolated(selector: Selector, shares: Array, plain: bool) -> Array:
     with np.errstate(all="ignore"):
         step = high - low
         result = low + step * share
-        upper = {"where": between >= 0.5, "casting": "unsafe", "dtype": type(result.dtype)}
-        np.subtract(high, step * (1 - share), out=result, **upper)
+        upper = between >= 0.5
+        result[upper] = (high - step * (1 - share))[upper]
     if step.dtype.kind == "i" and (step < 0).any():
         warn(RuntimeWarning(f"a difference overflows {step.dtype}, as in NumPy. Pass floats"))
     return np.asarray(result).reshape(shares.shape)

@@ -130,7 +130,7 @@ def _up_to(values: Array, last: Any, index: int, largest: bool) -> Array:
     found = [np.empty(0, np.int64)]
     # Each part has its ties all before the last item, or all after it.
     cut = min(max(index + 1, 0), len(values))
-    ahead = (operator.ge, operator.gt) if largest else (operator.le, operator.lt)
+    ahead: tuple[Any, Any] = (operator.ge, operator.gt) if largest else (operator.le, operator.lt)
     if last != last:
         ahead = (lambda part, _: np.ones(len(part), bool), lambda part, _: part == part)
     for start, side, is_ahead in zip((0, cut), (values[:cut], values[cut:]), ahead, strict=True):
