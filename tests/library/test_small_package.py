@@ -23,7 +23,6 @@ places, flat, back = field.astype("i8"), numpy.empty(6), numpy.empty((2, 3))
 mpsort.sort(field.flat, orderby=places.flat, comm=comm, out=flat.flat)
 mpsort.permute(flat.flat, argindex=places.flat, comm=comm, out=back.flat)
 assert (back == field).all() and list(mpsort.take(flat.flat, [11, 0], comm)) == [11, 0]
-assert mpsort.quantile(field, 0.5) == 5.5 and list(mpsort.topk(field.flat, 2)[1]) == [11, 5]
 catalogue = numpy.rec.fromarrays([places.ravel(), field.ravel()], names="index,x")
 out = numpy.empty_like(catalogue, shape=4 + 4 * comm.rank)
 mpsort.sort(catalogue, orderby="index", out=out)

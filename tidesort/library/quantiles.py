@@ -122,7 +122,7 @@ def _places(size: int, shares: Array, method: str) -> Array:
     if method == "inverted_cdf":
         places = np.ceil(_scaled(size, shares) - shares.dtype.type(1))
     else:
-        rounded = {"higher": np.ceil, "nearest": np.around}.get(method, np.floor)
+        rounded: Any = {"higher": np.ceil, "nearest": np.around}.get(method, np.floor)
         places = rounded(_scaled(size - 1, shares))
     return np.asarray(np.clip(places.astype(np.int64), 0, size - 1))
 
