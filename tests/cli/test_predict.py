@@ -24,7 +24,7 @@ def test_predict_prints_records_and_draws_table_1(tmp_path):
 
 def test_predict_refuses_threads_for_a_baseline():
     done = tidesort("predict", "--machine", "lumi", "--backend", "paper", "--threads", 4)
-    assert (done.returncode, "--threads 1" in done.stderr) == (2, True)
+    assert (done.returncode, "one thread" in done.stderr) == (2, True)
 
 
 def test_predict_says_when_the_machine_is_too_small():

@@ -45,4 +45,8 @@ def speedup(row: Any, base: Any) -> str:
 
 
 def case(row: Any) -> str:
-    return f"{load(row)}\n{workload(row)}"
+    """In lines short enough for a panel that is a third of a figure wide."""
+    text = workload(row)
+    if row.item_bytes != row.key_bytes:
+        text = text.replace(", ", "\n", 1)
+    return f"{load(row)}\n{text}"

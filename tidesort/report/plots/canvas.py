@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -87,7 +88,7 @@ def spans_widely(times: pd.Series, ratio: float) -> bool:
 
 
 def plain(value: float) -> str:
-    return f"{value:,.0f}" if value >= 1000 else f"{value:g}"
+    return f"{value:,.0f}" if value >= 1000 else f"{Decimal(f'{value:g}'):f}"
 
 
 class Lines:
