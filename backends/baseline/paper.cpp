@@ -1,5 +1,14 @@
 // MP-sort as published: the five phases of Feng, Straka, Di Matteo and Croft (2015), with the
 // collectives of their section 3.1. Splitter q is where the output of rank q ends.
+//
+// Upstream's version 0.1.19 also bisects the range of the keys, solves the paper's Algorithm 3, and
+// sorts twice with a merge sort. It differs from this in the following ways:
+// - It calls back for both keys of a comparison, and does not promise stability.
+// - It gathers every rank's least and greatest key, where this uses one reduction.
+// - A round of its bisection has two reductions, without the paper's third that detects the end.
+// - Its layout takes five all-to-alls, where this takes three.
+// - It has separate paths for a sparse exchange and for small inputs.
+// - Its time includes barriers between the phases, and a sum of all bytes before and after.
 #include <algorithm>
 #include <array>
 #include <bit>

@@ -77,7 +77,7 @@ class LinkWatch {
     if (silent == reported_) return;
     reported_ = silent;
     std::string ranks;
-    for (const int rank : silent) ranks += " " + std::to_string(rank);
+    for (const int rank : silent) ranks.append(" ").append(std::to_string(rank));
     print("silent", ranks);
   }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import UV, call, mpirun, script
+from support.guides import Guide
 
 from tidesort.library.builds import LIBRARY_FILE, build
 from tidesort.library.resources import ROOT
@@ -79,6 +80,18 @@ def test_it_brings_two_packages_and_is_imported_as_mpsort(sdist, tmp_path):
     done = run_alone(folder, "-c", CALLERS)
     assert done.stdout == f"{version('tidesort')} {version('numpy')} {SORTED}\n"
     assert "Highway" not in done.stderr
+
+
+@pytest.mark.install
+def test_the_guide_to_sorting_in_your_code(sdist, tmp_path):
+    folder = install_without_compiling(sdist, tmp_path)
+    (checkout := tmp_path / "checkout").mkdir()
+    guide = Guide("guide-sort.md", checkout)
+    guide.environment["PATH"] = f"{folder}/bin:{os.environ['PATH']}"
+    guide.link_checkout()
+    assert "[3 3 5 7], ids [1 6 5 0]" in guide.follow("first.py")
+    assert "[9. 6.] on rank 0, [17.  4.] on rank 1" in guide.follow("second.py")
+    guide.finish()
 
 
 @pytest.mark.install
