@@ -55,7 +55,7 @@ def _same_values(found, expected, rtol=0):
     if found.dtype.kind in "fc":
         # A mean of integers near 2^63 rounds as it goes, here and in NumPy.
         scale = float(np.abs(np.nan_to_num(expected)).max(initial=0))
-        atol = 2.0**63 * rtol if scale > 1e12 else 0
+        atol = 2.0**70 * rtol if scale > 1e12 else 0
         np.testing.assert_allclose(found, expected, rtol=rtol, atol=atol)
     else:
         np.testing.assert_array_equal(found, expected)

@@ -192,6 +192,7 @@ def case_wrong_matches(comm):
         (ValueError, "2 items, but take needs 3", (ids,), (ids[1:],)),
         (ValueError, "fill has the shape", (ids, 0), (ids, [0, 0, 0])),
         (ValueError, "exact value", (ids, 0), (ids, 0.5)),
+        (TypeError, "fill is <NA>", (ids, 0), (ids, pd.NA)),
         (TypeError, "fill is a dict", (ids, 0), (ids, {"a": 0})),
         (ValueError, "fill names 'b'", ({"a": ids},), ({"a": ids}, {"b": 0})),
     ):

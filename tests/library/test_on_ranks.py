@@ -33,9 +33,9 @@ def run_cases(ranks, *groups, **variables):
     [
         (1, "sorts forms orders tables groups matches"),
         (3, "forms faults casts verifying inputs tables selections"),
-        (4, "sorts orders groups matches"),
+        (4, "sorts orders"),
         (3, "limits"),
-        (12, "sparse"),
+        (12, "sparse groups matches"),
         pytest.param(1, "selections", marks=pytest.mark.long),
         pytest.param(12, "selections", marks=pytest.mark.long),
     ],

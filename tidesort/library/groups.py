@@ -125,7 +125,7 @@ class Groups:
                 rows = np.concatenate([before, rows], dtype=rows.dtype)
                 lengths = np.append(lead, lengths)
             items = rows.repeat(lengths, axis=0)
-        return self._order.undo(items)
+        return np.asarray(self._order.undo(items))
 
     def _lengths(self) -> Array:
         """This rank's items of each group that starts on it."""

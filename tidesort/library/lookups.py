@@ -100,7 +100,7 @@ def permutation(comm: MPI.Intracomm, wanted: list[Array], ids: list[Array]) -> P
         [[len(key), key.sum(dtype=np.uint64)] for key in (*wanted, *ids)], dtype=np.uint64
     )
     comm.Allreduce(MPI.IN_PLACE, sums)
-    if not np.array_equal(*np.split(sums, 2)):
+    if not np.array_equal(sums[: len(ids)], sums[len(ids) :]):
         return None
     of_ids = even_order(comm, ids)
     ids = [of_ids.apply(key) for key in ids]

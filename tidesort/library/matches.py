@@ -129,7 +129,7 @@ def _cast(sought: list[Array], table: list[Array]) -> tuple[list[Array], Array]:
 
 
 def _shown(key: Any) -> str:
-    return repr(key.item()) if isinstance(key, str | bytes) else str(key)
+    return repr(key.item()) if isinstance(key, np.character) else str(key)
 
 
 def _fills(columns: Columns, fill: Any) -> Columns:
@@ -142,7 +142,8 @@ def _fills(columns: Columns, fill: Any) -> Columns:
         return Columns("fill", dict.fromkeys(columns.given, fill))
     if unknown := [name for name in fill if name not in columns.given]:
         raise ValueError(f"fill names {unknown[0]!r}, but the columns are {list(columns.given)}")
-    return Columns("fill", {name: fill.get(name) for name in columns.given})
+    fills: dict[Any, Any] = {name: fill.get(name) for name in columns.given}
+    return Columns("fill", fills)
 
 
 def _fill_row(fill: Any, column: Array, label: str) -> Array | None:
@@ -166,6 +167,11 @@ def _store(fill: Any, row: Array, label: str) -> None:
         return
     if row.dtype.kind == "S" and isinstance(fill, str) and fill.isascii():
         fill = fill.encode()
+    if np.asarray(fill).dtype.hasobject:
+        raise TypeError(
+            f"fill is {fill!r}, which NumPy keeps as a Python object. Pass a value of {row.dtype}, "
+            "such as numpy.nan for floats or numpy.datetime64('NaT') for dates"
+        )
     value, shape = array_of(fill, "fill"), row.shape[1:]
     if value.shape != shape[len(shape) - value.ndim :]:
         raise ValueError(f"fill has the shape {value.shape}, but a row of {label} has {shape}")

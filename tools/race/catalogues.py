@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
 from statistics import median
 
 import numpy as np
@@ -11,6 +10,7 @@ from tidesort.library.arrays import Array
 
 HALO_SIZE = 100
 TOP = 1000
+_PANDAS_SECONDS = 5  # No round of a work starts after that long.
 
 
 def column(name: str, rank: int, ranks: int, count: int) -> Array:
@@ -52,30 +52,28 @@ def value_of(keys: Array) -> Array:
 
 
 def pandas_seconds(name: str, ranks: int, count: int, rounds: int) -> float:
-    """On one core, for the items of all those ranks."""
+    """The median on one core, for the items of all those ranks. A slow work gets fewer rounds."""
     import pandas as pd  # The ranks that time tidesort do without it.
 
-    @cache
-    def whole(of: str, make: Callable[[Array], Array] = np.asarray) -> Array:
-        return np.concatenate([make(column(of, rank, ranks, count)) for rank in range(ranks)])
+    def match(wanted: Array, ids: Array, values: Array) -> object:
+        """This is faster than `merge`."""
+        rows = pd.Index(ids, copy=False).get_indexer(pd.Index(wanted, copy=False))
+        return pd.api.extensions.take(values, rows, allow_fill=True, fill_value=-1)
 
-    def match(wanted: str) -> object:
-        """This is faster than `merge`. A new index has no hash table yet."""
-        rows = pd.Index(whole("ids"), copy=False).get_indexer(pd.Index(whole(wanted), copy=False))
-        return pd.api.extensions.take(whole("ids", value_of), rows, allow_fill=True, fill_value=-1)
-
-    work = {
-        "median": lambda: pd.Series(whole("keys"), copy=False).median(),
-        "top": lambda: pd.Series(whole("keys"), copy=False).nlargest(TOP),
-        "groupby": lambda: (
-            pd.Series(whole("halos", value_of), copy=False).groupby(whole("halos")).sum()
-        ),
-        "snapshots": lambda: match("shuffled wanted"),
-        "match": lambda: match("wanted"),
-    }[name]
-    seconds = []
-    for _ in range(1 + rounds):
+    # Each gets its columns, and then values for the last of them.
+    works: dict[str, tuple[list[str], Callable[..., object]]] = {
+        "median": (["keys"], lambda keys, _: pd.Series(keys, copy=False).agg("median")),
+        "top": (["keys"], lambda keys, _: pd.Series(keys, copy=False).nlargest(TOP)),
+        "groupby": (["halos"], lambda keys, x: pd.Series(x, copy=False).groupby(keys).sum()),
+        "snapshots": (["shuffled wanted", "ids"], match),
+        "match": (["wanted", "ids"], match),
+    }
+    names, work = works[name]
+    columns = [np.hstack([column(of, rank, ranks, count) for rank in range(ranks)]) for of in names]
+    columns.append(value_of(columns[-1]))
+    seconds: list[float] = []
+    while len(seconds) < rounds and sum(seconds) < _PANDAS_SECONDS:
         start = time.perf_counter()
-        work()
+        work(*columns)
         seconds.append(time.perf_counter() - start)
-    return median(seconds[1:])  # The first round also makes the columns.
+    return median(seconds)

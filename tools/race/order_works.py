@@ -122,6 +122,7 @@ def order_works(count: int) -> dict[str, Work]:
     }
 
 
+@cache
 def _own(name: str, count: int) -> Array:
     return column(name, WORLD.rank, WORLD.size, count)
 
@@ -184,7 +185,7 @@ def matching(name: str, count: int) -> Work:
     values = value_of(ids)
 
     def check(taken: Array) -> None:
-        rows = _own(name.replace("wanted", "rows"), count)
+        rows = column(name.replace("wanted", "rows"), WORLD.rank, WORLD.size, count)
         expected = np.where(rows < WORLD.size * count, value_of(wanted), -1)
         np.testing.assert_array_equal(taken, expected)
 

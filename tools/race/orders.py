@@ -16,8 +16,6 @@ from tools.race.catalogues import pandas_seconds
 from tools.race.entries import launch_on
 
 _PANDAS, _MEMORY = "pandas ", "memory of "
-# One round of pandas on the items of 32 ranks takes many seconds.
-_PANDAS_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -100,8 +98,7 @@ def column(rows: list[Row], ranks: int, items: int, rounds: int, cpu: bool) -> l
     )
     for name in names:
         if name not in found:
-            work = name.removeprefix(_PANDAS)
-            found[name] = pandas_seconds(work, ranks, items, min(rounds, _PANDAS_ROUNDS))
+            found[name] = pandas_seconds(name.removeprefix(_PANDAS), ranks, items, rounds)
     return [row.cell(found) for row in rows]
 
 
