@@ -20,6 +20,7 @@ from tools.race.targets import ratios
         Entry("python", 999, 32, 32, keys="f8:binary"),
         Entry("python", 999, ranks=3, keys="one heavy halo"),
         Entry("python", 9999, ranks=1, keys="sampled outliers"),
+        Entry("python", 9999, 128, levels=1, max_scratch=100),
         Entry("mpi", 999, ranks=3, levels=2),
     ],
 )

@@ -22,10 +22,11 @@ def _halos(share: float, comm: MPI.Comm, items: int) -> Array:
 
 def _scramble(counters: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """As in backends/sort/scramble.hpp."""
-    bits = (counters + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits: NDArray[np.uint64] = (counters + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    bits ^= bits >> np.uint64(31)
+    return bits
 
 
 def _outliers(depths: int, comm: MPI.Comm, items: int) -> Array:
