@@ -187,6 +187,10 @@ constexpr std::size_t kPlacesPerSearch = 4096;
 // Under `max_scratch`, each thread is charged this much for what no meter sees: its stack, vqsort's
 // buffer, and the heap's own bookkeeping.
 constexpr std::size_t kUnmeteredThreadBytes = std::size_t{64} << 10;
+// A large call also touches pages of code, and of MPI's shared memory, for the first time. It is
+// charged a byte for every so many of its scratch, up to four times what five ranks showed.
+constexpr std::size_t kScratchPerUnmeteredByte = 32;
+constexpr std::size_t kMostUnmeteredBytes = std::size_t{512} << 10;
 // Each slice of a move costs a few reductions, so the fullest rank moves at least this much in one.
 constexpr std::size_t kFewestSliceBytes = std::size_t{16} << 10;
 // Slices that are wider than they must be leave this part of the limit to MPI's own buffers.

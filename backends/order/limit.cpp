@@ -26,7 +26,9 @@ Limit::Limit(Context& context)
                 context.pool.threads() * tuning::kUnmeteredThreadBytes) {}
 
 bool Limit::allows(std::size_t scratch, std::size_t tables) {
-  const std::uint64_t bytes = limit_ < SIZE_MAX ? overhead_ + scratch + tables : 0;
+  const std::size_t unmetered =
+      std::min(scratch / tuning::kScratchPerUnmeteredByte, tuning::kMostUnmeteredBytes);
+  const std::uint64_t bytes = limit_ < SIZE_MAX ? overhead_ + unmetered + scratch + tables : 0;
   const Demand mine{bytes, bytes > limit_ ? context_.transport.rank() : -1, limit_};
   const Demand all =
       Tree::of_all(context_.transport).allreduce(mine, [](Demand lower, Demand higher) {

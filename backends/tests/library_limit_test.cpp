@@ -8,6 +8,7 @@
 
 #include "mpsort.h"
 #include "order/move.hpp"
+#include "order/recorder.hpp"
 #include "tests/cluster.hpp"
 #include "tests/order_problem.hpp"
 #include "tidesort.hpp"
@@ -179,7 +180,7 @@ TEST(Limit, RandomOrdersMoveInSlicesOnNodes) {
 TEST(Limit, TheLeastFollowsTheFormula) {
   constexpr std::size_t kCount = 1'000'000;
   constexpr std::size_t kSize = 640;
-  constexpr std::size_t kTables = 512 << 10;
+  constexpr std::size_t kTables = 1 << 20;
   const std::unique_ptr<std::byte[]> items(new std::byte[kCount * kSize]);
   std::ranges::copy(shuffled_items(9, kSize), items.get());
   const auto extract = [](const void* item, void* key, void*) { std::memcpy(key, item, 256); };
@@ -194,6 +195,52 @@ TEST(Limit, TheLeastFollowsTheFormula) {
         const std::size_t per_item = 2 * ((key_bytes + 7) / 8 * 8) + 8 + 4 * std::size_t(levels);
         EXPECT_GT(least, per_item * kCount) << key_bytes;
         EXPECT_LE(least, per_item * kCount + kTables) << key_bytes;
+      }
+    }
+  }
+}
+
+// Rank 0 of a large machine, which only reserves memory. It forwards in every level that combines.
+class FirstRank final : public Transport {
+ public:
+  explicit FirstRank(int ranks) : Transport(0, ranks) {}
+  [[nodiscard]] double now() const override { return 0; }
+  void send(int /*peer*/, std::span<const std::byte> /*message*/) override { FAIL(); }
+  void receive(int /*peer*/, std::span<std::byte> /*message*/) override { FAIL(); }
+  void exchange(const Exchange& /*exchange*/) override { FAIL(); }
+};
+
+TEST(Limit, TheTablesOfALargeMachineLeave48BytesEnough) {
+  if (world().size() > 1) GTEST_SKIP();
+  constexpr int kNodeRanks = 128;
+  constexpr std::size_t kCount = 1'000'000;
+  constexpr std::size_t kMpiBuffers =
+      (tuning::kWindow + 1) * (tuning::kMostPackedBytes + tuning::kMostBundled * sizeof(Piece));
+  for (const int nodes : {2, 16, 128, 1250}) {
+    for (const int levels : {0, 2, 3}) {
+      for (const int combine : {TIDESORT_COMBINE_AUTO, TIDESORT_COMBINE_ON}) {
+        const int ranks = nodes * kNodeRanks;
+        FirstRank transport(ranks);
+        transport.network.combine = combine;
+        Context context(transport, {levels, 0, 0, {}, 0});
+        Survey survey{};
+        survey.total = kCount * ranks;
+        survey.most = survey.held = survey.fewest_out = kCount;
+        survey.even = true;
+        survey.node = {0, kNodeRanks};
+        survey.nodes = {nodes, kNodeRanks, 0, true};
+        survey.groups = {1, ranks, 0, true};
+        Route route{kCount, kCount};
+        const Packer one_word{1, true, {}};
+        const SortNeeds needs = Recorder(context, route, one_word).needs(survey);
+        route.levels = needs.levels;
+        const Strips items({nullptr, kCount, 128}, nullptr, kCount);
+        const std::size_t tables = std::max(
+            needs.tables, MoveArgs{route, survey, Move::apply, items}.table_bytes(context, 12));
+        EXPECT_LE(place_bytes(route, needs.levels) + 2 * needs.scratch + tables + kMpiBuffers +
+                      tuning::kUnmeteredThreadBytes + tuning::kMostUnmeteredBytes,
+                  48 * kCount)
+            << nodes << " nodes, levels " << levels << ", combine " << combine;
       }
     }
   }

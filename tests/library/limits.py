@@ -90,6 +90,14 @@ def case_arrays_of_any_layout(comm):
         check_like_plain(make, memory, comm)
 
 
+def case_small_strided_items(comm):
+    memory = np.random.default_rng([9, comm.rank]).random((40_000, 3))
+    check_like_plain(lambda a: partial(mpsort.sort, a[:, 0], comm=comm), memory, comm)
+    check_like_plain(
+        lambda a: partial(mpsort.sort, a[:, 0].flat, None, a[:, 2], comm), memory, comm
+    )
+
+
 def case_keys_of_any_kind(comm):
     rng = np.random.default_rng(2)
     numbers = rng.integers(-40, 40, (9000, 3))

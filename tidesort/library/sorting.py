@@ -17,6 +17,8 @@ from .strips import Strips
 _ABSTAIN = -(1 << 62)
 # From this size on, an item moves faster by an order of its separate key than packed with it.
 _LARGE_ITEM_BYTES = 48
+# Up to this size, copies of strided items take less memory and time than an order of their keys.
+_SMALL_ITEM_BYTES = 8
 
 
 def sort_items(
@@ -42,11 +44,13 @@ def sort_items(
     views, keys = keys.arrays, agreed(comm, keys, names)
     offsets = _shared_offsets(comm, items, keys, whole=bool(names))
     plain = items.flags.c_contiguous and output.direct is not None
-    limited, needs_copy = greatest(comm, settings.max_scratch is not None, not (offsets and plain))
+    small = item_bytes(items) <= _SMALL_ITEM_BYTES and output.uncast is not None
+    costly = not offsets or not (plain or small)
+    limited, costly_anywhere = greatest(comm, settings.max_scratch is not None, costly)
     held = copied_bytes([items], source) + copied_bytes(keys.arrays, *views)
     if not names and orderby is not None:
         held += copied_bytes(views, orderby)
-    if limited and needs_copy and item_bytes(items):
+    if limited and costly_anywhere and item_bytes(items):
         with_gaps = bool(offsets) and output.direct is not None
         _sort_strips(comm, keys, (items, output, with_gaps), settings, held)
         return
@@ -64,7 +68,10 @@ def sort_items(
     fields = keys.fields(places)
     by_fields = fields, len(fields), None, None
     context = Context(comm, settings)
-    context.limit(settings.max_scratch, held if offsets else held + before.nbytes + after.nbytes)
+    held += copied_bytes([before], items)
+    if after is not before and after is not output.direct:
+        held += after.nbytes
+    context.limit(settings.max_scratch, held)
     context.call("tidesort_sort_by", *from_to(before, after), *by_fields)
     output.store(comm, after if offsets else after["item"])
 
