@@ -208,6 +208,8 @@ def case_wrong_groups(comm):
     wrong_calls = [
         (TypeError, "not complex", mpsort.groupby, keys + 1j, keys + 1j),
         (TypeError, "as a tuple", mpsort.groupby, keys, [keys, keys]),
+        (TypeError, "as a tuple", mpsort.groupby, keys, [pd.Series(keys), pd.Series(keys)]),
+        (TypeError, "as a tuple", mpsort.order, keys, {"a": keys}),
         (ValueError, "lengths 4, 3", mpsort.groupby, (keys, keys), (keys, keys[1:])),
         (ValueError, "single value", mpsort.groupby, keys, 3),
         (ValueError, "3 items, but sum needs 4", groups.sum, keys, keys[1:]),

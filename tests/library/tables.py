@@ -69,6 +69,20 @@ def case_a_fits_table_moves_as_its_columns(comm):
     assert moved["name"].tolist() == [str(place**3) for place in places]
 
 
+def case_the_spaces_that_pad_fits_text_are_no_part_of_it(comm):
+    Table({"name": ["M31___", "M1____"]}).write(file := io.BytesIO(), format="fits")
+    # As CFITSIO pads it. astropy pads with null characters.
+    padded = file.getvalue().replace(b"M31___M1____", b"M31   M1    ")
+    names = fits.getdata(io.BytesIO(padded))["name"]
+    found = mpsort.match(["M1", "M3"], names)
+    assert found.take(names, fill="").tolist() == ["M1", ""]
+    mpsort.sort(names)
+    assert names.tolist() == part(np.repeat(["M1", "M31"], comm.size), comm).tolist()
+    if comm.size > 1:
+        ragged = np.char.array(["a" * (comm.size - comm.rank) + " "])
+        raises_everywhere(comm, ValueError, "would cut", mpsort.sort, ragged)
+
+
 def case_columns_move_in_place_or_not_at_all(comm):
     keys, last = part(np.arange(12)[::-1], comm), comm.rank == comm.size - 1
     order, columns = mpsort.order(keys), {"a": keys.copy(), "b": keys * units.km}

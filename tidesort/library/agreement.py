@@ -132,7 +132,7 @@ def alike(comm: MPI.Intracomm, arrays: list[Array], what: str) -> list[Array]:
             kinds = {array.dtype.kind for array in arrays} ^ {dtype.kind for dtype, _ in types}
             if kinds in ({"i", "f"}, {"u", "f"}):
                 fix += ". A missing value turns a column of integers into floats, so fill it first"
-            raise ValueError(f"it has {described(arrays)}, but rank {rank} has {expected}. {fix}")
+            raise ValueError(f"it has {own[0]}, but rank {rank} has {expected}. {fix}")
     return [_widened(comm, array) if widths_in(array.dtype) else array for array in arrays]
 
 

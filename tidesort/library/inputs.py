@@ -46,7 +46,7 @@ def memory_of(value: Any, name: str) -> Array:
                 f"{name} holds Python objects, and cannot be written. Pass an array of a plain "
                 "dtype as out, such as U16 for text"
             )
-        array = array_of(value, name)
+        array_of(value, name)  # For its checks, since it may return a copy.
         # Two slices of a FITS table share a decoded column only if the table has cached it.
         for field in _decoded_fields(value):
             if np.may_share_memory(value[:][field], value[:][field]):
@@ -54,7 +54,7 @@ def memory_of(value: Any, name: str) -> Array:
                     f"{name} keeps its own copy of the column {field!r}, which would stay as it "
                     f"is. Use a plain array, such as numpy.array({name})"
                 )
-        return array
+        return np.asarray(value)
     if _only_dlpack(value):
         array = array_of(value, name)
         if not array.size or np.may_share_memory(array, array_of(value, name)):
@@ -80,6 +80,11 @@ def units_of(value: Any) -> dict[str, str]:
     return units
 
 
+def hides_spaces(value: Any) -> bool:
+    """Whether it is a `chararray`, as FITS text is, whose values end before their padding."""
+    return isinstance(value, np.ndarray) and hasattr(type(value), "rstrip")
+
+
 def _checked(value: Any, name: str) -> Array:
     if type(value) is np.ndarray and not value.dtype.hasobject:
         return value
@@ -91,6 +96,9 @@ def _checked(value: Any, name: str) -> Array:
         _check_mask(value, name)
     if array.dtype.hasobject:
         return _text(value, array, name)
+    if hides_spaces(value):
+        shown = np.asarray(np.char.rstrip(array), array.dtype)
+        return array if np.array_equal(shown, array) else shown
     if isinstance(value, np.ndarray):
         _check_subclass(value, array, name)
     elif array.ndim and isinstance(value, Sequence) and not isinstance(value, _BUFFERS):

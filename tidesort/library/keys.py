@@ -1,7 +1,7 @@
 """`orderby` and `keys` as columns, and as the fields by which the library describes a key."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,13 +89,21 @@ def keys_of(items: Array, orderby: OrderBy, descending: Descending = False) -> K
 
 def arrays_in(keys: Items | tuple[Items, ...], name: str) -> list[Array]:
     """One key, or each of a tuple, as an array."""
-    if isinstance(keys, list) and any(isinstance(key, np.ndarray) for key in keys):
+    if isinstance(keys, list) and any(map(_is_array_type, set(map(type, keys)))):
         raise TypeError(f"{name} is a list of arrays. Pass several keys as a tuple")
+    if isinstance(keys, Mapping):
+        raise TypeError(f"{name} is a dict. Pass several keys as a tuple, such as of its .values()")
     if not isinstance(keys, tuple):
         return [items_of(keys, name)]
     if not keys:
         raise ValueError(f"{name} is an empty tuple, and must hold an array")
     return [items_of(key, "a key") for key in keys]
+
+
+def _is_array_type(kind: type) -> bool:
+    """A list of any library's columns would be read as one array, with a key for each column."""
+    converts = hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")
+    return converts and not issubclass(kind, np.generic)
 
 
 def keys_in(keys: Items | tuple[Items, ...], descending: Descending) -> Keys:

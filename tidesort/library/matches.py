@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mpi4py import MPI
 
-from .agreement import first, same_units, together, total
+from .agreement import first, greatest, same_units, together, total
 from .arrays import Array, describe
 from .casts import holds, kept
 from .columns import Columns, ItemsOrColumns
@@ -14,6 +14,7 @@ from .compound import CompoundKeys, plain
 from .inputs import array_of
 from .keys import numbered
 from .lookups import Lookup, permutation
+from .text import widths_in, with_widths
 
 
 class Match:
@@ -39,13 +40,18 @@ class Match:
         """Collective. From one row for each of `ids`, the row of each of `wanted`.
 
         A missing id gets `fill`, which the column's dtype must hold exactly, or raises `KeyError`.
-        A dict of columns gives a dict, and its `fill` is one value for all or a dict too.
+        Text is widened to hold it. A dict of columns gives a dict, and its `fill` is one value for
+        all or a dict too.
         """
         comm, columns = self._lookup.order.comm, Columns("column", column)
         arrays = columns.agreed(comm, self._rows, "take")
         with together(comm):
             fills = _fills(columns, fill)
-            rows = list(map(_fill_row, fills.labelled().values(), arrays, columns.labelled()))
+        given = fills.labelled().values()
+        widths = greatest(comm, *(len(v) if isinstance(v, str | bytes) else 0 for v in given))
+        with together(comm):
+            arrays = list(map(_widened, arrays, widths))
+            rows = list(map(_fill_row, given, arrays, columns.labelled()))
         same_units(comm, **columns.beside(fills))
         self._require_fills(dict(zip(columns.labelled(), rows, strict=True)))
         return columns.result(list(map(self._take, arrays, rows)))
@@ -144,6 +150,13 @@ def _fills(columns: Columns, fill: Any) -> Columns:
         raise ValueError(f"fill names {unknown[0]!r}, but the columns are {list(columns.given)}")
     fills: dict[Any, Any] = {name: fill.get(name) for name in columns.given}
     return Columns("fill", fills)
+
+
+def _widened(column: Array, width: int) -> Array:
+    """Nobody chose the width of a table's text: it is that of the longest value."""
+    if column.dtype.kind not in "SU" or width <= widths_in(column.dtype)[0]:
+        return column
+    return column.astype(with_widths(column.dtype, iter([width])))
 
 
 def _fill_row(fill: Any, column: Array, label: str) -> Array | None:

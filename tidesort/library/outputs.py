@@ -10,7 +10,7 @@ from .agreement import first, together
 from .arrays import Array, Items, describe, items_of, like
 from .casts import same_values
 from .errors import CastWarning, warn
-from .inputs import memory_of
+from .inputs import hides_spaces, memory_of
 
 
 class Output:
@@ -36,7 +36,7 @@ class Output:
                 f"which cannot hold {describe(items)}"
             )
         widened = given is not None and target.dtype == given.dtype != items.dtype
-        if widened and np.may_share_memory(target, given):
+        if widened and (hides_spaces(value) or np.may_share_memory(target, given)):
             raise ValueError(
                 f"{name} has items of {target.dtype}, which would cut the longer text of other "
                 f"ranks. Convert it to {items.dtype} on every rank first, with .astype"
