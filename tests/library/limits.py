@@ -16,6 +16,7 @@ from spread import part, records, same_bytes, uneven
 
 from tidesort import mpsort
 from tidesort.library.contexts import Context
+from tidesort.library.keys import agreed, keys_in
 
 PADDED = np.dtype([("key", "i2"), ("x", "f8", 9), ("hidden", "u4"), ("id", "u1")], align=True)
 
@@ -197,3 +198,13 @@ def case_48_bytes_for_each_item_bound_the_resident_memory(comm):
         mpsort.sort(rows, keys, comm=comm, levels=levels, max_scratch=48 * count)
         assert 28 * count < resident_peak() - before <= 48 * count
         assert (rows[1:, levels - 1] > rows[:-1, levels - 1]).all()
+
+
+def case_long_doubles_convert_with_few_temporary_bytes(comm):
+    """The heap would keep their pages, on top of what the sort counts."""
+    keys = np.ones(100_000, "g")
+    tracemalloc.start()
+    agreed(comm, keys_in(keys, True))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 24 * len(keys) + 2**18

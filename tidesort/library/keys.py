@@ -19,8 +19,9 @@ _TYPES = {"b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "f": FLOAT, "S": BYTES, "M"
 _TYPES["U"] = BYTES  # Only in big-endian order do its bytes compare as its characters do.
 # Past the exponent of any long double, subnormal ones too.
 _EXPONENTS = 1 << 15
-# Long doubles are converted in parts, whose temporary arrays then take less than a sort does.
-_CONVERSION_PARTS = 8
+# Long doubles are converted so many at a time. The heap keeps the pages of the temporary arrays,
+# so larger ones would take a sort past its `max_scratch`.
+_CONVERTED_VALUES = 1024
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ def agreed(comm: MPI.Intracomm, keys: Keys, names: Sequence[str] = ()) -> Keys:
         if _is_long_double(array):
             with together(comm):
                 arrays[index] = np.empty((len(array), 3 * array.shape[1]), np.int64)
-                for start in range(0, len(array), step := len(array) // _CONVERSION_PARTS + 1):
+                for start in range(0, len(array), step := _CONVERTED_VALUES // array.shape[1] + 1):
                     part = array[start : start + step]
                     # Negating them leaves NaNs last, which reversing the integers would not.
                     integers = _as_integers(-part if flags[index] else part)
