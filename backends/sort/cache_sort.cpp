@@ -15,6 +15,8 @@ namespace {
 constexpr int kPositionBits = std::bit_width(tuning::kCacheSortItems - 1);
 constexpr Word kPositionMask = (Word{1} << kPositionBits) - 1;
 
+constexpr auto are_tied = [](Word entry, Word other) { return (entry ^ other) <= kPositionMask; };
+
 void gather_items(Items items, std::span<const Word> entries, std::byte* to) {
   with_size(items.size, [&](auto size) {
     const std::byte* from = items.data;
@@ -99,12 +101,25 @@ void CacheSorter::order(Items items, std::span<Word> entries, std::size_t words)
 
 // NOLINTNEXTLINE(misc-no-recursion)
 void CacheSorter::order_ties(Items items, std::span<Word> entries, std::size_t words) {
+  entries = {std::ranges::adjacent_find(entries, are_tied), entries.end()};
+  if (words == 1 && key_.thread_safe() && last_word_keeps_order(items, entries)) return;
   for (std::size_t at = 1; at < entries.size(); ++at) {
-    if ((entries[at - 1] ^ entries[at]) > kPositionMask) continue;
+    if (!are_tied(entries[at - 1], entries[at])) continue;
     const std::size_t first = at - 1;
-    while (at < entries.size() && (entries[first] ^ entries[at]) <= kPositionMask) ++at;
+    while (at < entries.size() && are_tied(entries[first], entries[at])) ++at;
     order(items, entries.subspan(first, at - first), words);
   }
+}
+
+// Repeated keys make many short ties. One pass without branches is faster than a sort of each.
+bool CacheSorter::last_word_keeps_order(Items items, std::span<const Word> entries) {
+  Word* values = spare();
+  key_.read(items, entries, kPositionMask, 0, values);
+  Word falls = 0;
+  for (std::size_t at = 1; at < entries.size(); ++at) {
+    falls |= Word{are_tied(entries[at - 1], entries[at])} & Word{values[at] < values[at - 1]};
+  }
+  return falls == 0;
 }
 
 }  // namespace tidesort

@@ -31,6 +31,7 @@ class CacheSorter {
   void sort_bare(Items items, std::byte* to);
   void order(Items items, std::span<Word> entries, std::size_t words);
   void order_ties(Items items, std::span<Word> entries, std::size_t words);
+  bool last_word_keeps_order(Items items, std::span<const Word> entries);
   Word* spare() { return tables_.data() + capacity(); }
 
   const Key& key_;
