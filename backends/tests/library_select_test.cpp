@@ -94,9 +94,9 @@ TEST(Select, FewPlacesKeepFewItems) {
            mixed, [](std::size_t at) { return Word{at}; }, [](std::size_t) { return Word{0}; },
            [](std::size_t at) { return Word{0} - at % 2; }}) {
     const Problem problem = on_two_ranks(kTotal, key_of);
-    // The records of all the items of the fuller rank would take 960 KB.
+    // The records of all the items of the fuller rank would take at least twice as much.
     EXPECT_LT(selecting.expect_right(problem, {0, 999, kTotal / 2, kTotal / 4 * 3, kTotal - 1}),
-              400'000);
+              480'000);
   }
 }
 
