@@ -194,7 +194,9 @@ TEST(Limit, TheLeastFollowsTheFormula) {
             [&] { return tidesort_sort(limited.context, items.get(), kCount, kSize, &key); });
         const std::size_t per_item = 2 * ((key_bytes + 7) / 8 * 8) + 8 + 4 * std::size_t(levels);
         EXPECT_GT(least, per_item * kCount) << key_bytes;
-        EXPECT_LE(least, per_item * kCount + kTables) << key_bytes;
+        // The splitters' candidates are keys, and there are some for every rank of a level.
+        const std::size_t candidates = 64 * key_bytes * world().size();
+        EXPECT_LE(least, per_item * kCount + kTables + candidates) << key_bytes;
       }
     }
   }
