@@ -121,7 +121,6 @@ void expect_within_bounds(std::uint64_t items, std::size_t item_bytes, std::size
     context.on_layout = [](auto&&...) {};  // So that inputs that are in order take rounds too.
     EXPECT_EQ(tuned()({context, args, array.data(), nullptr}).message, "");
     EXPECT_LE(stats().splitter_rounds, 24);
-    // This is far tighter than the documented bound, which adds 10%, 16 bytes per item and 32 MiB.
     const std::uint64_t largest = greatest_of_ranks(array.size());
     EXPECT_LE(stats().extra_bytes, largest + (1 << 20));
     EXPECT_GE(stats().extra_bytes, array.size());

@@ -12,7 +12,7 @@ from tidesort.library.errors import TidesortError
 from tidesort.report.blocks import Table
 from tidesort.report.formats.markdown import markdown
 from tidesort.schema import host
-from tidesort.schema.records import PHASES, Record
+from tidesort.schema.records import PHASES
 from tools.race.entries import Entry, Result, launch
 from tools.race.targets import PHASED, Ratio, ratios
 
@@ -65,9 +65,9 @@ def main(
         ),
     )
     tuned = [r.record for entry, r in results.items() if r.record and entry.who in ("mpi", "shmem")]
-    print(
-        f"The most extra memory in any entry, as a share of its bound: {_most_memory(tuned):.0%}."
-    )
+    even = [r for r in tuned if r.input != "ragged"]  # Its scratch is that of its fullest rank.
+    tables = max(r.counts["extra_bytes"] - r.items_per_rank * r.item_bytes for r in even)
+    print(f"The most memory besides scratch: {tables / 2**20:.1f} MiB.")
     print(f"The most splitter rounds: {max(r.counts['splitter_rounds'] for r in tuned)}.")
 
 
@@ -85,14 +85,6 @@ def _ratio_row(ratio: Ratio, results: Mapping[Entry, Result]) -> list[str]:
         target, met = f"at most {ratio.at_most:.3g}", "yes" if value <= ratio.at_most else "NO"
     times = f"{top * 1e3:,.1f} / {bottom * 1e3:,.1f}"
     return [ratio.work, ratio.measure, times, f"{value:.2f}", target, met, f"{fastest:.2f}"]
-
-
-def _most_memory(records: Iterable[Record]) -> float:
-    def bound(record: Record) -> float:
-        index = 16 if record.item_bytes > record.key_bytes else 0
-        return record.items_per_rank * (1.1 * record.item_bytes + index) + 32 * 2**20
-
-    return max(record.counts["extra_bytes"] / bound(record) for record in records)
 
 
 def _table(caption: str, header: list[str], rows: Iterable[list[str]]) -> None:
