@@ -178,8 +178,8 @@ constexpr std::size_t kBracketDeviations = 3;
 // of the sample than this, it is faster to sort all the items that are left.
 constexpr std::size_t kMostBrackets = 12;
 constexpr std::size_t kMostBracketPercent = 75;
-// A round narrows a bracket about 30-fold. So this many are enough even for sorted items on a million
-// ranks, and they bound the time that keys built against the samples can take.
+// A round narrows a bracket about 30-fold. So this many are enough even for sorted items on a
+// million ranks, and they bound the time that keys built against the samples can take.
 constexpr std::size_t kMostBracketRounds = 6;
 // One splitter search finds this many places, which bounds its tables at about 3 MiB.
 constexpr std::size_t kPlacesPerSearch = 4096;

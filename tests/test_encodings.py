@@ -4,14 +4,14 @@ import ast
 
 from tidesort.library import resources
 
-BINARY = ("gzip.open", "os.open")
+NO_TEXT_FILE = ("gzip.open", "os.open", "Image.open", "replace")
 
 
 def depends_on_the_locale(call):
     name = getattr(call.func, "attr", getattr(call.func, "id", ""))
     keywords = {keyword.arg for keyword in call.keywords}
     literals = [argument.value for argument in call.args if isinstance(argument, ast.Constant)]
-    if "encoding" in keywords or "utf-8" in literals or ast.unparse(call.func) in BINARY:
+    if "encoding" in keywords or "utf-8" in literals or ast.unparse(call.func) in NO_TEXT_FILE:
         return False
     if name == "open":
         return not any("b" in mode for mode in literals)

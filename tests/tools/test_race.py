@@ -41,7 +41,9 @@ def test_a_word_picks_rows(capsys):
 
 
 def test_every_work_of_the_orders_race_runs_and_is_verified():
-    assert len(orders.column(ranks=2, items=999, rounds=1)) == len(orders.RATIOS) + 1
+    rows = [*orders.ORDERS, *orders.CATALOGUES]
+    cells = orders.column(rows, ranks=2, items=50_000, rounds=1, cpu=False)
+    assert [float(cell.split()[0].rstrip(",")) >= 0 for cell in cells] == [True] * len(rows)
 
 
 def test_mpsorts_timers_are_summed_into_phases():
