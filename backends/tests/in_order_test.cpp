@@ -98,7 +98,7 @@ TEST(InOrder, TheOutputOfASortIsInOrderForEveryKindOfKey) {
     Bytes items = problem.my_input();
     const SortArgs args{{items.data(), 200, 19}, items.data(), 200, key};
     for (const bool again : {false, true}) {
-      const Bytes before = items;
+      const Bytes before(items.begin(), items.end());
       Context context(*world().transport, {});
       EXPECT_EQ(sort(context, args).message, "");
       EXPECT_NE(ran_a_level(), again);

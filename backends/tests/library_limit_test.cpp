@@ -262,7 +262,7 @@ TEST(Limit, ThreadsCppAndMpsortGiveThePlainOutput) {
   std::memcpy(input.data(), shuffled_items(kCount, sizeof(Particle)).data(), kCount * 128);
   for (Particle& particle : input) particle.halo %= 100;
   const auto same = [](const auto& a, const auto& b) {
-    return std::memcmp(a.data(), b.data(), kCount * sizeof(Particle)) == 0;
+    return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
   };
 
   BlockStack stack;
