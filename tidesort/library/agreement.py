@@ -54,6 +54,13 @@ def total(comm: MPI.Intracomm, value: int) -> int:
     return int(buffer[0])
 
 
+def before(comm: MPI.Intracomm, value: int) -> int:
+    """Collective. The sum over the lower ranks."""
+    buffer = np.array([value], dtype=np.int64)
+    comm.Scan(MPI.IN_PLACE, buffer)
+    return int(buffer[0]) - value
+
+
 def first(comm: MPI.Intracomm, value: T | None) -> tuple[int, T] | None:
     """Collective. The lowest rank that has a value, and that value."""
     (vote,) = greatest(comm, 0 if value is None else comm.size - comm.rank)

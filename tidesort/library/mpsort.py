@@ -112,7 +112,7 @@ def order(
     usable = agreed(comm, columns)
     held = copied_bytes(usable.arrays, *columns.arrays)
     held += copied_bytes(columns.arrays, *(keys if isinstance(keys, tuple) else [keys]))
-    if weights is not None:
+    if weights is not None and max_scratch is not None:
         held += copied_bytes([cuts.array], items_of(weights, "weights"))
     return Order(comm, usable, cuts, settings, held)
 
@@ -224,9 +224,8 @@ def globalrange(array: Items, comm: MPI.Comm | None = None) -> tuple[int, int]:
     comm = communicator(comm)
     with together(comm):
         count = len(array if isinstance(array, Sized) else items_of(array, "array"))
-    end = np.array([count], np.int64)
-    comm.Scan(MPI.IN_PLACE, end)
-    return int(end[0]) - count, int(end[0])
+    start = agreement.before(comm, count)
+    return start, start + count
 
 
 def globalindices(array: Items, comm: MPI.Comm | None = None) -> Array:

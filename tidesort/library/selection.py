@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from mpi4py import MPI
 
-from .agreement import alike, communicator, same_units, together
+from .agreement import alike, before, communicator, same_units, together
 from .arrays import Array, Items, describe, items_of
 from .contexts import Context, Settings
 from .inputs import units_of
@@ -44,7 +44,7 @@ class Selector:
         comm.Allreduce(MPI.IN_PLACE, sums)
         if sums[1]:
             same_units(comm, **given)
-        self.start, self.size = _before(comm, len(values)), int(sums[0])
+        self.start, self.size = before(comm, len(values)), int(sums[0])
         self.keys = keys_in(values, descending)
         if values.dtype.kind == "U" or values.itemsize > 8:  # The library reads others as they are.
             self.keys = agreed(comm, self.keys)
@@ -107,7 +107,7 @@ def topk(
     with together(comm):
         mine = _up_to(values, last, int(index[0]) - selector.start, largest)
         top, indices = np.zeros(k, values.dtype), np.zeros(k, np.int64)
-    start = _before(comm, len(mine))
+    start = before(comm, len(mine))
     top[start : start + len(mine)] = values[mine]
     indices[start : start + len(mine)] = mine + selector.start
     shared(comm, top)
@@ -116,13 +116,6 @@ def topk(
         order = _stable_order(top, largest)
         top, indices = top[order], indices[order]
     return top, indices
-
-
-def _before(comm: MPI.Intracomm, count: int) -> int:
-    """Collective. The sum over the lower ranks."""
-    end = np.array([count], np.int64)
-    comm.Scan(MPI.IN_PLACE, end)
-    return int(end[0]) - count
 
 
 def _up_to(values: Array, last: Any, index: int, largest: bool) -> Array:
